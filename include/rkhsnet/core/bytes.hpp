@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "rkhsnet/core/error.hpp"
+
+namespace rkhsnet {
+
+/// The number stored at `offset`. Throws where the bytes end before it does.
+template <class Number>
+Number decode(std::string_view bytes, std::size_t offset, std::endian order = std::endian::little) {
+  require(offset <= bytes.size() && sizeof(Number) <= bytes.size() - offset, "the file is truncated");
+  std::array<char, sizeof(Number)> raw{};
+  std::memcpy(raw.data(), bytes.data() + offset, raw.size());
+  if (order != std::endian::native) std::ranges::reverse(raw);
+  return std::bit_cast<Number>(raw);
+}
+
+/// Appends a number, little-endian.
+template <class Number>
+void encode(Number number, std::string& bytes) {
+  auto raw = std::bit_cast<std::array<char, sizeof(Number)>>(number);
+  if (std::endian::native != std::endian::little) std::ranges::reverse(raw);
+  bytes.append(raw.data(), raw.size());
+}
+
+/// The 64-bit FNV-1a hash. It finds accidents, such as a damaged or copied file, and is no defence against intent.
+class Checksum {
+ public:
+  template <class Range>
+  Checksum& add(const Range& values) {
+    for (const std::byte byte : std::as_bytes(std::span(values))) {
+      value_ = (value_ ^ std::to_integer<std::uint64_t>(byte)) * 0x100000001b3;
+    }
+    return *this;
+  }
+
+  [[nodiscard]] std::uint64_t value() const { return value_; }
+
+ private:
+  std::uint64_t value_ = 0xcbf29ce484222325;
+};
+
+}  // namespace rkhsnet

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <locale>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace rkhsnet {
+
+/// All that the library throws on bad input or settings. The message is fit to show to a user.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The parts as one string, whatever the host's locale.
+template <class... Parts>
+std::string concat(const Parts&... parts) {
+  std::ostringstream out;
+  out.imbue(std::locale::classic());
+  (out << ... << parts);
+  return std::move(out).str();
+}
+
+template <class Range>
+std::string join(const Range& items, std::string_view separator = ", ") {
+  std::string text;
+  std::string_view gap;
+  for (const auto& item : items) text += concat(std::exchange(gap, separator), item);
+  return text;
+}
+
+template <class... Parts>
+[[noreturn]] void fail(const Parts&... message) {
+  throw Error(concat(message...));
+}
+
+/// The message is built only on failure, so a check that passes allocates nothing.
+template <class... Parts>
+void require(bool condition, const Parts&... message) {
+  if (!condition) [[unlikely]] {
+    fail(message...);
+  }
+}
+
+/// Runs `work`, and puts "`where`: " before the message of any Error from it.
+template <class Work>
+decltype(auto) within(std::string_view where, Work&& work) {
+  try {
+    return std::forward<Work>(work)();
+  } catch (const Error& error) {
+    fail(where, ": ", error.what());
+  }
+}
+
+}  // namespace rkhsnet
