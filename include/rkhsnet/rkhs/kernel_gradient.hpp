@@ -1,0 +1,60 @@
+#pragma once
+
+#include <complex>
+#include <span>
+#include <vector>
+
+#include "rkhsnet/math/fft.hpp"
+#include "rkhsnet/rkhs/gaussian_kernel.hpp"
+
+namespace rkhsnet::detail {
+
+/// dJ/dσ² = (Rg)ᵀ (dK/dσ²) (Rx) / λ, summed over pairs of signals. The sum runs over frequencies, where dK/dσ² is
+/// diagonal. A sum over lags would cancel, and lose accuracy as 1/λ.
+class KernelGradient {
+ public:
+  void start(const GaussianKernel& kernel, double lambda, Index length) {
+    kernel_ = kernel;
+    lambda_ = lambda;
+    length_ = length;
+    // Padded so that what wraps around is under the rounding error, even after the division by λ.
+    padded_ = std::ssize(of_x_.input(length + kernel.half_width(1e-20 * std::min(lambda, 1.0))));
+    cross_.assign(to_size(padded_ / 2 + 1), 0.0);
+  }
+
+  /// Adds one pair of residuals Rg and Rx, whose samples lie `stride` apart.
+  void add(const double* residual_g, const double* residual_x, Index stride) {
+    const auto g = transform(of_g_, residual_g, stride);
+    const auto x = transform(of_x_, residual_x, stride);
+    for (std::size_t bin = 0; bin < cross_.size(); ++bin) {
+      cross_[bin] += g[bin].real() * x[bin].real() + g[bin].imag() * x[bin].imag();
+    }
+  }
+
+  [[nodiscard]] double total() const {
+    const auto padded = static_cast<double>(padded_);
+    double sum = 0;
+    for (std::size_t bin = 0; bin < cross_.size(); ++bin) {
+      const double mirrored = bin == 0 || bin + 1 == cross_.size() ? 1 : 2;
+      sum += mirrored * cross_[bin] * kernel_.spectrum(static_cast<double>(bin) / padded).slope;
+    }
+    return sum / (padded * lambda_);
+  }
+
+ private:
+  std::span<const std::complex<double>> transform(RealFft& fft, const double* signal, Index stride) const {
+    const std::span<double> samples = fft.input(padded_);
+    for (Index i = 0; i < length_; ++i) samples[to_size(i)] = signal[i * stride];
+    return fft.transform();
+  }
+
+  GaussianKernel kernel_;
+  double lambda_ = 1;
+  Index length_ = 0;
+  Index padded_ = 0;
+  RealFft of_g_;
+  RealFft of_x_;
+  std::vector<double> cross_;
+};
+
+}  // namespace rkhsnet::detail

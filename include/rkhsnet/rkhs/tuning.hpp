@@ -1,0 +1,43 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "rkhsnet/rkhs/smoother.hpp"
+#include "rkhsnet/signal/spectrum.hpp"
+
+namespace rkhsnet {
+
+/// The gain at zero of a smoother that training starts from. Its edge is soft, so λ has a gradient to follow.
+inline constexpr double starting_gain = 0.95;
+
+/// At that gain it has no cut-off: the safe choice for signals of which nothing is known.
+inline constexpr GaussianKernel transparent_kernel{.sigma2 = 0.25};
+
+/// The kernel that, at the starting gain, keeps what stands above the noise floor of a spectrum P.
+///
+/// The floor N is the spectrum's lowest decile. A bin that stands clear of it holds ln(P/N) of information, and the
+/// cut-off goes where 99% of the total lies below. The logarithm stops a strong shaft line from outvoting a weak
+/// resonance far above it, as it would in a count of energy.
+inline GaussianKernel suggest_kernel(const MeanSpectrum& spectrum) {
+  if (spectrum.segments() == 0) return transparent_kernel;
+  const std::vector<double> power = spectrum.power();
+  std::vector<double> sorted = power;
+  std::ranges::sort(sorted);
+  const double floor = std::max(sorted[sorted.size() / 10], 1e-12 * sorted.back());
+  // The decile lies 1.3 standard errors under the true floor, which leaves over 5 between that and this threshold.
+  const double clear = floor * (1 + 7 / std::sqrt(static_cast<double>(spectrum.segments())));
+
+  std::vector<double> information(power.size());
+  std::ranges::transform(power, information.begin(),
+                         [&](double bin) { return bin > clear ? std::log(bin / floor) : 0; });
+  std::partial_sum(information.begin(), information.end(), information.begin());
+  const auto last_bin = std::ranges::lower_bound(information, 0.99 * information.back()) - information.begin();
+  const double cutoff = 0.5 * static_cast<double>(last_bin + 1) / static_cast<double>(power.size() - 1);
+  if (information.back() == 0 || cutoff >= 0.5) return transparent_kernel;
+  return Smoother::with_cutoff(std::max(cutoff, 0.005), starting_gain).kernel();
+}
+
+}  // namespace rkhsnet

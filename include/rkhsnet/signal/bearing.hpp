@@ -1,0 +1,95 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <string_view>
+#include <vector>
+
+#include "rkhsnet/core/shape.hpp"
+#include "rkhsnet/signal/impacts.hpp"
+
+namespace rkhsnet {
+
+/// A rolling bearing. The default is type 6205. Lengths are in any one unit.
+struct BearingGeometry {
+  int elements = 9;
+  double element_diameter = 7.94;
+  double pitch_diameter = 39.04;
+  double contact_angle = 0;  ///< radians
+};
+
+/// In Hz, for rolling without slip.
+struct BearingFrequencies {
+  double cage = 0;        ///< Signed, like the speeds of the races.
+  double outer_race = 0;  ///< Elements passing one point of the outer race.
+  double inner_race = 0;
+  double spin = 0;  ///< Turns of an element. A defect on it strikes a race twice a turn.
+};
+
+/// From the speeds of the two races in Hz, of opposite sign if they turn against each other.
+inline BearingFrequencies bearing_frequencies(const BearingGeometry& bearing, double inner, double outer = 0) {
+  require(bearing.elements >= 1 && bearing.element_diameter > 0 && bearing.element_diameter < bearing.pitch_diameter,
+          "a bearing needs elements, of a diameter between 0 and the pitch diameter");
+  const double ratio = bearing.element_diameter / bearing.pitch_diameter * std::cos(bearing.contact_angle);
+  const double cage = (inner * (1 - ratio) + outer * (1 + ratio)) / 2;
+  return {
+      .cage = cage,
+      .outer_race = bearing.elements * std::abs(cage - outer),
+      .inner_race = bearing.elements * std::abs(inner - cage),
+      .spin = bearing.pitch_diameter / (2 * bearing.element_diameter) * (1 - ratio * ratio) * std::abs(inner - outer)};
+}
+
+enum class BearingFault { none, inner_race, outer_race, element };
+
+struct BearingSimulation {
+  BearingFault fault = BearingFault::none;
+  BearingGeometry geometry{};
+  double rpm = 1800;     ///< Of the inner race.
+  double outer_rpm = 0;  ///< Negative when it turns against the inner race.
+  double rate = 24000;   ///< Hz
+  Index samples = 48000;
+  Resonance resonance{};
+  double severity = 1;      ///< The amplitude of the strongest blow.
+  double slip = 0.01;       ///< The deviation of each interval between blows, as a share of it.
+  double load_depth = 0.8;  ///< How much weaker a blow is opposite the load zone.
+  double unbalance = 0.05;  ///< The amplitude at each turning race's speed. Its second harmonic has half.
+  double noise = 0.05;      ///< The deviation of the white noise.
+};
+
+/// The simulated acceleration of a bearing's housing, under a load that is fixed in space. A defect that turns passes
+/// through the load zone, which modulates its blows at the speed of its race or of the cage.
+inline std::vector<double> simulate_bearing(const BearingSimulation& setup, Random& random) {
+  require_count("the number of samples", setup.samples);
+  require(setup.rate > 0, "the rate must be above 0, not ", setup.rate);
+  const double inner = setup.rpm / 60;
+  const double outer = setup.outer_rpm / 60;
+  const BearingFrequencies lines = bearing_frequencies(setup.geometry, inner, outer);
+
+  std::vector<double> signal(to_size(setup.samples));
+  for (double& sample : signal) sample = setup.noise * random.normal();
+  for (const double speed : {inner, outer}) {
+    if (speed == 0) continue;
+    add_tone(signal, setup.rate, speed, setup.unbalance, random);
+    add_tone(signal, setup.rate, 2 * speed, setup.unbalance / 2, random);
+  }
+  const auto strike = [&](double frequency, double carried_at) {
+    add_impacts(signal, setup.rate,
+                {.frequency = frequency,
+                 .amplitude = setup.severity,
+                 .slip = setup.slip,
+                 .modulation_frequency = carried_at,
+                 .modulation_depth = carried_at == 0 ? 0 : setup.load_depth,
+                 .alternates = setup.fault == BearingFault::element,
+                 .resonance = setup.resonance},
+                random);
+  };
+  switch (setup.fault) {
+    case BearingFault::none: break;
+    case BearingFault::inner_race: strike(lines.inner_race, inner); break;
+    case BearingFault::outer_race: strike(lines.outer_race, outer); break;
+    case BearingFault::element: strike(2 * lines.spin, lines.cage); break;
+  }
+  return signal;
+}
+
+}  // namespace rkhsnet

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <string_view>
+
+#include "rkhsnet/math/array.hpp"
+
+namespace rkhsnet {
+
+struct Level {
+  double mean = 0;
+  double deviation = 0;  ///< About the mean, dividing by the count. Exactly 0 for a flat signal.
+
+  [[nodiscard]] double rms() const { return std::hypot(mean, deviation); }
+};
+
+template <Real T>
+Level level_of(std::span<const T> samples) {
+  if (samples.empty()) return {};
+  // Measured from the first sample, so that a large offset costs no digits.
+  const auto origin = static_cast<double>(samples.front());
+  const auto shifted = as_array(samples).template cast<double>() - origin;
+  const double mean = shifted.mean();
+  return {origin + mean, std::sqrt((shifted - mean).square().mean())};
+}
+
+/// "flat", "clipped" or nothing. A signal counts as clipped when over 1% of its samples sit at one extreme, and more
+/// than sit at the next three values together, which a coarse converter alone does not cause.
+inline std::string_view defect_of(std::span<const double> samples) {
+  if (samples.empty()) return {};
+  const auto [lowest, highest] = std::ranges::minmax(samples);
+  if (lowest == highest) return "flat";
+  for (const double extreme : {lowest, highest}) {
+    const Index at_extreme = std::ranges::count(samples, extreme);
+    if (at_extreme < 8 || at_extreme * 100 <= std::ssize(samples)) continue;
+    double step = highest - lowest;
+    for (const double sample : samples) {
+      if (sample != extreme) step = std::min(step, std::abs(sample - extreme));
+    }
+    const Index near = std::ranges::count_if(samples, [&](double x) { return std::abs(x - extreme) < 3.5 * step; });
+    if (2 * at_extreme > near) return "clipped";
+  }
+  return {};
+}
+
+}  // namespace rkhsnet

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rkhsnet/core/error.hpp"
+#include "rkhsnet/core/scalar.hpp"
+
+namespace rkhsnet {
+
+/// One sensor's samples.
+struct Channel {
+  std::string name{};
+  std::vector<double> samples{};
+  Index number = 1;  ///< Its column or place in its file, from 1.
+};
+
+/// The signals of one file.
+struct Recording {
+  std::vector<Channel> channels{};
+  std::optional<double> rate{};  ///< Hz
+
+  /// That of the shortest channel.
+  [[nodiscard]] Index length() const {
+    Index shortest = channels.empty() ? 0 : std::ssize(channels.front().samples);
+    for (const Channel& channel : channels) shortest = std::min(shortest, std::ssize(channel.samples));
+    return shortest;
+  }
+};
+
+/// Whether two sample rates are one, as far as a rounded time column can tell.
+inline bool same_rate(double a, double b) { return std::abs(a - b) <= 1e-3 * std::max(a, b); }
+
+/// The three uses of labelled data.
+enum class Part { train, validation, test };
+inline constexpr std::array<std::string_view, 3> part_names{"train", "validation", "test"};
+
+/// A stretch of a recording whose condition is known: one row of a manifest.
+struct LabelledRecording {
+  std::string source{};  ///< The file. Rows with one source count as one recording when data is split.
+  std::shared_ptr<const Recording> recording{};
+  std::string label{};
+  Index start = 0;
+  std::optional<Index> stop{};  ///< One past the last sample. Unset, the recording's end.
+  std::string group{};          ///< The physical bearing or machine, or empty.
+  std::optional<Part> part{};   ///< Set by hand.
+  std::optional<double> rpm{};
+
+  [[nodiscard]] Index length() const { return stop.value_or(recording->length()) - start; }
+  [[nodiscard]] Index channels() const { return std::ssize(recording->channels); }
+
+  [[nodiscard]] std::span<const double> samples(Index channel = 0) const {
+    return std::span(recording->channels[to_size(channel)].samples).subspan(to_size(start), to_size(length()));
+  }
+
+  void validate() const {
+    require(recording && !recording->channels.empty(), source, " has no signal");
+    require(start >= 0 && length() > 0 && start + length() <= recording->length(), source, " has ", recording->length(),
+            " samples, so it lacks the range from ", start, " to ", start + length());
+  }
+
+  /// The same row, with each channel's stretch replaced by `change(samples)`.
+  template <class Change>
+  [[nodiscard]] LabelledRecording transformed(Change change, std::optional<double> rate) const {
+    Recording changed{.rate = rate};
+    for (Index c = 0; c < channels(); ++c) {
+      const Channel& channel = recording->channels[to_size(c)];
+      changed.channels.push_back({channel.name, change(samples(c)), channel.number});
+    }
+    LabelledRecording row = *this;
+    row.recording = std::make_shared<const Recording>(std::move(changed));
+    row.start = 0;
+    row.stop.reset();
+    return row;
+  }
+};
+
+}  // namespace rkhsnet
