@@ -1,0 +1,179 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <optional>
+
+#include "rkhsnet/nn/recipe.hpp"
+#include "rkhsnet/rkhs/kernel_gradient.hpp"
+#include "rkhsnet/rkhs/tuning.hpp"
+
+namespace rkhsnet {
+
+/// The paper's settings are {.sigma2 = 10, .alpha = 3, .floor_rule = FloorRule::push_back}.
+struct RkhsDenoiserOptions {
+  std::optional<double> sigma2{};  ///< σ², in samples². Unset, it is taken from the training data.
+  int alpha = 1;                   ///< Odd. Above 1, γ has no gradient at 0 and cannot cross it.
+  std::optional<double> gamma{};   ///< The start of γ. Unset, it gives a gain of 0.95 at zero frequency.
+  bool train_sigma = false;
+  FloorRule floor_rule = FloorRule::clamp;
+
+  /// γ is bounded so that |ln λ| stays within this: ±3 at α = 3, the paper's floor.
+  static constexpr double log_lambda_bound = 27;
+
+  [[nodiscard]] double gamma_for(double log_lambda) const {
+    return std::copysign(std::pow(std::abs(log_lambda), 1.0 / alpha), log_lambda);
+  }
+
+  void validate() const {
+    require(alpha >= 1 && alpha % 2 == 1, "alpha must be odd and positive, not ", alpha);
+    if (sigma2) GaussianKernel{*sigma2}.validate();
+    const double bound = gamma_for(log_lambda_bound);
+    if (gamma)
+      require(std::abs(*gamma) <= bound * (1 + 1e-12), "gamma must be from ", -bound, " to ", bound, ", not ", *gamma);
+  }
+
+  void fields(auto& field) {
+    field("sigma2", sigma2);
+    field("alpha", alpha);
+    field("gamma", gamma);
+    field("train_sigma", train_sigma);
+    field("floor_rule", floor_rule, {"clamp", "push_back"});
+  }
+};
+
+/// The denoising layer of Zhao et al. (2021): the Smoother on each channel of each window, with a trainable λ.
+///
+///     z = Hx      H = K(K + λI)⁻¹      R = I - H      λ = exp(γ^α)      σ² = sigma2 · exp(stretch)
+///     with g = dJ/dz:      dJ/dx = Hg      dJ/d(ln λ) = -(Rg)·z      dJ/dσ² = (Rg)ᵀ (dK/dσ²) (Rx) / λ
+///
+/// The parameter `sigma2` never trains. With `train_sigma`, `stretch` does, from 0, so that steps are relative.
+template <Real T>
+class RkhsDenoiser final : public Layer<T> {
+ public:
+  static constexpr std::string_view type = "rkhs_denoiser";
+  using Options = RkhsDenoiserOptions;
+
+  RkhsDenoiser(const Options& options, Builder<T>& builder) : options_(options) {
+    options.validate();
+    const GaussianKernel kernel = options.sigma2 ? GaussianKernel{*options.sigma2} : transparent_kernel;
+    const double bound = options.gamma_for(Options::log_lambda_bound);
+    gamma_ = builder.add({.name = "gamma",
+                          .lower = -bound,
+                          .upper = bound,
+                          .floor_rule = options.floor_rule,
+                          .awaits_data = !options.sigma2 && !options.gamma,
+                          .dead_start = options.alpha > 1 ? std::optional(0.0) : std::nullopt},
+                         options.gamma.value_or(starting_gamma(kernel)));
+    sigma2_ = builder.add({.name = "sigma2", .frozen = true, .statistic = true, .awaits_data = !options.sigma2},
+                          kernel.sigma2);
+    if (options.train_sigma) stretch_ = builder.add({.name = "stretch", .lower = -6, .upper = 6});
+  }
+
+  /// The layer's filter as it now stands, with its cut-off and frequency response.
+  [[nodiscard]] Smoother smoother(const Parameters<T>& parameters) const { return read(parameters).smoother; }
+
+  [[nodiscard]] Shape output_shape(Shape input) const override { return input; }
+
+  void calibrate(ConstBatch<T> x, Parameters<T>& parameters) const override {
+    if (parameters[sigma2_].awaits_data) {
+      MeanSpectrum spectrum(std::clamp<Index>(static_cast<Index>(std::bit_floor(to_size(x.shape().length))), 4, 128));
+      for (Index channel = 0; channel < x.shape().channels; ++channel) {
+        for (Index window = 0; window < x.batch(); ++window)
+          spectrum.add(&x(window, channel), x.shape().length, x.batch());
+      }
+      parameters.set(sigma2_, static_cast<T>(suggest_kernel(spectrum).sigma2));
+    }
+    if (parameters[gamma_].awaits_data)
+      parameters.set(gamma_, static_cast<T>(starting_gamma(smoother(parameters).kernel())));
+  }
+
+  void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const override {
+    const Smoother filter = smoother(context.parameters());
+    Solver& solver = context.template state<State>().solver;
+    const Index length = x.shape().length;
+    solver.template prepare<T>(filter.kernel(), filter.lambda(), length);
+    for_each_block(x, [&](Index offset, Index lanes) {
+      const Solver::Block block = solver.solve(x.data() + offset, x.batch(), lanes, length);
+      Solver::copy_lanes(block.smooth, block.stride, y.data() + offset, x.batch(), lanes, length);
+    });
+  }
+
+  void backward(ConstBatch<T> x, ConstBatch<T> y, ConstBatch<T> dy, Batch<T> dx,
+                const BackwardContext<T>& context) const override {
+    auto& state = context.template state<State>();
+    const Reading now = read(context.parameters());
+    const Index length = x.shape().length;
+    const Index batch = x.batch();
+    const bool for_sigma = options_.train_sigma && context.needs_gradient(stretch_);
+    if (for_sigma) state.kernel_gradient.start(now.smoother.kernel(), now.smoother.lambda(), length);
+
+    double by_log_lambda = 0;
+    for_each_block(x, [&](Index offset, Index lanes) {
+      double* residual_x = for_sigma ? state.residual.reserve(length * Solver::most_lanes) : nullptr;
+      if (for_sigma) {
+        const Solver::Block block = state.solver.solve(x.data() + offset, batch, lanes, length);
+        std::copy_n(block.residual, length * block.stride, residual_x);
+      }
+      const Solver::Block block = state.solver.solve(dy.data() + offset, batch, lanes, length);
+      by_log_lambda -= Solver::dot_lanes(block.residual, block.stride, y.data() + offset, batch, lanes, length);
+      if (context.needs_input_gradient()) {
+        Solver::copy_lanes(block.smooth, block.stride, dx.data() + offset, batch, lanes, length);
+      }
+      for (Index lane = 0; for_sigma && lane < lanes; ++lane) {
+        state.kernel_gradient.add(block.residual + lane, residual_x + lane, block.stride);
+      }
+    });
+    context.gradients(gamma_) += static_cast<T>(by_log_lambda * now.log_lambda_by_gamma);
+    if (for_sigma) context.gradients(stretch_) += static_cast<T>(state.kernel_gradient.total() * now.sigma2_by_stretch);
+  }
+
+ private:
+  using Solver = detail::BandedSolver;
+
+  struct State {
+    Solver solver;
+    detail::KernelGradient kernel_gradient;
+    Buffer<double> residual;
+  };
+
+  /// What the parameters stand for, with the slopes of the chain rule. Past the smoother's range, a value saturates.
+  struct Reading {
+    Smoother smoother;
+    double log_lambda_by_gamma = 0;
+    double sigma2_by_stretch = 0;
+  };
+
+  [[nodiscard]] Reading read(const Parameters<T>& parameters) const {
+    const auto value = [&](ParameterId id) { return static_cast<double>(parameters.values(id)[0]); };
+    const double log_lambda = std::pow(value(gamma_), options_.alpha);
+    const double sigma2 = value(sigma2_) * (options_.train_sigma ? std::exp(value(stretch_)) : 1);
+    const double held_log_lambda = std::clamp(log_lambda, -Smoother::most_log_lambda, Smoother::most_log_lambda);
+    const double held_sigma2 = std::clamp(sigma2, GaussianKernel::least_sigma2, GaussianKernel::most_sigma2);
+    return {Smoother({held_sigma2}, std::exp(held_log_lambda)),
+            held_log_lambda == log_lambda ? options_.alpha * std::pow(value(gamma_), options_.alpha - 1) : 0,
+            held_sigma2 == sigma2 ? sigma2 : 0};
+  }
+
+  [[nodiscard]] double starting_gamma(const GaussianKernel& kernel) const {
+    return options_.gamma_for(std::log(Smoother::with_gain(kernel, starting_gain).lambda()));
+  }
+
+  /// Calls work(offset of the first sample, number of windows) for each channel and each block of windows.
+  template <class Work>
+  static void for_each_block(ConstBatch<T> x, Work work) {
+    for (Index channel = 0; channel < x.shape().channels; ++channel) {
+      for (Index window = 0; window < x.batch(); window += Solver::most_lanes) {
+        work(&x(window, channel) - x.data(), std::min(Solver::most_lanes, x.batch() - window));
+      }
+    }
+  }
+
+  Options options_;
+  ParameterId gamma_{};
+  ParameterId sigma2_{};
+  ParameterId stretch_{};
+};
+
+}  // namespace rkhsnet

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "rkhsnet/layers/avg_pool1d.hpp"
+#include "rkhsnet/layers/batch_norm1d.hpp"
+#include "rkhsnet/layers/conv1d.hpp"
+#include "rkhsnet/layers/dense.hpp"
+#include "rkhsnet/layers/dropout.hpp"
+#include "rkhsnet/layers/max_pool1d.hpp"
+#include "rkhsnet/layers/relu.hpp"
+#include "rkhsnet/layers/rkhs_denoiser.hpp"
+#include "rkhsnet/layers/sigmoid.hpp"
+#include "rkhsnet/layers/tanh.hpp"
+#include "rkhsnet/nn/branches.hpp"
+#include "rkhsnet/nn/registry.hpp"
+
+namespace rkhsnet {
+
+/// A registry of all the library's layers.
+template <Real T>
+Registry<T> standard_layers() {
+  Registry<T> registry;
+  registry.template add<AvgPool1d>();
+  registry.template add<BatchNorm1d>();
+  registry.template add<Branches>();
+  registry.template add<Conv1d>();
+  registry.template add<Dense>();
+  registry.template add<Dropout>();
+  registry.template add<GlobalAvgPool1d>();
+  registry.template add<GlobalMaxPool1d>();
+  registry.template add<MaxPool1d>();
+  registry.template add<Relu>();
+  registry.template add<RkhsDenoiser>();
+  registry.template add<Sigmoid>();
+  registry.template add<Tanh>();
+  return registry;
+}
+
+}  // namespace rkhsnet

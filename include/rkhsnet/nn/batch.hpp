@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cassert>
+#include <span>
+#include <type_traits>
+
+#include "rkhsnet/core/shape.hpp"
+#include "rkhsnet/math/array.hpp"
+
+namespace rkhsnet {
+
+/// A batch as a layer sees it: a view of memory that the workspace owns.
+///
+/// It is stored as [channel][time][window]. With the windows innermost, every layer's loop has them in the SIMD lanes,
+/// whatever its channel count, filter length or pool size. A batch of one is plain [channel][time].
+template <class Value>
+class BatchView {
+ public:
+  using Scalar = std::remove_const_t<Value>;
+  using Matrix = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  using MatrixView = Eigen::Map<std::conditional_t<std::is_const_v<Value>, const Matrix, Matrix>>;
+
+  BatchView() = default;
+  BatchView(Value* data, Shape shape, Index batch) : data_(data), shape_(shape), batch_(batch) {}
+
+  // NOLINTNEXTLINE(google-explicit-constructor): as a pointer converts to a pointer to const
+  operator BatchView<const Value>() const { return {data_, shape_, batch_}; }
+
+  [[nodiscard]] Value* data() const { return data_; }
+  [[nodiscard]] Shape shape() const { return shape_; }
+  [[nodiscard]] Index batch() const { return batch_; }
+  [[nodiscard]] Index size() const { return shape_.size() * batch_; }
+
+  /// Indexed as a Tensor is.
+  Value& operator()(Index window, Index channel, Index time = 0) const {
+    assert(window >= 0 && window < batch_ && channel >= 0 && channel < shape_.channels);
+    assert(time >= 0 && time < shape_.length);
+    return data_[(channel * shape_.length + time) * batch_ + window];
+  }
+
+  /// All values, for work that treats each alike.
+  [[nodiscard]] ArrayView<Value> array() const { return {data_, size()}; }
+
+  /// All values of one channel.
+  [[nodiscard]] ArrayView<Value> channel(Index index) const { return {&(*this)(0, index), shape_.length * batch_}; }
+
+  /// One row for each value of a window, and one column for each window.
+  [[nodiscard]] MatrixView matrix() const { return {data_, shape_.size(), batch_}; }
+
+ private:
+  Value* data_ = nullptr;
+  Shape shape_;
+  Index batch_ = 0;
+};
+
+template <Real T>
+using Batch = BatchView<T>;
+
+template <Real T>
+using ConstBatch = BatchView<const T>;
+
+}  // namespace rkhsnet

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <algorithm>
+#include <any>
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "rkhsnet/nn/recipe.hpp"
+
+namespace rkhsnet::detail {
+
+/// Layers that run one after another: the whole of a Sequential, or one of the Branches.
+template <Real T>
+class Chain {
+ public:
+  /// The chain's memory in a workspace.
+  struct State {
+    std::vector<Buffer<T>> outputs;
+    std::vector<std::any> layers;
+    std::array<Buffer<T>, 2> gradients;  ///< Each layer reads one and writes the other.
+  };
+
+  explicit Chain(Shape input) : input_(input) { input.validate(); }
+
+  /// A chain inside the layer that `parent` is building, on the same input.
+  Chain(const Branch<T>& branch, Builder<T>& parent) : input_(parent.input()) {
+    for (const Recipe<T>& recipe : branch.layers) add(recipe, *parent.assembly_, parent.depth_ + 1);
+  }
+
+  /// If the layer throws, the chain and the assembly stay as they were.
+  void add(const Recipe<T>& recipe, Assembly<T>& assembly, int depth) {
+    const std::string& type = recipe.description.type;
+    const auto same_type =
+        std::ranges::count(assembly.layers, type, [](auto& entry) { return entry.description.type; });
+    const std::size_t index = assembly.layers.size();
+    Step step{.name = concat(type, '_', same_type + 1), .first_parameter = assembly.parameters.ids().size()};
+    assembly.layers.push_back({.name = step.name, .description = recipe.description, .depth = depth});
+    try {
+      within(concat(step.name, ", given ", output()), [&] {
+        Builder<T> builder(assembly, step.name, output(), depth);
+        step.layer = recipe.build(builder);
+        step.output = step.layer->output_shape(output());
+        step.output.validate();
+      });
+    } catch (...) {
+      assembly.layers.resize(index);
+      assembly.parameters.truncate(step.first_parameter);
+      throw;
+    }
+    step.end_parameter = assembly.parameters.ids().size();
+    assembly.layers[index].output = step.output;
+    assembly.layers[index].layer = step.layer;
+    steps_.push_back(std::move(step));
+  }
+
+  [[nodiscard]] std::size_t size() const { return steps_.size(); }
+  [[nodiscard]] Shape input() const { return input_; }
+  [[nodiscard]] Shape output() const { return steps_.empty() ? input_ : steps_.back().output; }
+
+  /// The pass that a layer's own chains take part in.
+  static const Pass<T>& pass_of(const Context<T>& context) { return context.pass_; }
+
+  /// The result lies in `state`, or is x itself. A pass with writable parameters calibrates each layer on the way.
+  ConstBatch<T> forward(ConstBatch<T> x, State& state, const Pass<T>& pass) const {
+    state.outputs.resize(steps_.size());
+    state.layers.resize(steps_.size());
+    for (std::size_t i = 0; i < steps_.size(); ++i) {
+      const Step& step = steps_[i];
+      const Batch<T> y(state.outputs[i].reserve(step.output.size() * x.batch()), step.output, x.batch());
+      within(step.name, [&] {
+        if (pass.writable && step.any_parameter(*pass.parameters, &Parameter::awaits_data)) {
+          step.layer->calibrate(x, *pass.writable);
+        }
+        step.layer->forward(x, y, Context<T>(pass, state.layers[i]));
+      });
+      x = y;
+    }
+    return x;
+  }
+
+  /// Returns dJ/dx if it is needed. If not, the pass stops at the first layer that has something to learn.
+  ConstBatch<T> backward(ConstBatch<T> x, ConstBatch<T> dy, State& state, const Pass<T>& pass,
+                         bool needs_input_gradient) const {
+    const auto learns = [](const Parameter& parameter) { return !parameter.frozen; };
+    std::size_t first = 0;
+    while (!needs_input_gradient && first < steps_.size() && !steps_[first].any_parameter(*pass.parameters, learns)) {
+      ++first;
+    }
+    for (std::size_t i = steps_.size(); i-- > first;) {
+      const ConstBatch<T> input = i == 0 ? x : output_of(i - 1, state, x.batch());
+      const Batch<T> dx(state.gradients[i % 2].reserve(input.size()), input.shape(), x.batch());
+      steps_[i].layer->backward(input, output_of(i, state, x.batch()), dy, dx,
+                                BackwardContext<T>(pass, state.layers[i], needs_input_gradient || i > first));
+      dy = dx;
+    }
+    return dy;
+  }
+
+  /// The name of the first layer whose last output held NaN or infinity.
+  [[nodiscard]] std::optional<std::string> first_non_finite(const State& state, Index batch) const {
+    for (std::size_t i = 0; i < steps_.size(); ++i) {
+      if (!output_of(i, state, batch).array().allFinite()) return steps_[i].name;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  struct Step {
+    std::string name{};
+    std::shared_ptr<const Layer<T>> layer{};
+    Shape output{};
+    std::size_t first_parameter = 0;  ///< The range includes the parameters of the layer's own chains.
+    std::size_t end_parameter = 0;
+
+    template <class Test>
+    [[nodiscard]] bool any_parameter(const Parameters<T>& parameters, Test test) const {
+      return std::ranges::any_of(parameters.ids().subspan(first_parameter, end_parameter - first_parameter),
+                                 [&](ParameterId id) { return std::invoke(test, parameters[id]); });
+    }
+  };
+
+  [[nodiscard]] ConstBatch<T> output_of(std::size_t i, const State& state, Index batch) const {
+    return {state.outputs[i].data(), steps_[i].output, batch};
+  }
+
+  Shape input_;
+  std::vector<Step> steps_;
+};
+
+}  // namespace rkhsnet::detail

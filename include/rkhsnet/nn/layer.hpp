@@ -1,0 +1,40 @@
+#pragma once
+
+#include "rkhsnet/nn/batch.hpp"
+#include "rkhsnet/nn/context.hpp"
+
+namespace rkhsnet {
+
+/// The layer contract. Besides the virtual functions below, a layer `L<T>` has
+///
+///     static constexpr std::string_view type = "...";     its name in summaries and model files
+///     Options                                             a struct of settings: see nn/recipe.hpp
+///     L(const Options&, Builder<T>&)                      declares parameters, and throws if the input does not suit
+///
+/// A layer never changes once it is built. Its parameters belong to the network and all else to the caller's
+/// workspace, so one network serves many threads.
+template <Real T>
+class Layer {
+ public:
+  Layer() = default;
+  Layer(const Layer&) = delete;
+  Layer(Layer&&) = delete;
+  Layer& operator=(const Layer&) = delete;
+  Layer& operator=(Layer&&) = delete;
+  virtual ~Layer() = default;
+
+  /// Called once, with the shape that the layer was built for.
+  [[nodiscard]] virtual Shape output_shape(Shape input) const = 0;
+
+  /// Writes every value of y.
+  virtual void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const = 0;
+
+  /// Given forward's x and y, and dy = dJ/dy: writes every value of dx = dJ/dx, and adds to the parameters' gradients.
+  virtual void backward(ConstBatch<T> x, ConstBatch<T> y, ConstBatch<T> dy, Batch<T> dx,
+                        const BackwardContext<T>& context) const = 0;
+
+  /// Gives the parameters that await data their first values, from a sample x of this layer's training input.
+  virtual void calibrate(ConstBatch<T> /*x*/, Parameters<T>& /*parameters*/) const {}
+};
+
+}  // namespace rkhsnet

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "rkhsnet/core/tensor.hpp"
+#include "rkhsnet/math/array.hpp"
+#include "rkhsnet/math/simd.hpp"
+
+namespace rkhsnet {
+
+/// Writes exp(logits) / Σ exp(logits), in place if wanted, and returns ln Σ exp(logits).
+template <Real T>
+double softmax(std::span<const T> logits, std::span<T> probabilities) {
+  const T largest = std::ranges::max(logits);
+  T sum = 0;
+  for (std::size_t i = 0; i < logits.size(); ++i) sum += probabilities[i] = safe_exp(logits[i] - largest);
+  for (T& probability : probabilities) probability /= sum;
+  return static_cast<double>(largest) + std::log(static_cast<double>(sum));
+}
+
+/// The probabilities of each window's classes.
+template <Real T>
+Tensor<T> softmax(Tensor<T> logits) {
+  for (Index window = 0; window < logits.batch(); ++window) softmax<T>(logits.window(window), logits.window(window));
+  return logits;
+}
+
+/// Returns the mean over windows of -ln softmax(logits)[label], and writes its gradient. Labels count from 0.
+template <Real T>
+double softmax_cross_entropy(const Tensor<T>& logits, std::span<const int> labels, Tensor<T>& gradient) {
+  const Index batch = logits.batch();
+  const Index classes = logits.shape().size();
+  require(std::ssize(labels) == batch, "the batch has ", batch, " windows, but ", labels.size(), " labels");
+  gradient.resize(batch, logits.shape());
+  double sum = 0;
+  for (Index window = 0; window < batch; ++window) {
+    const int label = labels[to_size(window)];
+    require(label >= 0 && label < classes, "the label ", label, " is outside the network's ", classes, " classes");
+    const auto truth = static_cast<double>(logits.window(window)[to_size(label)]);
+    sum += softmax<T>(logits.window(window), gradient.window(window)) - truth;
+    gradient.window(window)[to_size(label)] -= 1;
+  }
+  as_array(gradient.values()) /= static_cast<T>(batch);
+  return sum / static_cast<double>(batch);
+}
+
+/// Returns the mean over all values of (output - target)², and writes its gradient. Windows count as flat vectors, so
+/// a dense layer's [n x 1] may be held against a signal's [1 x n].
+template <Real T>
+double mean_squared_error(const Tensor<T>& output, const Tensor<T>& target, Tensor<T>& gradient) {
+  require(output.batch() == target.batch() && output.size() == target.size(), "the output is ", output.batch(), " of ",
+          output.shape(), ", but the target is ", target.batch(), " of ", target.shape());
+  gradient.resize(output.batch(), output.shape());
+  auto difference = as_array(gradient.values());
+  difference = as_array(output.values()) - as_array(target.values());
+  const double loss = difference.template cast<double>().square().sum() / static_cast<double>(output.size());
+  difference *= 2 / static_cast<T>(output.size());
+  return loss;
+}
+
+}  // namespace rkhsnet

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <type_traits>
+#include <vector>
+
+#include "rkhsnet/nn/builder.hpp"
+
+namespace rkhsnet {
+
+/// The options of a layer that has none. Any other Options struct lists its members once, for saving and loading:
+///
+///     void fields(auto& field) { field("size", size); field("join", join, {"channels", "sum"}); }
+///
+/// A member is a bool, an integer, a float or double, a string, an optional one of these, an enum with its names in
+/// order, or a vector of Branch.
+struct NoOptions {
+  void fields(auto& /*field*/) {}
+};
+
+/// A layer that is chosen but not yet built.
+template <Real T>
+struct Recipe {
+  LayerDescription description{};
+  std::function<std::shared_ptr<const Layer<T>>(Builder<T>&)> build{};
+};
+
+template <template <class> class L, Real T>
+Recipe<T> make_recipe(typename L<T>::Options options);
+
+/// A list of layers, for Branches. An empty one passes its input on.
+template <Real T>
+struct Branch {
+  std::vector<Recipe<T>> layers{};
+
+  template <template <class> class L>
+  Branch& add(const typename L<T>::Options& options = {}) {
+    layers.push_back(make_recipe<L, T>(options));
+    return *this;
+  }
+};
+
+using EnumNames = std::initializer_list<std::string_view>;
+
+namespace detail {
+
+/// Writes the members of an Options struct into a description.
+struct FieldWriter {
+  LayerDescription description;
+
+  template <class Member>
+  void operator()(std::string_view name, const Member& member) {
+    if constexpr (std::is_floating_point_v<Member>) {
+      put(name, static_cast<double>(member));
+    } else if constexpr (std::is_integral_v<Member> && !std::is_same_v<Member, bool>) {
+      put(name, static_cast<std::int64_t>(member));
+    } else {
+      put(name, member);
+    }
+  }
+
+  template <class Member>
+  void operator()(std::string_view name, const std::optional<Member>& member) {
+    if (member) {
+      (*this)(name, *member);
+    } else {
+      put(name, std::monostate{});
+    }
+  }
+
+  template <class Enum>
+  void operator()(std::string_view name, Enum member, EnumNames names) {
+    put(name, std::string(std::data(names)[static_cast<std::size_t>(member)]));
+  }
+
+  template <Real T>
+  void operator()(std::string_view /*name*/, const std::vector<Branch<T>>& branches) {
+    for (const Branch<T>& branch : branches) {
+      auto& layers = description.branches.emplace_back();
+      for (const Recipe<T>& recipe : branch.layers) layers.push_back(recipe.description);
+    }
+  }
+
+  template <class Value>
+  void put(std::string_view name, const Value& value) {
+    Setting& setting = description.settings.emplace_back();
+    setting.name = name;
+    setting.value = value;
+  }
+};
+
+}  // namespace detail
+
+template <template <class> class L, Real T>
+Recipe<T> make_recipe(typename L<T>::Options options) {
+  detail::FieldWriter writer{{.type = std::string(L<T>::type)}};
+  options.fields(writer);
+  return {std::move(writer.description),
+          [options](Builder<T>& builder) { return std::make_shared<const L<T>>(options, builder); }};
+}
+
+}  // namespace rkhsnet

@@ -1,0 +1,142 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "rkhsnet/nn/workspace.hpp"
+
+namespace rkhsnet {
+
+/// A network: layers in a row, and their parameters. A copy has parameters of its own.
+template <Real T>
+class Sequential {
+ public:
+  /// `input` is the shape of one window. The seed sets the starting weights.
+  explicit Sequential(Shape input, std::uint64_t seed = 0) : chain_(input), assembly_{.seed = seed} {}
+
+  /// Appends a layer, or throws an Error that names it and the shapes, and leaves the network as it was.
+  template <template <class> class L>
+  Sequential& add(const typename L<T>::Options& options = {}) {
+    return add(make_recipe<L, T>(options));
+  }
+
+  Sequential& add(const Recipe<T>& recipe) {
+    chain_.add(recipe, assembly_, 0);
+    return *this;
+  }
+
+  [[nodiscard]] Shape input_shape() const { return chain_.input(); }
+  [[nodiscard]] Shape output_shape() const { return chain_.output(); }
+  [[nodiscard]] Parameters<T>& parameters() { return assembly_.parameters; }
+  [[nodiscard]] const Parameters<T>& parameters() const { return assembly_.parameters; }
+
+  /// Every layer in the order of building, those inside Branches too.
+  [[nodiscard]] std::span<const LayerEntry<T>> layers() const { return assembly_.layers; }
+
+  /// The first layer of a type, or null.
+  template <template <class> class L>
+  [[nodiscard]] const L<T>* find() const {
+    for (const LayerEntry<T>& entry : layers()) {
+      if (const auto* layer = dynamic_cast<const L<T>*>(entry.layer.get())) return layer;
+    }
+    return nullptr;
+  }
+
+  /// What a Registry needs to build these layers again.
+  [[nodiscard]] std::vector<LayerDescription> describe() const {
+    std::vector<LayerDescription> descriptions;
+    for (const LayerEntry<T>& entry : layers()) {
+      if (entry.depth == 0) descriptions.push_back(entry.description);
+    }
+    return descriptions;
+  }
+
+  /// The result lies in the workspace, until its next forward pass.
+  const Tensor<T>& forward(const Tensor<T>& input, Workspace<T>& workspace, Mode mode = Mode::inference,
+                           const Facts<T>& facts = {}) const {
+    return run(input, workspace, mode, facts, nullptr);
+  }
+
+  /// Inference in a workspace of its own, which it allocates each time.
+  [[nodiscard]] Tensor<T> operator()(const Tensor<T>& input, const Facts<T>& facts = {}) const {
+    Workspace<T> workspace;
+    return forward(input, workspace, Mode::inference, facts);
+  }
+
+  /// Given dJ/d(output) of the workspace's last forward pass: sets the parameters' gradients, brings running statistics
+  /// up to date if that pass was for training, and writes dJ/d(input) if asked to.
+  void backward(const Tensor<T>& output_gradient, Workspace<T>& workspace, Tensor<T>* input_gradient = nullptr) {
+    require(holds_pass(workspace), "backward needs a forward pass of this network in the same workspace");
+    const Index batch = workspace.output_.batch();
+    require(output_gradient.shape() == output_shape() && output_gradient.batch() == batch, "the output is ", batch,
+            " of ", output_shape(), ", but its gradient is ", output_gradient.batch(), " of ", output_gradient.shape());
+    std::ranges::fill(parameters().gradients(), T{0});
+    const ConstBatch<T> dx = chain_.backward({workspace.input_.data(), input_shape(), batch},
+                                             to_batch(output_gradient, workspace.output_gradient_), workspace.chain_,
+                                             pass_in(workspace, &parameters()), input_gradient != nullptr);
+    if (input_gradient) to_tensor(dx, *input_gradient);
+  }
+
+  /// Whether any parameter is still to be taken from data.
+  [[nodiscard]] bool awaits_data() const {
+    return std::ranges::any_of(parameters().ids(), [&](ParameterId id) { return parameters()[id].awaits_data; });
+  }
+
+  /// Takes those parameters from a sample of the training windows. `fit` calls this; a loop of your own should too.
+  void calibrate(const Tensor<T>& sample, const Facts<T>& facts = {}) {
+    Workspace<T> workspace;
+    run(sample, workspace, Mode::inference, facts, &parameters());
+  }
+
+  /// Where NaN or infinity first appeared in the workspace's last forward pass: "the input", or a layer's name.
+  [[nodiscard]] std::optional<std::string> first_non_finite(const Workspace<T>& workspace) const {
+    if (!holds_pass(workspace)) return std::nullopt;
+    const Index batch = workspace.output_.batch();
+    if (!ConstBatch<T>(workspace.input_.data(), input_shape(), batch).array().allFinite()) return "the input";
+    return chain_.first_non_finite(workspace.chain_, batch);
+  }
+
+ private:
+  const Tensor<T>& run(const Tensor<T>& input, Workspace<T>& workspace, Mode mode, const Facts<T>& facts,
+                       Parameters<T>* calibrated) const {
+    require(input.shape() == input_shape(), "the network takes windows of ", input_shape(), ", not ", input.shape());
+    require(input.batch() > 0, "the batch has no windows");
+    for (const Fact<T>& fact : facts) {
+      require(std::ssize(fact.values) == input.batch(), "the batch has ", input.batch(), " windows, but ",
+              fact.values.size(), " values of ", fact.name);
+    }
+    workspace.network_ = nullptr;
+    workspace.mode_ = mode;
+    workspace.facts_ = facts;
+    const ConstBatch<T> x = to_batch(input, workspace.input_);
+    to_tensor(chain_.forward(x, workspace.chain_, pass_in(workspace, calibrated)), workspace.output_);
+    workspace.network_ = this;
+    return workspace.output_;
+  }
+
+  [[nodiscard]] bool holds_pass(const Workspace<T>& workspace) const {
+    return workspace.network_ == this && workspace.chain_.outputs.size() == chain_.size();
+  }
+
+  detail::Pass<T> pass_in(Workspace<T>& workspace, Parameters<T>* writable) const {
+    return {&parameters(), writable, workspace.mode_, &workspace.facts_, &workspace.random_};
+  }
+
+  static ConstBatch<T> to_batch(const Tensor<T>& tensor, Buffer<T>& buffer) {
+    transpose(tensor.data(), tensor.batch(), tensor.shape().size(), buffer.reserve(tensor.size()));
+    return {buffer.data(), tensor.shape(), tensor.batch()};
+  }
+
+  static void to_tensor(ConstBatch<T> batch, Tensor<T>& tensor) {
+    tensor.resize(batch.batch(), batch.shape());
+    transpose(batch.data(), batch.shape().size(), batch.batch(), tensor.data());
+  }
+
+  detail::Chain<T> chain_;
+  detail::Assembly<T> assembly_;
+};
+
+}  // namespace rkhsnet

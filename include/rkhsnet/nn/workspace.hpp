@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+
+#include "rkhsnet/core/tensor.hpp"
+#include "rkhsnet/nn/chain.hpp"
+
+namespace rkhsnet {
+
+template <Real T>
+class Sequential;
+
+/// The activations, scratch memory and random numbers of one caller of a network. It grows to the largest batch that
+/// it has seen, and then allocates no more. Give each thread its own.
+template <Real T>
+class Workspace {
+ public:
+  /// The seed is for dropout and other random layers.
+  explicit Workspace(std::uint64_t seed = 0) : random_(seed) {}
+
+  [[nodiscard]] Random& random() { return random_; }
+
+ private:
+  friend class Sequential<T>;
+
+  Random random_;
+  const Sequential<T>* network_ = nullptr;  // Whose forward pass finished here last.
+  Mode mode_ = Mode::inference;
+  Facts<T> facts_;
+  Buffer<T> input_;
+  Buffer<T> output_gradient_;
+  Tensor<T> output_;
+  typename detail::Chain<T>::State chain_;
+};
+
+}  // namespace rkhsnet

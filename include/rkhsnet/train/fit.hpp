@@ -1,0 +1,106 @@
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <optional>
+#include <type_traits>
+#include <vector>
+
+#include "rkhsnet/train/trainer.hpp"
+
+namespace rkhsnet {
+
+struct Epoch {
+  Index number = 0;  ///< From 1.
+  Score train{};     ///< Averaged over the epoch, while the weights were changing.
+  std::optional<Score> validation{};
+};
+
+struct History {
+  std::vector<Epoch> epochs{};
+  Index best_epoch = 0;  ///< The number of the epoch whose weights the network has.
+
+  [[nodiscard]] const Epoch& best() const { return epochs.at(to_size(best_epoch - 1)); }
+};
+
+struct FitOptions {
+  Index epochs = 100;
+  Index batch = 64;
+  Index patience = 0;      ///< Stop after this many epochs without a lower validation loss. 0 never stops early.
+  std::uint64_t seed = 0;  ///< For the order of the examples and for random layers.
+  /// Called after each epoch, while the network has that epoch's weights. Returning false ends training.
+  std::function<bool(const Epoch&)> on_epoch{};
+
+  void validate() const {
+    require_count("the number of epochs", epochs);
+    require_count("the batch size", batch);
+    require_count("the patience", patience, 0);
+  }
+};
+
+/// Gives the parameters that await data their values, from a random sample of the training examples.
+template <Real T>
+void calibrate(Sequential<T>& network, const Dataset<T>& train, std::uint64_t seed = 0) {
+  if (!network.awaits_data()) return;
+  std::vector<Index> order = train.indices();
+  Random(seed).shuffle(order);
+  const Index most = std::clamp<Index>((Index{1} << 21) / network.input_shape().size(), 16, 2048);
+  MiniBatch<T> sample;
+  train.load(std::span(order).first(std::min(order.size(), to_size(most))), sample);
+  network.calibrate(sample.inputs, sample.facts);
+}
+
+/// Trains in shuffled batches, and leaves the network with the weights of the epoch with the lowest validation loss.
+/// With an empty validation set it keeps the last epoch's.
+///
+/// If the loss stops being finite, it throws an Error that names the epoch and the layer. The network then has the
+/// best weights so far, or those it came with.
+template <Real T, class SomeOptimizer>
+  requires std::derived_from<std::remove_cvref_t<SomeOptimizer>, Optimizer<T>>
+History fit(Sequential<T>& network, SomeOptimizer&& optimizer, const Dataset<T>& train, const Dataset<T>& validation,
+            const FitOptions& options = {}, std::type_identity_t<Loss<T>> loss = default_loss<T>) {
+  options.validate();
+  require(train.size() > 0, "there are no training examples");
+  Random random = Random(options.seed).fork(1);
+  calibrate(network, train, options.seed);
+  Parameters<T>& parameters = network.parameters();
+  for (const ParameterId id : parameters.ids()) {
+    const auto dead = [&](T value) { return parameters[id].dead_start == static_cast<double>(value); };
+    require(!parameters[id].trainable() || std::ranges::none_of(parameters.values(id), dead), parameters[id].name,
+            " starts at ", parameters[id].dead_start.value_or(0),
+            ", where its gradient is always zero; start it elsewhere");
+  }
+
+  Trainer<T> trainer(random.bits(), std::move(loss));
+  std::vector<Index> order = train.indices();
+  const std::vector<Index> validation_order = validation.indices();
+  std::vector<T> best_values(parameters.values().begin(), parameters.values().end());
+  double best_loss = std::numeric_limits<double>::infinity();
+  History history;
+  for (Index number = 1; number <= options.epochs; ++number) {
+    Epoch epoch{.number = number};
+    random.shuffle(order);
+    try {
+      epoch.train = trainer.train(network, optimizer, train, order, options.batch);
+      if (validation.size() > 0) epoch.validation = trainer.score(network, validation, validation_order, options.batch);
+      for (const ParameterId id : parameters.ids()) {
+        require(as_array(parameters.values(id)).allFinite(), parameters[id].name, " is not finite");
+      }
+    } catch (const Error& error) {
+      std::ranges::copy(best_values, parameters.values().begin());
+      fail("training stopped in epoch ", number, ": ", error.what());
+    }
+    if (!epoch.validation || epoch.validation->loss < best_loss) {
+      if (epoch.validation) best_loss = epoch.validation->loss;
+      std::ranges::copy(parameters.values(), best_values.begin());
+      history.best_epoch = number;
+    }
+    history.epochs.push_back(epoch);
+    if (options.on_epoch && !options.on_epoch(epoch)) break;
+    if (options.patience > 0 && number - history.best_epoch >= options.patience) break;
+  }
+  std::ranges::copy(best_values, parameters.values().begin());
+  return history;
+}
+
+}  // namespace rkhsnet
