@@ -1,0 +1,119 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rkhsnet/core/bytes.hpp"
+#include "rkhsnet/core/shape.hpp"
+
+namespace rkhsnet {
+
+/// A safetensors file: the header's size in 8 bytes, a JSON header, and then the tensors, little-endian and without
+/// gaps. Only F32 and F64 tensors are handled.
+struct Safetensors {
+  struct Entry {
+    std::string type{};
+    std::vector<Index> dimensions{};
+    std::string bytes{};
+
+    template <Real T>
+    static Entry of(std::vector<Index> dimensions, std::span<const T> values) {
+      Entry entry{std::same_as<T, float> ? "F32" : "F64", std::move(dimensions)};
+      for (const T value : values) encode(value, entry.bytes);
+      return entry;
+    }
+
+    [[nodiscard]] std::size_t value_size() const { return type == "F32" ? 4 : 8; }
+
+    template <Real T>
+    [[nodiscard]] std::vector<T> values() const {
+      std::vector<T> result(bytes.size() / value_size());
+      for (std::size_t i = 0; i < result.size(); ++i) {
+        result[i] = value_size() == 4 ? static_cast<T>(decode<float>(bytes, 4 * i))
+                                      : static_cast<T>(decode<double>(bytes, 8 * i));
+      }
+      return result;
+    }
+  };
+
+  static constexpr std::uint64_t most_header_bytes = 16 << 20;
+
+  std::map<std::string, std::string> metadata{};
+  std::map<std::string, Entry> tensors{};
+
+  [[nodiscard]] std::string to_bytes() const {
+    nlohmann::json header{{"__metadata__", metadata}};
+    std::string data;
+    for (const auto& [name, entry] : tensors) {
+      header[name] = {{"dtype", entry.type},
+                      {"shape", entry.dimensions},
+                      {"data_offsets", {data.size(), data.size() + entry.bytes.size()}}};
+      data += entry.bytes;
+    }
+    std::string text = header.dump();
+    text.append((8 - text.size() % 8) % 8, ' ');
+    std::string bytes;
+    encode<std::uint64_t>(text.size(), bytes);
+    return bytes + text + data;
+  }
+
+  /// Whether a file that starts with these bytes looks like one of these.
+  static bool recognises(std::string_view start) {
+    return start.size() > 8 && start[8] == '{' && decode<std::uint32_t>(start, 4) == 0;
+  }
+
+  static Safetensors from_bytes(std::string_view bytes) {
+    require(recognises(bytes), "it is not a safetensors file");
+    const auto header_size = decode<std::uint64_t>(bytes, 0);
+    require(header_size <= bytes.size() - 8, "the file is truncated or damaged: it ends inside its header");
+    require(header_size <= most_header_bytes, "its header is larger than ", most_header_bytes, " bytes");
+    const std::string_view data = bytes.substr(8 + header_size);
+    Safetensors file;
+    std::size_t used = 0;
+    try {
+      const nlohmann::json header = parse_json(bytes.substr(8, header_size));
+      for (const auto& [name, item] : header.items()) {
+        if (name == "__metadata__") {
+          item.get_to(file.metadata);
+        } else {
+          file.tensors[name] = within(name, [&, &item = item] { return read_entry(item, data); });
+          used += file.tensors[name].bytes.size();
+          require(used <= data.size(), "the file is damaged: its tensors overlap");
+        }
+      }
+    } catch (const nlohmann::json::exception& error) {
+      fail("the file is damaged: ", error.what());
+    }
+    require(used == data.size(), "the file is damaged: it has ", data.size() - used, " bytes that belong to no tensor");
+    return file;
+  }
+
+  /// With a limit on nesting, since what reads the result is recursive.
+  static nlohmann::json parse_json(std::string_view text) {
+    return nlohmann::json::parse(text, [](int depth, auto /*event*/, const auto& /*value*/) {
+      require(depth <= 64, "the file is damaged: its JSON is nested too deeply");
+      return true;
+    });
+  }
+
+ private:
+  static Entry read_entry(const nlohmann::json& item, std::string_view data) {
+    Entry entry{item.at("dtype").get<std::string>(), item.at("shape").get<std::vector<Index>>()};
+    require(entry.type == "F32" || entry.type == "F64", "the type ", entry.type, " is not supported");
+    const auto begin = item.at("data_offsets").at(0).get<std::size_t>();
+    const auto end = item.at("data_offsets").at(1).get<std::size_t>();
+    require(begin <= end && end <= data.size(), "the file is truncated or damaged: it ends before this tensor does");
+    auto size = static_cast<double>(entry.value_size());  // In double, which cannot wrap around.
+    for (const Index dimension : entry.dimensions) size *= static_cast<double>(dimension);
+    require(size == static_cast<double>(end - begin), "the file is damaged: the tensor's shape and size disagree");
+    entry.bytes = data.substr(begin, end - begin);
+    return entry;
+  }
+};
+
+}  // namespace rkhsnet

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "rkhsnet/core/bytes.hpp"
+#include "rkhsnet/signal/noise.hpp"
+#include "rkhsnet/signal/recording.hpp"
+
+namespace rkhsnet {
+
+using Recordings = std::span<const LabelledRecording>;
+
+/// `known`, followed by the other labels in the order of their first rows.
+inline std::vector<std::string> labels_of(Recordings rows, std::vector<std::string> known = {}) {
+  for (const LabelledRecording& row : rows) {
+    if (std::ranges::find(known, row.label) == known.end()) known.push_back(row.label);
+  }
+  return known;
+}
+
+struct ClassCount {
+  std::string label{};
+  Index rows = 0;
+  Index samples = 0;
+  std::set<std::string> groups{};
+  std::set<double> rates{};
+};
+
+/// How much data each class has.
+inline std::vector<ClassCount> count_classes(Recordings rows) {
+  std::vector<ClassCount> counts;
+  for (const LabelledRecording& row : rows) {
+    auto count = std::ranges::find(counts, row.label, &ClassCount::label);
+    if (count == counts.end()) count = counts.insert(count, {row.label});
+    ++count->rows;
+    count->samples += row.length();
+    if (!row.group.empty()) count->groups.insert(row.group);
+    if (const std::optional<double> rate = row.recording->rate) count->rates.insert(*rate);
+  }
+  return counts;
+}
+
+/// The rate that all rows share, or none if no row has one.
+inline std::optional<double> common_rate(Recordings rows) {
+  const auto with_rate = std::ranges::find_if(rows, [](const auto& row) { return row.recording->rate.has_value(); });
+  if (with_rate == rows.end()) return std::nullopt;
+  const double rate = with_rate->recording->rate.value_or(0);
+  for (const LabelledRecording& row : rows) {
+    const std::optional<double> other = row.recording->rate;
+    if (!other) fail(with_rate->source, " has a sample rate, but ", row.source, " has none; give it in a rate column");
+    require(same_rate(rate, *other), "the recordings must have one sample rate, but ", with_rate->source, " has ", rate,
+            " Hz and ", row.source, " has ", *other, " Hz");
+  }
+  return rate;
+}
+
+namespace detail {
+
+/// The same samples in two rows could land on both sides of a split. Comparing contents also finds renamed copies.
+inline void require_distinct(Recordings rows) {
+  std::map<const Channel*, std::uint64_t> fingerprints;
+  std::map<std::uint64_t, std::vector<const LabelledRecording*>> users;
+  for (const LabelledRecording& row : rows) {
+    for (const Channel& channel : row.recording->channels) {
+      if (level_of<double>(channel.samples).deviation == 0) continue;  // Two dead sensors are alike, and no copies.
+      if (!fingerprints.contains(&channel)) fingerprints[&channel] = Checksum().add(channel.samples).value();
+      auto& earlier = users[fingerprints[&channel]];
+      for (const LabelledRecording* other : earlier) {
+        const Index start = std::max(row.start, other->start);
+        const Index stop = std::min(row.start + row.length(), other->start + other->length());
+        if (start >= stop || other == &row) continue;
+        require(row.source == other->source, row.source, " is a copy of ", other->source, "; list it once");
+        fail("two rows overlap in samples ", start, " to ", stop, " of ", row.source);
+      }
+      earlier.push_back(&row);
+    }
+  }
+}
+
+}  // namespace detail
+
+/// Throws unless the rows can serve as one data set with windows of this length. Returns remarks on doubtful ones.
+inline std::vector<std::string> check_recordings(Recordings rows, Index window) {
+  require(!rows.empty(), "there are no recordings");
+  std::vector<std::string> too_short;
+  std::vector<std::string> remarks;
+  for (const LabelledRecording& row : rows) {
+    row.validate();
+    require(row.channels() == rows.front().channels(), rows.front().source, " has ", rows.front().channels(),
+            " channels, but ", row.source, " has ", row.channels());
+    if (row.length() < window) too_short.push_back(concat(row.source, " (", row.length(), ')'));
+    for (Index c = 0; c < row.channels(); ++c) {
+      require(std::isfinite(level_of(row.samples(c)).rms()), row.source,
+              " has samples that are not finite, or are too large");
+      const std::string_view defect = defect_of(row.samples(c));
+      if (!defect.empty()) remarks.push_back(concat(row.source, " is ", defect));
+    }
+  }
+  require(too_short.empty(), "these recordings have fewer samples than the window of ", window, ": ", join(too_short));
+  detail::require_distinct(rows);
+  return remarks;
+}
+
+/// The rows with white noise, drawn once for each and scaled to its power. With no SNR, the rows as they are.
+inline std::vector<LabelledRecording> with_noise(Recordings rows, std::optional<double> snr, std::uint64_t seed) {
+  std::vector<LabelledRecording> noisy(rows.begin(), rows.end());
+  if (!snr) return noisy;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    Random random = Random(seed).fork(2).fork(i);
+    noisy[i] = rows[i].transformed([&](std::span<const double> samples) { return add_noise(samples, *snr, random); },
+                                   rows[i].recording->rate);
+  }
+  return noisy;
+}
+
+}  // namespace rkhsnet

@@ -1,0 +1,170 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rkhsnet/core/error.hpp"
+#include "rkhsnet/core/scalar.hpp"
+
+namespace rkhsnet::detail {
+
+using Cells = std::vector<std::string_view>;
+
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/// Without spaces, tabs and no-break spaces at either end.
+inline std::string_view trim(std::string_view text) {
+  constexpr std::string_view no_break = "\xC2\xA0";
+  const auto blank = [](char c) { return c == ' ' || c == '\t'; };
+  while (!text.empty() && (blank(text.front()) || text.starts_with(no_break)))
+    text.remove_prefix(blank(text.front()) ? 1 : 2);
+  while (!text.empty() && (blank(text.back()) || text.ends_with(no_break)))
+    text.remove_suffix(blank(text.back()) ? 1 : 2);
+  return text;
+}
+
+inline std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
+/// A whole cell as a number, with a decimal point or a decimal comma. "nan" and "inf" are numbers here, and one
+/// beyond the range of double is NaN.
+inline std::optional<double> parse_number(std::string_view cell) {
+  const auto parse = [](std::string_view text) -> std::optional<double> {
+    double value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (text.empty() || end != text.data() + text.size()) return std::nullopt;
+    return error == std::errc{} ? value : NAN;
+  };
+  if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);
+  if (const auto value = parse(cell)) return value;
+
+  std::array<char, 64> plain{};
+  if (cell.size() > plain.size() || cell.ends_with(',')) return std::nullopt;
+  if (cell.starts_with("\xE2\x88\x92")) cell.remove_prefix(2);  // A typographic minus, whose last byte is mapped below.
+  std::ranges::transform(cell, plain.begin(), [](char c) { return c == ',' ? '.' : c == '\x92' ? '-' : c; });
+  return parse({plain.data(), cell.size()});
+}
+
+/// Whether the cell could as well be a whole number with a thousands separator, as "1,250" could.
+inline bool may_be_grouped(std::string_view cell, char mark) {
+  if (cell.starts_with('-') || cell.starts_with('+')) cell.remove_prefix(1);
+  return cell.size() >= 5 && cell.size() <= 7 && cell[cell.size() - 4] == mark && cell.front() != '0' &&
+         std::ranges::count_if(cell, is_digit) == std::ssize(cell) - 1;
+}
+
+inline std::string_view without_mark(std::string_view bytes) {
+  return bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
+/// The text of a table, without its byte order mark. Throws for what is plainly something else.
+inline std::string_view table_text(std::string_view bytes) {
+  bytes = without_mark(bytes);
+  const std::size_t first = bytes.find_first_not_of(" \t\r\n");
+  require(first != std::string_view::npos, "the file is empty");
+  const std::string start = lower_case(bytes.substr(first, 16));
+  require(!start.starts_with("<!doctype html") && !start.starts_with("<html"),
+          "it is a web page, perhaps from a download that failed");
+  require(bytes.find('\0') == std::string_view::npos,
+          "it is not UTF-8 text; if it is a workbook or UTF-16, save it as CSV in UTF-8");
+  return bytes;
+}
+
+/// Splits text into rows of trimmed cells, as RFC 4180 does. Lines end in LF, CRLF or CR. The delimiter ' ' stands for
+/// any run of spaces and tabs.
+class RowReader {
+ public:
+  RowReader(std::string_view text, char delimiter) : text_(text), delimiter_(delimiter) {}
+
+  /// Reads the next row that has anything in it, without its trailing empty cells. False at the end.
+  bool next(Cells& cells) {
+    cells.clear();
+    while (cells.empty() && at_ < text_.size()) {
+      line_ = next_line_;
+      do {
+        cells.push_back(cell());
+      } while (!end_of_row());
+      while (!cells.empty() && cells.back().empty()) cells.pop_back();
+    }
+    return !cells.empty();
+  }
+
+  /// Where the last row began, from 1.
+  [[nodiscard]] Index line() const { return line_; }
+
+  /// A cell as text: a quoted cell doubles its quotes.
+  static std::string unquote(std::string_view cell) {
+    std::string text;
+    for (std::size_t i = 0; i < cell.size(); i += cell.substr(i, 2) == "\"\"" ? 2U : 1U) text += cell[i];
+    return text;
+  }
+
+ private:
+  [[nodiscard]] bool ends_cell(char c) const {
+    return c == delimiter_ || c == '\n' || c == '\r' || (delimiter_ == ' ' && c == '\t');
+  }
+
+  [[nodiscard]] std::size_t end_of_cell(std::size_t from) const {
+    while (from < text_.size() && !ends_cell(text_[from])) ++from;
+    return from;
+  }
+
+  std::string_view cell() {
+    while (at_ < text_.size() && (text_[at_] == ' ' || (text_[at_] == '\t' && delimiter_ != '\t'))) ++at_;
+    const std::size_t start = at_;
+    if (text_.substr(start).starts_with('"')) {
+      std::size_t close = text_.find('"', start + 1);
+      while (close != std::string_view::npos && text_.substr(close, 2) == "\"\"") close = text_.find('"', close + 2);
+      // A quote that does not close at the end of a cell is ordinary text.
+      if (close != std::string_view::npos &&
+          trim(text_.substr(close + 1, end_of_cell(close + 1) - close - 1)).empty()) {
+        const std::string_view inside = text_.substr(start + 1, close - start - 1);
+        next_line_ += std::ranges::count(inside, '\n');
+        at_ = end_of_cell(close + 1);
+        return trim(inside);
+      }
+    }
+    at_ = end_of_cell(start);
+    return trim(text_.substr(start, at_ - start));
+  }
+
+  /// Steps over what ended the cell.
+  bool end_of_row() {
+    if (at_ == text_.size()) return true;
+    const char ending = text_[at_++];
+    if (ending != '\n' && ending != '\r') return false;
+    if (ending == '\r' && text_.substr(at_).starts_with('\n')) ++at_;
+    ++next_line_;
+    return true;
+  }
+
+  std::string_view text_;
+  char delimiter_;
+  std::size_t at_ = 0;
+  Index line_ = 0;
+  Index next_line_ = 1;
+};
+
+/// A cell for writing, in quotes where it needs them.
+inline std::string quote(std::string_view text) {
+  if (text.find_first_of(",;\t\"\r\n") == std::string_view::npos) return std::string(text);
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+/// The shortest text that reads back as the same number.
+inline void append_number(double value, std::string& text) {
+  std::array<char, 32> digits{};
+  text.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
+}
+
+}  // namespace rkhsnet::detail

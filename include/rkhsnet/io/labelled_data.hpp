@@ -1,0 +1,148 @@
+#pragma once
+
+// Needs matio, zlib and libsndfile.
+
+#include <cmath>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "rkhsnet/io/channel_choice.hpp"
+#include "rkhsnet/io/manifest.hpp"
+#include "rkhsnet/io/recording_file.hpp"
+
+namespace rkhsnet {
+
+namespace detail {
+
+inline std::string require_column(const Manifest& manifest, std::string_view name) {
+  std::string column = lower_case(trim(name));
+  require(manifest.has(column), "the manifest has no column \"", name, "\"; its columns are ", join(manifest.columns));
+  return column;
+}
+
+inline std::vector<Manifest::Row> select_rows(const Manifest& manifest, const DataSelection& selection) {
+  std::vector<Manifest::Row> rows = manifest.rows;
+  for (const auto& condition : selection.where) {
+    const std::string column = require_column(manifest, condition.first);
+    std::set<std::string> present;
+    for (const Manifest::Row& row : manifest.rows) present.insert(row[column]);
+    for (const std::string& value : condition.second) {
+      require(present.contains(value), "no row has ", column, '=', value, "; its values are ", join(present));
+    }
+    std::erase_if(rows, [&](const Manifest::Row& row) { return !condition.second.contains(row[column]); });
+  }
+  require(!rows.empty(), "no row meets all the conditions");
+  return rows;
+}
+
+inline std::optional<double> number_in(const Manifest& manifest, const Manifest::Row& row, const std::string& column) {
+  const std::string cell = row[column];
+  if (cell.empty()) return std::nullopt;
+  require(!may_be_grouped(cell, ',') && (manifest.delimiter == ',' || !may_be_grouped(cell, '.')), column, " \"", cell,
+          "\" could have a decimal mark or a thousands separator; write it without the separator");
+  const double value = parse_number(cell).value_or(NAN);
+  require(std::isfinite(value) && value >= 0, column, " must be a number that is not negative, not \"", cell, '"');
+  return value;
+}
+
+inline std::optional<Index> position_in(const Manifest& manifest, const Manifest::Row& row, const std::string& column) {
+  const std::optional<double> value = number_in(manifest, row, column);
+  if (!value) return std::nullopt;
+  require(*value == std::floor(*value) && *value < 1e15, column, " must be a whole number of samples, not ",
+          row[column]);
+  return static_cast<Index>(*value);
+}
+
+inline std::optional<Part> part_in(const Manifest::Row& row) {
+  if (row["split"].empty()) return std::nullopt;
+  const auto* name = std::ranges::find(part_names, lower_case(row["split"]));
+  require(name != part_names.end(), "split must be one of ", join(part_names), ", not \"", row["split"], '"');
+  return static_cast<Part>(name - part_names.begin());
+}
+
+}  // namespace detail
+
+/// Reads the recordings that a manifest lists. All missing files are named before any is read.
+inline std::vector<LabelledRecording> load_recordings(const Manifest& manifest, const DataSelection& selection = {}) {
+  using namespace detail;
+  const std::string label = require_column(manifest, selection.label);
+  const std::string group = selection.group.empty() ? "group" : require_column(manifest, selection.group);
+  const std::vector<Manifest::Row> rows = select_rows(manifest, selection);
+  std::vector<std::string> missing;
+  for (const Manifest::Row& row : rows) {
+    require(!row["path"].empty(), "line ", row.line, " of the manifest has no path");
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(manifest.path_of(row), ignored))
+      missing.push_back(manifest.path_of(row).string());
+  }
+  require(missing.empty(), "the manifest names files that do not exist:\n  ", join(missing, "\n  "));
+
+  // Rows that differ only in their range share one copy of the samples. The first spelling of a path names its file.
+  std::map<std::filesystem::path, std::string> names;
+  std::map<std::tuple<std::string, std::string, std::optional<double>>, std::shared_ptr<const Recording>> loaded;
+  const auto load_row = [&](const Manifest::Row& row) {
+    const std::filesystem::path path = manifest.path_of(row);
+    const std::string source = names.emplace(std::filesystem::canonical(path), path.string()).first->second;
+    require(!row[label].empty(), "it has no ", label);
+    LabelledRecording result{.source = source,
+                             .label = row[label],
+                             .start = position_in(manifest, row, "start").value_or(0),
+                             .stop = position_in(manifest, row, "stop"),
+                             .group = row[group],
+                             .part = part_in(row),
+                             .rpm = number_in(manifest, row, "rpm")};
+    const std::string channel = row["channel"].empty() ? selection.channel : row["channel"];
+    const std::optional<double> rate = row["rate"].empty() ? selection.rate : number_in(manifest, row, "rate");
+    auto& recording = loaded[{source, channel, rate}];
+    if (!recording) {
+      const Recording whole = read_recording(path);
+      recording =
+          std::make_shared<const Recording>(within(source, [&] { return choose_channel(whole, channel, rate); }));
+    }
+    result.recording = recording;
+    result.validate();
+    return result;
+  };
+  std::vector<LabelledRecording> recordings;
+  recordings.reserve(rows.size());
+  for (const Manifest::Row& row : rows) {
+    recordings.push_back(row.line == 0 ? load_row(row) : within(concat("line ", row.line, " of the manifest"), [&] {
+      return load_row(row);
+    }));
+  }
+  return recordings;
+}
+
+/// Writes each row's first channel to `folder`/recordings/<source>.wav, and `folder`/manifest.csv to list them. It
+/// overwrites nothing unless the folder holds this same manifest already. Returns the manifest's path.
+inline std::filesystem::path save_recordings(std::span<const LabelledRecording> rows,
+                                             const std::filesystem::path& folder) {
+  namespace fs = std::filesystem;
+  Manifest manifest{.columns = {"path", "label", "group", "rpm"}, .folder = folder};
+  for (const LabelledRecording& row : rows) {
+    manifest.rows.push_back({.cells = {{"path", "recordings/" + row.source + ".wav"},
+                                       {"label", row.label},
+                                       {"group", row.group},
+                                       {"rpm", row.rpm ? concat(*row.rpm) : ""}}});
+  }
+  fs::path path = folder / "manifest.csv";
+  const std::string text = format_manifest(manifest);
+  require(fs::exists(path) ? read_file(path) == text : !fs::exists(folder / "recordings"), folder.string(),
+          " holds another manifest or other recordings, which must not be overwritten; choose a new folder");
+  std::error_code error;
+  fs::create_directories(folder, error);
+  require(!error, folder.string(), ": cannot make this folder: ", error.message());
+  write_file(path, text);
+  fs::create_directory(folder / "recordings");
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    write_recording(manifest.path_of(manifest.rows[i]), rows[i].samples(), rows[i].recording->rate);
+  }
+  return path;
+}
+
+}  // namespace rkhsnet

@@ -1,0 +1,168 @@
+#pragma once
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "rkhsnet/core/file.hpp"
+#include "rkhsnet/io/delimited.hpp"
+
+namespace rkhsnet {
+
+/// A list of recordings, as text. Column names are in lower case.
+struct Manifest {
+  struct Row {
+    Index line = 0;
+    std::map<std::string, std::string> cells{};
+
+    /// Empty where the row has no such cell.
+    [[nodiscard]] std::string operator[](const std::string& column) const {
+      const auto found = cells.find(column);
+      return found == cells.end() ? std::string() : found->second;
+    }
+  };
+
+  std::vector<std::string> columns{};
+  std::vector<Row> rows{};
+  std::filesystem::path folder{};  ///< What the paths are relative to.
+  char delimiter = ',';
+
+  [[nodiscard]] bool has(const std::string& column) const { return std::ranges::count(columns, column) > 0; }
+
+  [[nodiscard]] std::filesystem::path path_of(const Row& row) const {
+    std::string text = row["path"];
+    std::ranges::replace(text, '\\', '/');
+    return folder / std::u8string(text.begin(), text.end());
+  }
+};
+
+/// Which rows of a manifest to use, and how.
+struct DataSelection {
+  std::string label = "label";  ///< The column of classes.
+  std::string group{};          ///< The column of groups. Empty means "group", if there is one.
+  std::map<std::string, std::set<std::string>>
+      where{};                   ///< A row stays if each of these columns has one of its values.
+  std::string channel{};         ///< For rows that name none.
+  std::optional<double> rate{};  ///< For rows that give none.
+};
+
+namespace detail {
+
+inline bool is_utf8(std::string_view text) {
+  try {
+    return std::filesystem::path(std::u8string(text.begin(), text.end())).u32string().size() <= text.size();
+  } catch (const std::system_error&) {
+    return false;
+  }
+}
+
+inline constexpr std::string_view manifest_delimiters = ",;\t|";
+
+/// Reads up to and including the header: the first row with a cell "path". It may follow a title.
+inline bool find_manifest_header(RowReader& reader, Cells& cells) {
+  for (int row = 0; row < 100 && reader.next(cells); ++row) {
+    if (std::ranges::any_of(cells, [](std::string_view cell) { return lower_case(cell) == "path"; })) return true;
+  }
+  return false;
+}
+
+}  // namespace detail
+
+/// From a file's first bytes: whether it has a manifest's header, with a label column.
+inline bool is_manifest(std::string_view start) {
+  return std::ranges::any_of(detail::manifest_delimiters, [&](char delimiter) {
+    detail::RowReader reader(detail::without_mark(start), delimiter);
+    detail::Cells cells;
+    return detail::find_manifest_header(reader, cells) &&
+           std::ranges::any_of(cells, [](std::string_view cell) { return detail::lower_case(cell) == "label"; });
+  });
+}
+
+/// Reads CSV in UTF-8, split by commas, semicolons or tabs.
+inline Manifest parse_manifest(std::string_view bytes) {
+  using namespace detail;
+  const std::string_view text = table_text(bytes);
+  for (const char delimiter : manifest_delimiters) {
+    RowReader reader(text, delimiter);
+    Cells cells;
+    if (!find_manifest_header(reader, cells)) continue;
+    Manifest manifest{.delimiter = delimiter};
+    for (const std::string_view cell : cells) {
+      const std::string name = lower_case(RowReader::unquote(cell));
+      require(name.empty() || !manifest.has(name), "two columns are named \"", name, '"');
+      manifest.columns.push_back(name);
+    }
+    while (reader.next(cells)) {
+      require(cells.size() <= manifest.columns.size(), "line ", reader.line(), " has ", cells.size(),
+              " cells, but the header has ", manifest.columns.size());
+      if (cells.size() == 1 && cells.front().starts_with('#')) continue;
+      Manifest::Row& row = manifest.rows.emplace_back();
+      row.line = reader.line();
+      for (std::size_t i = 0; i < cells.size(); ++i) {
+        require(is_utf8(cells[i]), "line ", row.line, " is not UTF-8 text; save the manifest as CSV in UTF-8");
+        row.cells[manifest.columns[i]] = RowReader::unquote(cells[i]);
+      }
+    }
+    require(!manifest.rows.empty(), "it lists no recordings");
+    return manifest;
+  }
+  fail("it is not a manifest, which starts with a header row such as path,label");
+}
+
+/// The manifest that a folder stands for: each file within a sub-folder, labelled with that sub-folder's name.
+/// Hidden files are left out.
+inline Manifest list_folder(const std::filesystem::path& folder) {
+  namespace fs = std::filesystem;
+  Manifest manifest{.columns = {"path", "label"}, .folder = folder};
+  std::vector<fs::path> files;
+  std::error_code error;
+  fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink, error);
+  for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
+    const std::string name = detail::lower_case(entry->path().filename().string());
+    if (name.starts_with('.') || name == "__macosx" || name == "thumbs.db" || name == "desktop.ini") {
+      entry.disable_recursion_pending();
+    } else if (entry.depth() > 0 && !entry->is_directory()) {
+      files.push_back(entry->path().lexically_relative(folder));
+    }
+  }
+  require(!error, "cannot list it: ", error.message());
+  require(!files.empty(),
+          "it has no sub-folders with recordings; give a manifest, or make one sub-folder for each class");
+  std::ranges::sort(files);
+  for (const fs::path& file : files) {
+    require(detail::is_utf8(file.string()), "the name ", file.string(), " is not UTF-8 text");
+    manifest.rows.push_back({.cells = {{"path", file.generic_string()}, {"label", file.begin()->string()}}});
+  }
+  return manifest;
+}
+
+/// From a CSV file or a folder.
+inline Manifest read_manifest(const std::filesystem::path& path) {
+  return within(path.string(), [&] {
+    std::error_code ignored;
+    if (std::filesystem::is_directory(path, ignored)) return list_folder(path);
+    Manifest manifest = parse_manifest(read_file(path));
+    manifest.folder = path.parent_path();
+    return manifest;
+  });
+}
+
+/// As CSV with commas.
+inline std::string format_manifest(const Manifest& manifest) {
+  std::string text;
+  const auto add_line = [&](auto cell_of) {
+    std::vector<std::string> cells;
+    cells.reserve(manifest.columns.size());
+    for (const std::string& column : manifest.columns) cells.push_back(detail::quote(cell_of(column)));
+    text += join(cells, ",") + '\n';
+  };
+  add_line([](const std::string& column) { return column; });
+  for (const Manifest::Row& row : manifest.rows) add_line([&](const std::string& column) { return row[column]; });
+  return text;
+}
+
+}  // namespace rkhsnet

@@ -1,0 +1,96 @@
+#pragma once
+
+// Needs libsndfile.
+
+#include <sndfile.h>
+
+#include <cmath>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "rkhsnet/core/bytes.hpp"
+#include "rkhsnet/core/file.hpp"
+#include "rkhsnet/signal/recording.hpp"
+
+namespace rkhsnet {
+
+inline bool is_wav_or_flac(std::string_view start) {
+  return start.starts_with("RIFF") || start.starts_with("RIFX") || start.starts_with("RF64") ||
+         start.starts_with("fLaC");
+}
+
+namespace detail {
+
+struct CloseSoundFile {
+  void operator()(SNDFILE* file) const { sf_close(file); }
+};
+using SoundFile = std::unique_ptr<SNDFILE, CloseSoundFile>;
+
+/// libsndfile reads what there is of a truncated file and says nothing, so the declared size is checked here.
+inline void require_whole_wav(std::string_view bytes) {
+  const std::endian order = bytes.starts_with("RIFX") ? std::endian::big : std::endian::little;
+  std::optional<std::uint64_t> long_size;
+  for (std::size_t at = 12;;) {
+    std::uint64_t size = decode<std::uint32_t>(bytes, at + 4, order);
+    const std::string_view id = bytes.substr(at, 4);
+    at += 8;
+    if (id == "ds64") long_size = decode<std::uint64_t>(bytes, at + 8);
+    if (id == "data") {
+      // All ones sends RF64 to its ds64 chunk. Elsewhere it means that the writer was streaming and could not know.
+      if (size == 0xFFFFFFFF) size = long_size.value_or(0);
+      require(size <= bytes.size() - at, "the file is truncated: it declares ", size, " bytes of samples, but holds ",
+              bytes.size() - at);
+      return;
+    }
+    at += size + size % 2;
+  }
+}
+
+}  // namespace detail
+
+/// Reads WAV of any sample type, RF64 or FLAC. Full scale is ±1, and the channels are named 1, 2 and so on.
+inline Recording read_wav(const std::filesystem::path& path) {
+  if (read_file(path, 4) != "fLaC") detail::require_whole_wav(read_file(path));
+  SF_INFO info{};
+  const detail::SoundFile file(sf_open(path.string().c_str(), SFM_READ, &info));
+  if (!file) fail("cannot read it as sound: ", sf_strerror(nullptr));
+
+  Recording recording{.rate = info.samplerate};
+  for (Index number = 1; number <= info.channels; ++number) recording.channels.push_back({concat(number), {}, number});
+  // Block by block, so that a false length in the header claims no memory.
+  constexpr sf_count_t block_frames = 4096;
+  std::vector<double> block(to_size(block_frames * info.channels));
+  while (const sf_count_t frames = sf_readf_double(file.get(), block.data(), block_frames)) {
+    for (std::size_t i = 0; i < to_size(frames * info.channels); ++i) {
+      recording.channels[i % recording.channels.size()].samples.push_back(block[i]);
+    }
+  }
+  require(sf_error(file.get()) == SF_ERR_NO_ERROR && (recording.length() == info.frames || info.frames == SF_COUNT_MAX),
+          "the file is truncated or damaged: ", recording.length(), " of its ", info.frames, " samples could be read");
+  return recording;
+}
+
+/// Writes one signal as 32-bit float, which does not clip beyond ±1.
+inline void write_wav(const std::filesystem::path& path, std::span<const double> samples, std::optional<double> rate) {
+  if (!rate) fail("a WAV file needs a sample rate; give --rate, or write .csv or .npy");
+  require(*rate >= 1 && *rate < 2e9 && same_rate(*rate, std::round(*rate)), "a WAV file cannot hold the rate ", *rate,
+          " Hz");
+  PendingFile pending(path);
+  SF_INFO info{};
+  info.samplerate = static_cast<int>(std::lround(*rate));
+  info.channels = 1;
+  info.format = (samples.size() < 1'000'000'000 ? SF_FORMAT_WAV : SF_FORMAT_RF64) | SF_FORMAT_FLOAT;
+  detail::SoundFile file(sf_open(pending.path().string().c_str(), SFM_WRITE, &info));
+  if (!file) fail("cannot write it: ", sf_strerror(nullptr));
+  sf_command(file.get(), SFC_SET_ADD_PEAK_CHUNK, nullptr, SF_FALSE);  // It holds the time, and files should repeat.
+  if (sf_writef_double(file.get(), samples.data(), std::ssize(samples)) != std::ssize(samples)) {
+    fail("cannot write it: ", sf_strerror(file.get()));
+  }
+  require(sf_close(file.release()) == 0, "cannot finish writing it");
+  pending.commit();
+}
+
+}  // namespace rkhsnet

@@ -1,0 +1,15 @@
+#pragma once
+
+// All that needs only Eigen and the standard library. Model files (deploy/model_file.hpp) and recording files (io/) are
+// included by name.
+
+#include "rkhsnet/deploy/classifier.hpp"
+#include "rkhsnet/diagnosis/training.hpp"
+#include "rkhsnet/layers/standard_layers.hpp"
+#include "rkhsnet/nn/gradient_check.hpp"
+#include "rkhsnet/nn/summary.hpp"
+#include "rkhsnet/optim/adam.hpp"
+#include "rkhsnet/optim/sgd.hpp"
+#include "rkhsnet/rkhs/smoother.hpp"
+#include "rkhsnet/signal/bearing_rig.hpp"
+#include "rkhsnet/train/fit.hpp"
