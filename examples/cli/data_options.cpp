@@ -1,0 +1,68 @@
+#include "data_options.hpp"
+
+#include <rkhsnet/io/channel_choice.hpp>
+
+#include "files.hpp"
+
+namespace rkhsnet::cli {
+namespace {
+
+/// In "load=1,2,size=007", a piece without '=' is one more value for the column before it.
+std::map<std::string, std::set<std::string>> parse_where(const std::vector<std::string>& conditions) {
+  std::map<std::string, std::set<std::string>> where;
+  for (const std::string& condition : conditions) {
+    detail::Cells pieces;
+    detail::RowReader(condition, ',').next(pieces);
+    if (pieces.empty() || pieces.front().find('=') == std::string_view::npos) {
+      throw UsageError(concat("--where takes COLUMN=VALUE,..., not \"", condition, '"'));
+    }
+    std::string column;
+    for (const std::string_view piece : pieces) {
+      const std::size_t equals = piece.find('=');
+      if (equals != std::string_view::npos && equals > 0) column = detail::lower_case(piece.substr(0, equals));
+      where[column].emplace(detail::trim(piece.substr(equals == 0 ? 0 : equals + 1)));  // npos + 1 is 0
+    }
+  }
+  return where;
+}
+
+}  // namespace
+
+void SignalOptions::add_to(Command& command) {
+  command
+      .option("--channel", "NAME", channel, "A variable, a column's name or number, or a pattern such as '*_DE_time'")
+      .option("--rate", "HZ", rate, "The sample rate, where the file does not say")
+      .positive();
+}
+
+Recording SignalOptions::load(const std::string& path) const {
+  const Recording whole = read_signals(path);
+  return within(path, [&] { return choose_channel(whole, channel, rate); });
+}
+
+void DataOptions::add_to(Command& command) {
+  command.option("DATA", "", path, "A CSV manifest, or a folder with one sub-folder for each class")
+      .required()
+      .option("--label", "COLUMN", label, "The manifest's column of classes")
+      .option("--group", "COLUMN", group, "The column of bearings or machines, if not \"group\"")
+      .option("--where", "COLUMN=VALUE,...", where, "Use only the rows that have one of these values");
+  signal.add_to(command);
+  command
+      .choice("--split", split_method_names, split.method,
+              "auto holds out groups, else recordings, else blocks of time")
+      .option("--test-fraction", "F", split.test_fraction, "The share held out for the test; 0 for none")
+      .option("--validation-fraction", "F", split.validation_fraction,
+              "The share held out to choose the epoch; 0 for none")
+      .option("--hop", "N", hop, "Samples between windows [a window; a quarter of one for training]")
+      .at_least(1)
+      .option("--snr", "DB", snr, "Add white noise at this signal-to-noise ratio")
+      .option("--seed", "N", seed, "For the split, the noise and training")
+      .option("--threads", "N", threads, "The most threads to use")
+      .at_least(1);
+}
+
+std::vector<LabelledRecording> DataOptions::load(const std::string& output) const {
+  return read_data(path, {label, group, parse_where(where), signal.channel, signal.rate}, output);
+}
+
+}  // namespace rkhsnet::cli

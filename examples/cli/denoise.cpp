@@ -1,0 +1,76 @@
+#include <array>
+#include <iostream>
+
+#include "commands.hpp"
+#include "data_options.hpp"
+#include "files.hpp"
+#include "results.hpp"
+#include "table.hpp"
+
+namespace rkhsnet::cli {
+namespace {
+
+struct Denoise {
+  std::string input;
+  std::string output;
+  SignalOptions signal;
+  std::optional<double> sigma2;
+  std::optional<double> lambda;
+  std::optional<double> cutoff;
+  bool json = false;
+
+  [[nodiscard]] Smoother smoother_for(std::optional<double> rate) const {
+    if (!cutoff) return {{sigma2.value_or(0)}, lambda.value_or(0)};
+    if (!rate) fail(input, " gives no sample rate, so --cutoff needs --rate");
+    return within(concat("--cutoff ", *cutoff, " at ", *rate, " Hz"),
+                  [&] { return Smoother::with_cutoff(*cutoff / *rate); });
+  }
+
+  void run() const {
+    check_usage([&] {
+      require(cutoff ? !sigma2 && !lambda : sigma2 && lambda, "give either --sigma2 and --lambda, or --cutoff");
+      if (!cutoff) static_cast<void>(smoother_for({}));
+    });
+    check_output(output, std::array{std::filesystem::path(input)});
+    const Recording recording = signal.load(input);
+    const Smoother smoother = smoother_for(recording.rate);
+    const std::vector<double>& before = recording.channels.front().samples;
+    const std::vector<double> after = smoother.apply(before);
+    write_signal(output, after, recording.rate);
+
+    const double rms_before = level_of<double>(before).rms();
+    const double rms_after = level_of<double>(after).rms();
+    if (json) {
+      Json result{{"output", output},
+                  {"samples", after.size()},
+                  {"rate", json_of(recording.rate)},
+                  {"rms_before", rms_before},
+                  {"rms_after", rms_after}};
+      result.update(json_of(smoother, recording.rate));
+      return print_json(result);
+    }
+    std::cout << "Smoothed " << after.size() << " samples with " << text_of(smoother, recording.rate)
+              << ".\nThe RMS went from " << rounded(rms_before) << " to " << rounded(rms_after) << ". Saved as "
+              << printable(output) << '\n';
+  }
+};
+
+}  // namespace
+
+void add_denoise(Program& program) {
+  const auto denoise = std::make_shared<Denoise>();
+  Command command = program.command("denoise", "Smooth one recording with the RKHS filter",
+                                    "rkhsnet denoise pump.wav --cutoff 4000 -o smooth.wav");
+  command.option("FILE", "", denoise->input, "A recording: MAT, WAV, FLAC, NPY or text")
+      .required()
+      .option("-o,--output", "FILE", denoise->output, "The .wav, .npy, .mat, .csv or .txt file to write")
+      .required()
+      .option("--cutoff", "HZ", denoise->cutoff, "Where the gain is 3 dB down")
+      .positive()
+      .option("--sigma2", "S", denoise->sigma2, "The Gaussian kernel's width, in samples squared")
+      .option("--lambda", "L", denoise->lambda, "The regularisation: more smooths more");
+  denoise->signal.add_to(command);
+  command.flag("--json", denoise->json, "Print the result as JSON").action([denoise] { denoise->run(); });
+}
+
+}  // namespace rkhsnet::cli

@@ -1,0 +1,48 @@
+#include <iostream>
+
+#include "commands.hpp"
+#include "data_options.hpp"
+#include "results.hpp"
+
+namespace rkhsnet::cli {
+namespace {
+
+struct Evaluate {
+  std::string model_path;
+  DataOptions data;
+  bool json = false;
+
+  void run(bool test_part_only) const {
+    check_usage([&] { data.split.validate(); });
+    const Classifier<float> model = read_model(model_path);
+    const Evaluation result = evaluate(model, data.load(),
+                                       {.hop = data.hop,
+                                        .snr = data.snr,
+                                        .split = test_part_only ? std::optional(data.split) : std::nullopt,
+                                        .seed = data.seed});
+    print_remarks(result.remarks);
+    if (json) return print_json(json_of(result));
+    if (data.snr) std::cout << "Noise was added at " << *data.snr << " dB.\n";
+    std::cout << (result.rule == SplitRule::none
+                      ? "Every row was scored. Any that the model was trained on flatter it.\n"
+                      : split_text(result.rule))
+              << "\nThe model has " << text_of(result);
+  }
+};
+
+}  // namespace
+
+void add_evaluate(Program& program) {
+  const auto evaluate = std::make_shared<Evaluate>();
+  Command command = program.command(
+      "evaluate", "Score a model on labelled recordings: all of them, or with --split the test set that train made",
+      "rkhsnet evaluate model.safetensors new-recordings.csv --snr 0");
+  command.option("MODEL", "", evaluate->model_path, "A model file").required();
+  evaluate->data.add_to(command);
+  command.flag("--json", evaluate->json, "Print the result as JSON").action([evaluate, command] {
+    evaluate->run(command.given("--split") || command.given("--test-fraction") ||
+                  command.given("--validation-fraction"));
+  });
+}
+
+}  // namespace rkhsnet::cli

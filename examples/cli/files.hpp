@@ -1,0 +1,28 @@
+#pragma once
+
+// The library's readers and writers of recordings, compiled once for all commands.
+
+#include <filesystem>
+#include <optional>
+#include <rkhsnet/io/manifest.hpp>
+#include <rkhsnet/signal/recording.hpp>
+#include <span>
+#include <string>
+
+namespace rkhsnet::cli {
+
+/// All signals of a file.
+Recording read_signals(const std::filesystem::path& path);
+void write_signal(const std::filesystem::path& path, std::span<const double> samples, std::optional<double> rate);
+
+/// Checks first that `output`, unless it is empty, can be written and is not the manifest or a file that it lists.
+std::vector<LabelledRecording> read_data(const std::filesystem::path& path, const DataSelection& selection = {},
+                                         const std::filesystem::path& output = {});
+
+/// Returns the manifest's path.
+std::filesystem::path write_data(std::span<const LabelledRecording> rows, const std::filesystem::path& folder);
+
+/// Throws now, before any long work, if `output` cannot be written or is one of the inputs.
+void check_output(const std::filesystem::path& output, std::span<const std::filesystem::path> inputs);
+
+}  // namespace rkhsnet::cli

@@ -1,0 +1,30 @@
+#include <csignal>
+#include <iostream>
+#include <new>
+
+#include "commands.hpp"
+#include "table.hpp"
+
+int main(int argc, char** argv) {
+  using namespace rkhsnet::cli;
+#ifdef SIGXFSZ
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // A file-size limit then fails the write, which cleans up.
+#endif
+  try {
+    Program program("rkhsnet", "Diagnoses machine faults from noisy vibration recordings.", RKHSNET_VERSION);
+    add_demo(program);
+    add_train(program);
+    add_evaluate(program);
+    add_predict(program);
+    add_denoise(program);
+    add_inspect(program);
+    const int status = program.run(argc, argv);
+    rkhsnet::require(static_cast<bool>(std::cout.flush()), "cannot write to standard output");
+    return status;
+  } catch (const std::bad_alloc&) {
+    std::cerr << "rkhsnet: out of memory\n";
+  } catch (const std::exception& error) {
+    std::cerr << "rkhsnet: " << printable(error.what(), "\n") << '\n';
+  }
+  return 1;
+}

@@ -1,0 +1,31 @@
+#pragma once
+
+// Results that several commands print, as text and as JSON.
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "library.hpp"
+
+namespace rkhsnet::cli {
+
+using Json = nlohmann::ordered_json;
+
+inline Json json_of(std::optional<double> value) { return value ? Json(*value) : Json(); }
+Json json_of(const Evaluation& evaluation);
+Json json_of(const Smoother& smoother, std::optional<double> rate);
+Json json_of(const TrainingResult<float>& result, const TrainingOptions& options);
+
+void print_json(const Json& json);
+void print_remarks(const std::vector<std::string>& remarks);
+
+std::string text_of(const Evaluation& evaluation);
+std::string text_of(const Smoother& smoother, std::optional<double> rate);
+std::string text_of(const TrainingResult<float>& result, const TrainingOptions& options);
+
+/// What was held out, and what a score on it speaks for.
+std::string split_text(SplitRule rule);
+
+}  // namespace rkhsnet::cli

@@ -1,0 +1,57 @@
+#include "table.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <iomanip>
+#include <rkhsnet/core/error.hpp>
+
+namespace rkhsnet::cli {
+namespace {
+
+std::size_t code_points(std::string_view text) {
+  return static_cast<std::size_t>(std::ranges::count_if(text, [](unsigned char c) { return (c & 0xC0U) != 0x80; }));
+}
+
+}  // namespace
+
+std::string printable(std::string_view text, std::string_view kept) {
+  std::string result(text);
+  const auto control = [&](char c) {
+    return (static_cast<unsigned char>(c) < 0x20 || c == 0x7F) && kept.find(c) == std::string_view::npos;
+  };
+  std::ranges::replace_if(result, control, ' ');
+  return result;
+}
+
+std::string table(const std::vector<std::vector<std::string>>& rows, std::string_view alignment) {
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], code_points(row[i]));
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const std::string padding(widths[i] - code_points(row[i]), ' ');
+      const bool left = alignment[std::min(i, alignment.size() - 1)] == 'l';
+      line += left ? concat(printable(row[i]), padding, "  ") : concat(padding, printable(row[i]), "  ");
+    }
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+  }
+  return text;
+}
+
+std::string percent(double share) { return concat(std::fixed, std::setprecision(1), 100 * share, '%'); }
+
+std::string rounded(double value) {
+  if (std::abs(value) >= 1e3 && std::abs(value) < 1e9) return concat(std::llround(value));
+  return concat(std::setprecision(4), value);
+}
+
+std::string frequency_text(std::optional<double> frequency, std::optional<double> rate) {
+  if (!frequency) return rate ? concat("none below ", rounded(*rate / 2), " Hz") : "none";
+  return rate ? rounded(*frequency * *rate) + " Hz" : rounded(*frequency) + " cycles a sample";
+}
+
+}  // namespace rkhsnet::cli

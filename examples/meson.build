@@ -1,0 +1,23 @@
+cli_sources = files(
+  'cli/arguments.cpp',
+  'cli/data_options.cpp',
+  'cli/demo.cpp',
+  'cli/denoise.cpp',
+  'cli/evaluate.cpp',
+  'cli/files.cpp',
+  'cli/inspect.cpp',
+  'cli/library.cpp',
+  'cli/main.cpp',
+  'cli/predict.cpp',
+  'cli/results.cpp',
+  'cli/table.cpp',
+  'cli/train.cpp',
+)
+
+example_programs = {}
+foreach name, extra : {'first_network': [], 'denoise_signal': [], 'custom_layer': json_dep}
+  example = executable(name, name + '.cpp', dependencies: [rkhsnet_dep, extra])
+  if not is_disabler(example)
+    example_programs += {name: example}
+  endif
+endforeach

@@ -1,0 +1,52 @@
+project(
+  'rkhsnet',
+  'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=0.61',
+  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'b_ndebug=true', 'warning_level=2'],
+)
+
+cpp = meson.get_compiler('cpp')
+
+# These flags stay inside this project: a dependent gets the headers and Eigen, and nothing else.
+add_project_arguments(cpp.get_supported_arguments('-Wconversion', '-Wshadow'), language: 'cpp')
+if get_option('native')
+  add_project_arguments(cpp.first_supported_argument('-march=native', '-mcpu=native'), language: 'cpp')
+endif
+
+rkhsnet_dep = declare_dependency(
+  include_directories: 'include',
+  dependencies: dependency('eigen3', version: '>=3.4', include_type: 'system'),
+)
+meson.override_dependency('rkhsnet', rkhsnet_dep)
+install_subdir('include/rkhsnet', install_dir: get_option('includedir'))
+
+json_dep = dependency('nlohmann_json', required: get_option('json'), include_type: 'system', disabler: true)
+matio_dep = dependency('matio', required: get_option('mat'), include_type: 'system', disabler: true)
+zlib_dep = dependency('zlib', required: get_option('mat'), include_type: 'system', disabler: true)
+wav_dep = dependency('sndfile', required: get_option('wav'), include_type: 'system', disabler: true)
+file_deps = [json_dep, matio_dep, zlib_dep, wav_dep]
+
+cli_feature = get_option('cli').require(
+  json_dep.found() and matio_dep.found() and zlib_dep.found() and wav_dep.found(),
+  error_message: 'the program needs nlohmann/json, matio, zlib and libsndfile',
+)
+cli11_dep = dependency('CLI11', required: cli_feature, include_type: 'system', disabler: true)
+
+subdir('examples')
+
+# Declared here, so that it lands at the top of the build folder.
+program = executable(
+  'rkhsnet',
+  cli_sources,
+  cpp_args: '-DRKHSNET_VERSION="@0@"'.format(meson.project_version()),
+  dependencies: [rkhsnet_dep, file_deps, cli11_dep],
+  install: true,
+)
+if is_disabler(program) and get_option('cli').allowed()
+  warning('The rkhsnet program is not built: it needs CLI11, nlohmann/json, matio, zlib and libsndfile.')
+endif
+
+subdir('tests')
+subdir('bench')
