@@ -85,6 +85,7 @@ inline std::vector<LabelledRecording> load_recordings(const Manifest& manifest, 
   // Rows that differ only in their range share one copy of the samples. The first spelling of a path names its file.
   std::map<std::filesystem::path, std::string> names;
   std::map<std::tuple<std::string, std::string, std::optional<double>>, std::shared_ptr<const Recording>> loaded;
+  std::map<std::string, std::string> groups;  // "Pump 1" and "pump 1" are one machine, and must not be split apart.
   const auto load_row = [&](const Manifest::Row& row) {
     const std::filesystem::path path = manifest.path_of(row);
     const std::string source = names.emplace(std::filesystem::canonical(path), path.string()).first->second;
@@ -93,7 +94,7 @@ inline std::vector<LabelledRecording> load_recordings(const Manifest& manifest, 
                              .label = row[label],
                              .start = position_in(manifest, row, "start").value_or(0),
                              .stop = position_in(manifest, row, "stop"),
-                             .group = row[group],
+                             .group = groups.emplace(lower_case(row[group]), row[group]).first->second,
                              .part = part_in(row),
                              .rpm = number_in(manifest, row, "rpm")};
     const std::string channel = row["channel"].empty() ? selection.channel : row["channel"];

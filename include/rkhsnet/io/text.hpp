@@ -147,7 +147,7 @@ inline Recording parse_text(std::string_view bytes) {
     for (std::size_t i = 0; i < cells.size(); ++i) {
       const bool expected = i < layout.columns().size() && layout.columns()[i] != CellKind::empty;
       require(expected || kind_of(cells[i]) != CellKind::number, "line ", reader.line(), ", column ", i + 1,
-              ": there is a sample here, but none in this column of the last rows");
+              ": this is a number, but most rows have text or nothing in this column");
     }
   }
 

@@ -1,0 +1,156 @@
+#include <rkhsnet/io/npy.hpp>
+#include <rkhsnet/io/text.hpp>
+
+#include "support/golden.hpp"
+#include "support/program.hpp"
+
+namespace rkhsnet::test {
+namespace {
+
+/// Two classes of three recordings: a low tone or a high one, in noise.
+struct Tones : Shell {
+  Tones() {
+    Random random(1);
+    std::string manifest = "path,label,rate,load\n";
+    for (int i = 0; i < 6; ++i) {
+      auto samples = normal_values(4000, random);
+      for (std::size_t t = 0; t < samples.size(); ++t)
+        samples[t] += 3 * std::sin((i < 3 ? 0.1 : 1.0) * static_cast<double>(t));
+      scratch.write(concat(i, ".npy"), format_npy(samples));
+      manifest += concat(i, ".npy,", i < 3 ? "low" : R"("a""b\")", ",8000,", i % 3, '\n');
+    }
+    scratch.write("data.csv", manifest);
+  }
+
+  const std::string train = "train data.csv --window 250 --epochs 15 --batch 16 -o m.safetensors";
+};
+
+TEST_CASE_FIXTURE(Tones, "train, evaluate, predict and inspect agree with each other") {
+  const auto trained = json(train);
+  CHECK(trained["split"] == "recording");
+  CHECK(trained["epochs"] == 15);
+  CHECK(trained["train_windows"] == 2 * ((4000 - 250) / 63 + 1));
+  CHECK(trained["validation_windows"] == 32);
+  CHECK(trained["test"]["confusion"] == nlohmann::json{{16, 0}, {0, 16}});
+  CHECK(trained["test"]["labels"] == nlohmann::json::array({"low", "a\"b\\"}));
+  CHECK(json("evaluate m.safetensors data.csv --split auto") == trained["test"]);
+  CHECK(json("evaluate m.safetensors data.csv --where load=0,2")["windows"] == 64);
+  CHECK(json("evaluate m.safetensors data.csv --snr -40")["accuracy"] < 0.7);
+
+  const auto verdicts = json("predict m.safetensors 0.npy 5.npy --rate 8000");
+  CHECK(verdicts[0]["file"] == "0.npy");
+  CHECK(verdicts[0]["label"] == "low");
+  CHECK(verdicts[1]["probabilities"]["a\"b\\"] > 0.8);
+  CHECK(json("inspect m.safetensors")["denoiser"]["cutoff_hz"] == trained["denoiser"]["cutoff_hz"]);
+  CHECK(json("inspect data.csv")["classes"][0]["samples"] == 12000);
+  CHECK(contains(run("inspect m.safetensors").out, "rkhs_denoiser_1"));
+
+  const std::string model = read_file(scratch / "m.safetensors");
+  const Outcome text = run(train);
+  CHECK(read_file(scratch / "m.safetensors") == model);
+  for (const char* part : {"Split: recording", "Test accuracy 100.0%", "truth \\ predicted", "learned cut-off", " Hz"})
+    CHECK(contains(text.out, part));
+  CHECK(contains(text.err, "epoch 14/15"));
+  CHECK_FALSE(contains(text.err, "\r"));
+}
+
+TEST_CASE_FIXTURE(Tones, "the options of train take effect") {
+  const auto result =
+      json(train + " --model cnn --split random --test-fraction 0.5 --scale window --test-snr -40 --patience 0");
+  CHECK(result["split"] == "random");
+  CHECK(result["test"]["windows"] == 48);
+  CHECK(result["test"]["accuracy"] < 0.75);
+  CHECK(result["validation"]["accuracy"] > 0.9);
+  CHECK(result["denoiser"].is_null());
+  const auto whole = json(train + " --test-fraction 0 --group load --hop 250 --sigma2 2 --lambda 0.5");
+  CHECK(whole["test"].is_null());
+  CHECK(whole["validation_split"] == "group");
+  CHECK(whole["train_windows"] == 64);
+  CHECK(whole["denoiser"]["sigma2"] == 2);
+  CHECK(whole["denoiser"]["start"]["lambda"].get<double>() == doctest::Approx(0.5));
+}
+
+TEST_CASE_FIXTURE(Tones, "bad input exits with 1, and loses nothing") {
+  json(train);
+  const std::string model = read_file(scratch / "m.safetensors");
+  const auto files = scratch.files();
+  check_fails(1, train + " --learning-rate 1e30", "training stopped in epoch");
+  check_fails(1, train, "File too large", "ulimit -f 4; ");
+  check_fails(1, "train data.csv -o ./data.csv", "also an input");
+  check_fails(1, "train data.csv -o 3.npy --where load=1", "also an input");
+  check_fails(1, "train data.csv -o absent/m", "No such file");
+  check_fails(1, "train data.csv --window 5000 -o m.safetensors", "fewer samples than the window");
+  check_fails(1, "denoise 0.npy -o 0.npy --sigma2 1 --lambda 1", "also an input");
+  check_fails(1, "denoise 0.npy -o out.npy --cutoff 100", "needs --rate");
+  check_fails(1, "predict m.safetensors 0.npy absent.wav", "absent.wav: cannot read it");
+  check_fails(1, "predict 0.npy 0.npy", "not a safetensors file");
+  CHECK(read_file(scratch / "m.safetensors") == model);
+  CHECK(scratch.files() == files);
+  scratch.write("cut.safetensors", model.substr(0, model.size() - 1));
+  check_fails(1, "inspect cut.safetensors", "truncated");
+  scratch.write("short.csv", "1\n3\n2\n");
+  check_fails(1, "predict m.safetensors short.csv", "3 samples, fewer than the model's window of 250");
+}
+
+TEST_CASE_FIXTURE(Shell, "a wrong call exits with 2, and help with 0") {
+  check_fails(2, "", "Usage");
+  check_fails(2, "fly", "fly");
+  check_fails(2, "train data.csv", "--output is required");
+  for (const std::string option :
+       {"--model mlp", "--window 0", "--epochs ten", "--batch 0", "--snr nan", "--seed -1", "--test-fraction 1",
+        "--where load", "--split random --hop 7", "--model cnn --sigma2 3", "--colour"}) {
+    check_fails(2, "train data.csv -o m " + option, "rkhsnet train --help");
+  }
+  check_fails(2, "denoise x.wav -o y.wav --sigma2 1", "--sigma2 and --lambda");
+  check_fails(2, "denoise x.wav -o y.wav --sigma2 1 --lambda -1", "lambda must be");
+  for (const std::string command : {"demo", "train", "evaluate", "predict", "denoise", "inspect"}) {
+    const Outcome help = run(command + " --help");
+    CHECK(help.status == 0);
+    CHECK(contains(help.out, "Example:\n  rkhsnet " + command));
+  }
+}
+
+TEST_CASE_FIXTURE(Shell, "denoise gives the golden vector, and inspect measures a recording") {
+  const std::string input = concat(fixture("golden/input_L500.csv"));
+  json("denoise " + input + " --channel x --sigma2 10 --lambda 1 -o z.csv");
+  CHECK(relative_error(parse_text(read_file(scratch / "z.csv")).channels[0].samples,
+                       GoldenTable("vectors/L500_s10_g0").numbers("z")) < 1e-14);
+  CHECK(json("denoise " + input + " --channel g --cutoff 300 --rate 2000 -o z.wav")["cutoff_hz"].get<double>() ==
+        doctest::Approx(300));
+  CHECK(json("inspect z.wav")["rate"] == 2000);
+
+  scratch.write("pair.txt", "a;b\n3;1\n-3;7\n");
+  const auto pair = json("inspect pair.txt");
+  CHECK(pair["rate"].is_null());
+  CHECK(pair["channels"][1]["name"] == "b");
+  CHECK(pair["channels"][1]["samples"] == 2);
+  CHECK(pair["channels"][1]["rms"] == 5);
+  CHECK(json("inspect pair.txt --channel a")["channels"].size() == 1);
+}
+
+TEST_CASE_FIXTURE(Shell,
+                  "the demo says that it is simulated, and leaves files that work" * doctest::test_suite("slow")) {
+  const Outcome demo = run("demo -o out");
+  CHECK(demo.status == 0);
+  CHECK(contains(demo.out, "SIMULATED"));
+  CHECK(json("evaluate out/model.safetensors out/manifest.csv --split auto")["accuracy"] > 0.9);
+  CHECK(json("predict out/model.safetensors out/recordings/outer-race-1.wav")[0]["label"] == "outer-race");
+  scratch.write("out/manifest.csv", "path,label\nmine.wav,edited\n");
+  check_fails(1, "demo -o out", "must not be overwritten");
+}
+
+TEST_CASE_FIXTURE(Shell,
+                  "real bearings are diagnosed" * doctest::test_suite("slow") * doctest::skip(no_external_data())) {
+  const auto paper = json(concat("train ", external("data/cwru-paper.csv"), " --model rkhs-cnn --window 500 -o m"));
+  CHECK(paper["test"]["accuracy"] >= 0.93);
+  CHECK(std::abs(std::log(paper["denoiser"]["lambda"].get<double>() /
+                          paper["denoiser"]["start"]["lambda"].get<double>())) > 0.05);
+  const auto at_12k = [&](const char* model) {
+    return json(concat("train ", external("data/cwru-12k.csv"), " -o m --model ", model))["test"]["accuracy"]
+        .get<double>();
+  };
+  CHECK(at_12k("rkhs-cnn") >= at_12k("cnn") - 0.02);
+}
+
+}  // namespace
+}  // namespace rkhsnet::test

@@ -1,0 +1,42 @@
+#include "support/checks.hpp"
+#include "support/files.hpp"
+
+namespace rkhsnet::test {
+namespace {
+
+TEST_CASE("a file is replaced whole, or not at all") {
+  const Scratch scratch;
+  const auto path = scratch.write("model", "old");
+  {
+    const PendingFile pending(path);
+    std::ofstream(pending.path()) << "half of the new";
+    CHECK(read_file(path) == "old");
+  }
+  CHECK(read_file(path) == "old");
+  CHECK(scratch.files() == 1);
+  write_file(path, "new");
+  CHECK(read_file(path) == "new");
+  CHECK(scratch.files() == 1);
+}
+
+TEST_CASE("writing keeps a link and the old file's permissions") {
+  namespace fs = std::filesystem;
+  const Scratch scratch;
+  const auto path = scratch.write("model", "old");
+  fs::permissions(path, fs::perms::owner_read | fs::perms::owner_write);
+  fs::create_symlink(path, scratch / "link");
+  write_file(scratch / "link", "new");
+  CHECK(fs::is_symlink(scratch / "link"));
+  CHECK(read_file(path) == "new");
+  CHECK(fs::status(path).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
+}
+
+TEST_CASE("a file that cannot be read or written gives the cause") {
+  const Scratch scratch;
+  CHECK_ERROR(write_file(scratch / "absent/model", "x"), "No such file");
+  CHECK_ERROR(write_file(scratch.path(), "x"), "not a regular file");
+  CHECK_ERROR(read_file(scratch / "absent"), "No such file");
+}
+
+}  // namespace
+}  // namespace rkhsnet::test

@@ -1,0 +1,135 @@
+#include <rkhsnet/deploy/model_file.hpp>
+
+#include "support/checks.hpp"
+#include "support/files.hpp"
+#include "support/scale_layer.hpp"
+
+namespace rkhsnet::test {
+namespace {
+
+/// Every library layer, with weights that no seed would give.
+template <Real T>
+Classifier<T> model_of_every_layer() {
+  Sequential<T> network({2, 24}, 3);
+  network.template add<RkhsDenoiser>({.alpha = 3, .train_sigma = true, .floor_rule = FloorRule::push_back})
+      .template add<Conv1d>({.filters = 3, .kernel = 3, .stride = 2, .dilation = 2, .padding = {3, 1}})
+      .template add<BatchNorm1d>({.momentum = 0.2})
+      .template add<Branches>(
+          {.branches = {Branch<T>()
+                            .template add<Relu>()
+                            .template add<MaxPool1d>({.size = 3, .stride = 2})
+                            .template add<GlobalAvgPool1d>(),
+                        Branch<T>().template add<Tanh>().template add<AvgPool1d>().template add<GlobalMaxPool1d>()}})
+      .template add<Dropout>({.rate = 0.1})
+      .template add<Sigmoid>()
+      .template add<Dense>({.units = 3});
+  Random random(8);
+  for (T& value : network.parameters().values()) value += static_cast<T>(random.uniform(0, 0.5));
+  return {network, {"<script>", "a\"b\\", "внешнее кольцо"}, {Scale::dataset, {{0.1, 2}, {-3, 1e-6}}}, 25600.5, "mine"};
+}
+
+/// The bytes of a model file after a change, with a checksum that agrees.
+template <class Change>
+std::string altered(Change change) {
+  Safetensors file = Safetensors::from_bytes(model_to_bytes(model_of_every_layer<float>()));
+  change(file);
+  file.metadata["checksum"] = detail::model_checksum(file);
+  return file.to_bytes();
+}
+
+TEST_CASE_TEMPLATE("a saved model comes back whole", T, float, double) {
+  const Scratch scratch;
+  const Classifier<T> model = model_of_every_layer<T>();
+  save_model(model, scratch / "m.safetensors");
+  const Classifier<T> loaded = load_model<T>(scratch / "m.safetensors");
+  const auto raw = normal_tensor<double>(5, {2, 24});
+  CHECK(loaded.probabilities(raw) == model.probabilities(raw));
+  CHECK(loaded.network.describe() == model.network.describe());
+  CHECK(loaded.labels == model.labels);
+  CHECK(loaded.rate == 25600.5);
+  CHECK(loaded.name == "mine");
+  CHECK_FALSE(loaded.network.awaits_data());
+  CHECK(model_to_bytes(loaded) == read_file(scratch / "m.safetensors"));
+
+  using Other = std::conditional_t<std::same_as<T, float>, double, float>;
+  const Tensor<Other> other = load_model<Other>(scratch / "m.safetensors").probabilities(raw);
+  const Tensor<T> own = model.probabilities(raw);
+  CHECK(relative_error(other.values(), own.values()) < 1e-5);
+}
+
+TEST_CASE("the file follows the safetensors layout") {
+  const Classifier<float> model = model_of_every_layer<float>();
+  const std::string bytes = model_to_bytes(model);
+  const auto size = decode<std::uint64_t>(bytes, 0);
+  CHECK(size % 8 == 0);
+  const auto header = nlohmann::json::parse(bytes.substr(8, size));
+  CHECK(header["__metadata__"]["format_version"] == "1");
+  const nlohmann::json& weight = header["conv1d_1.weight"];
+  CHECK(weight["dtype"] == "F32");
+  CHECK(weight["shape"] == nlohmann::json{3, 2, 3});
+  const Parameters<float>& parameters = model.network.parameters();
+  CHECK(decode<float>(bytes, 8 + size + weight["data_offsets"][0].get<std::size_t>()) ==
+        parameters.values(parameters.find("conv1d_1.weight"))[0]);
+}
+
+TEST_CASE("a truncated model file is refused, and a damaged one never loads as another model") {
+  const std::string bytes = model_to_bytes(model_of_every_layer<float>());
+  for (std::size_t size = 9; size < bytes.size(); size += 13)
+    CHECK_ERROR(model_from_bytes(bytes.substr(0, size)), "truncated");
+  CHECK_ERROR(model_from_bytes(bytes + "x"), "belong to no tensor");
+  CHECK_ERROR(model_from_bytes("path,label\na.wav,healthy\n"), "not a safetensors file");
+  for (std::size_t at = 0; at < bytes.size(); at += 5) {
+    std::string damaged = bytes;
+    damaged[at] = static_cast<char>(damaged[at] ^ (1 << (at % 7)));
+    CAPTURE(at);
+    CHECK_THROWS_AS(model_from_bytes(damaged), Error);
+  }
+}
+
+TEST_CASE("loading says what is wrong with a model file") {
+  CHECK_ERROR(model_from_bytes(altered([](Safetensors& file) { file.metadata["format_version"] = "2"; })),
+              "newer format version 2");
+  CHECK_ERROR(model_from_bytes(altered([](Safetensors& file) { file.metadata.erase("format"); })),
+              "not an rkhsnet model");
+  CHECK_ERROR(model_from_bytes(altered([](Safetensors& file) { file.tensors.erase("dense_1.bias"); })),
+              "lacks the tensor dense_1.bias");
+  CHECK_ERROR(
+      model_from_bytes(altered([](Safetensors& file) { file.tensors["extra"] = file.tensors["dense_1.bias"]; })),
+      "belongs to no layer");
+  CHECK_ERROR(model_from_bytes(altered([](Safetensors& file) {
+                file.tensors["dense_1.weight"].dimensions = {6, 3};
+              })),
+              "is 6 x 3, not 3 x 6");
+  CHECK_ERROR(model_from_bytes(altered([](Safetensors& file) { file.metadata["model"] = std::string(100000, '['); })),
+              "nested too deeply");
+  CHECK_ERROR(model_from_bytes(altered([](Safetensors& file) {
+                file.tensors["dense_1.bias"] = Safetensors::Entry::of<float>({3}, std::array<float, 3>{5, 5, 5});
+              })),
+              "does not reproduce its check vector");
+}
+
+TEST_CASE("a user's layer loads through the registry, with the facts that it reads") {
+  const Classifier<float> model{Sequential<float>({1, 2}).add<Scaler>({.start = 3, .fact = "rpm"}), {"a", "b"}};
+  const std::string bytes = model_to_bytes(model, {{"rpm", {1.5}}});
+  CHECK_ERROR(model_from_bytes(bytes), "\"scaler\" is not in the registry");
+  const Classifier<float> loaded = model_from_bytes(bytes, standard_layers<float>().add<Scaler>());
+  // Each window is scaled to ∓1, so the logits differ by 2 · 3 · rpm.
+  const Verdict verdict = loaded.classify({{{.samples = {0, 4, 7, 9, 100}}}}, 0.25);
+  CHECK(verdict.windows == 2);
+  CHECK(verdict.label == "b");
+  CHECK(verdict.probabilities[1] == doctest::Approx(1 / (1 + std::exp(-1.5))));
+}
+
+TEST_CASE("a broken model is not saved, and the old file stays") {
+  const Scratch scratch;
+  const auto path = scratch.write("m.safetensors", "old");
+  Classifier<float> model = model_of_every_layer<float>();
+  model.labels[0] = "\xE9";
+  CHECK_ERROR(save_model(model, path), "not UTF-8");
+  model.network.parameters().values().back() = NAN;
+  CHECK_ERROR(save_model(model, path), "dense_1.bias is not finite");
+  CHECK(read_file(path) == "old");
+}
+
+}  // namespace
+}  // namespace rkhsnet::test

@@ -1,0 +1,138 @@
+#include <rkhsnet/diagnosis/split.hpp>
+
+#include "support/recordings.hpp"
+
+namespace rkhsnet::test {
+namespace {
+
+Index samples_in(const Segments& segments) {
+  Index count = 0;
+  for (const Segment& segment : segments) count += segment.length();
+  return count;
+}
+
+std::set<std::string> values_in(Recordings rows, const Segments& segments, std::string LabelledRecording::*field) {
+  std::set<std::string> values;
+  for (const Segment& segment : segments) values.insert(rows[segment.row].*field);
+  return values;
+}
+
+/// No sample lies in two parts, and every part has every class.
+void check_sound(Recordings rows, const Split& split) {
+  std::set<std::pair<std::size_t, Index>> used;
+  for (const Segments& part : {split.train, split.validation, split.test}) {
+    CHECK(values_in(rows, part, &LabelledRecording::label).size() == labels_of(rows).size());
+    for (const Segment& segment : part) {
+      for (Index i = segment.start; i < segment.stop; ++i) used.emplace(segment.row, i);
+    }
+  }
+  CHECK(std::ssize(used) == samples_in(split.train) + samples_in(split.validation) + samples_in(split.test));
+}
+
+void check_apart(Recordings rows, const Split& split, std::string LabelledRecording::*unit) {
+  for (const std::string& held : values_in(rows, split.test, unit)) {
+    CHECK_FALSE(values_in(rows, split.train, unit).contains(held));
+    CHECK_FALSE(values_in(rows, split.validation, unit).contains(held));
+  }
+}
+
+TEST_CASE("groups are held out whole, even where one has several classes") {
+  auto rows = noise_rows({"a", "b", "c"}, 10, 100);
+  for (std::size_t i = 0; i < rows.size(); ++i) rows[i].group = concat("machine ", i % 5);
+  std::set<std::set<std::string>> choices;
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    const Split split = split_recordings(rows, 20, {}, seed);
+    CHECK(split.test_rule == SplitRule::group);
+    CHECK(split.validation_rule == SplitRule::group);
+    CHECK(samples_in(split.test) == 600);
+    check_sound(rows, split);
+    check_apart(rows, split, &LabelledRecording::group);
+    choices.insert(values_in(rows, split.test, &LabelledRecording::group));
+  }
+  CHECK(choices.size() > 2);
+}
+
+TEST_CASE("without groups, recordings are held out, and rows of one file stay together") {
+  auto rows = noise_rows({"a", "b"}, 20, 100);
+  for (std::size_t i = 0; i < rows.size(); ++i) rows[i].source = concat("file ", i / 2);
+  const Split split = split_recordings(rows, 20);
+  CHECK(split.test_rule == SplitRule::recording);
+  CHECK(samples_in(split.test) == 800);
+  check_sound(rows, split);
+  check_apart(rows, split, &LabelledRecording::source);
+}
+
+TEST_CASE("validation falls back to time when the test set has taken the spare recording") {
+  const auto rows = noise_rows({"a", "b"}, 2, 200);
+  const Split split = split_recordings(rows, 20);
+  CHECK(split.test_rule == SplitRule::recording);
+  CHECK(split.validation_rule == SplitRule::time);
+  check_sound(rows, split);
+  check_apart(rows, split, &LabelledRecording::source);
+}
+
+TEST_CASE("single recordings are split in time: training, then validation, then test") {
+  const auto rows = noise_rows({"a", "b"}, 1, 1000);
+  const Split split = split_recordings(rows, 50);
+  CHECK(split.test_rule == SplitRule::time);
+  CHECK(split.train.front() == Segment{0, 0, 650});
+  CHECK(split.validation.front() == Segment{0, 650, 800});
+  CHECK(split.test.front() == Segment{0, 800, 1000});
+  check_sound(rows, split_recordings(rows, 333));
+  CHECK_ERROR(split_recordings(rows, 334), "\"a\" has 1000, \"b\" has 1000");
+  CHECK(split_recordings(rows, 50, {.test_fraction = 0}).test.empty());
+  CHECK_ERROR(split_recordings(rows, 50, {.test_fraction = 0.9}), "add up to less than 1");
+}
+
+TEST_CASE("the random split can give the paper's 1000, 300 and 500 windows") {
+  const auto rows = noise_rows({"a", "b", "c", "d", "e", "f"}, 1, 3000);
+  const Split split = split_recordings(rows, 10, {SplitMethod::random, 500.0 / 1800, 300.0 / 1800});
+  CHECK(split.train.size() == 1000);
+  CHECK(split.validation.size() == 300);
+  CHECK(split.test.size() == 500);
+  CHECK(split.test.front().start < 300);
+  check_sound(rows, split);
+}
+
+TEST_CASE("a test set is never taken from inside a group unless that is asked for") {
+  auto rows = noise_rows({"a", "b"}, 3, 200);
+  for (LabelledRecording& row : rows) row.group = row.label == "a" ? "only one" : row.source;
+  CHECK_ERROR(split_recordings(rows, 20), "too few groups to spare one: \"a\" has 1");
+  CHECK(split_recordings(rows, 20, {.method = SplitMethod::time}).test_rule == SplitRule::time);
+  rows[4].group.clear();
+  CHECK_ERROR(split_recordings(rows, 20), "b1 has no group");
+  CHECK_ERROR(split_recordings(noise_rows({"a", "b"}, 1, 200), 20, {.method = SplitMethod::group}),
+              "too few recordings");
+}
+
+TEST_CASE("a split by hand is kept, and the part that it leaves out comes from the training rows") {
+  auto rows = noise_rows({"a", "b"}, 3, 200);
+  for (LabelledRecording& row : rows) row.part = row.source.ends_with('1') ? Part::test : Part::train;
+  const Split split = split_recordings(rows, 20);
+  CHECK(split.test_rule == SplitRule::manual);
+  CHECK(split.validation_rule == SplitRule::recording);
+  CHECK(values_in(rows, split.test, &LabelledRecording::source) == std::set<std::string>{"a1", "b1"});
+  check_sound(rows, split);
+  for (LabelledRecording& row : rows) row.group = row.label;
+  CHECK_ERROR(split_recordings(rows, 20), "puts the group \"a\" both in the test set and outside it");
+}
+
+TEST_CASE("rows that repeat samples, or are too short, are refused") {
+  auto rows = noise_rows({"a", "b"}, 1, 200);
+  CHECK_ERROR(check_recordings(rows, 201), "window of 201: a0 (200), b0 (200)");
+  rows.push_back(rows[0]);
+  rows[0].stop = 100;
+  rows[2].start = 100;
+  CHECK(check_recordings(rows, 20).empty());
+  rows[2].start = 99;
+  CHECK_ERROR(check_recordings(rows, 20), "overlap in samples 99 to 100 of a0");
+  rows[2] = labelled("renamed", "a", rows[1].recording->channels[0].samples);
+  CHECK_ERROR(check_recordings(rows, 20), "renamed is a copy of b0");
+  rows[2] = labelled("dead", "a", std::vector<double>(50));
+  CHECK(check_recordings(rows, 20) == std::vector<std::string>{"dead is flat"});
+  rows[2].stop = 51;
+  CHECK_ERROR(check_recordings(rows, 20), "dead has 50 samples");
+}
+
+}  // namespace
+}  // namespace rkhsnet::test

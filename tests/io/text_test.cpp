@@ -1,0 +1,117 @@
+#include <iomanip>
+#include <rkhsnet/io/channel_choice.hpp>
+#include <rkhsnet/io/text.hpp>
+
+#include "support/checks.hpp"
+
+namespace rkhsnet::test {
+namespace {
+
+using Samples = std::vector<double>;
+
+TEST_CASE("a table gives the same samples however it was saved") {
+  for (const std::string text : {
+           "x,y\n0.5,-1.25\n-0.125,2\n3,0.001\n",
+           "\xEF\xBB\xBFx,y\r\n0.5,-1.25\r\n-0.125,2\r\n3,0.001",
+           "x,y\r0.5,-1.25\r-0.125,2\r3,1e-3\r",
+           "x;y\n0,5;-1,25\n-0,125;2\n3;1,0E-3\n",
+           "x\ty\n0,5\t-1,25\n-0,125\t2\n3\t0,001\n",
+           "  x    y\n  0.5 -1.25\n -0.125  2  \n  +3  .001\n",
+           "\"x\",\"y\"\n\"0,5\",\"-1,25\"\n\"-0,125\",\"2\"\n\"3\",\"0,001\"\n",
+           "x, y,\n0.5, -1.25,\n\n-0.125, 2,\n,,\n3, 0.001,\n\n\n",
+           "Rig 4, run 2\nRate,12000\n\nx,y\ng,m/s^2\n0.5,-1.25\n-0.125,2\n3,0.001\n",
+           "sep=;\n# x;y\n0.5;−1.25\n-0.125;2\n3;0.001\n",
+           ",x,y\n0,0.5,-1.25\n1,-0.125,2\n2,3,0.001\n",
+           "when,x,y,note\n2024-01-02 10:00:00,0.5,-1.25,start\n2024-01-02 10:00:01,-0.125,2\n2024-01-02 "
+           "10:00:02,3,0.001,\n",
+       }) {
+    CAPTURE(text);
+    const Recording recording = parse_text(text);
+    REQUIRE(recording.channels.size() == 2);
+    CHECK(recording.channels[0].name == "x");
+    CHECK(recording.channels[1].name == "y");
+    CHECK(recording.channels[0].samples == Samples{0.5, -0.125, 3});
+    CHECK(recording.channels[1].samples == Samples{-1.25, 2, 0.001});
+    CHECK_FALSE(recording.rate);
+  }
+}
+
+TEST_CASE("a lone comma is a decimal mark or a separator, and never a guess") {
+  const auto only = [](const char* text) { return choose_channel(parse_text(text)).channels[0].samples; };
+  CHECK(only("0,5\n-0,25\n1,5\n") == Samples{0.5, -0.25, 1.5});
+  CHECK(only("7,5\n1,05\n") == Samples{7.5, 1.05});
+  CHECK(only("accel\n7,5\n1,25\n") == Samples{7.5, 1.25});
+  CHECK(only("0,51\n1,20\n2,33\n") == Samples{51, 20, 33});
+  CHECK(parse_text("a,b\n7,5\n1,25\n").channels.size() == 2);
+  CHECK(parse_text("7,5\n1,-25\n").channels.size() == 2);
+  CHECK_ERROR(parse_text("7,5\n1,25\n"), "add a header row");
+  CHECK_ERROR(parse_text("a\tb\n1,250\t1\n987\t2\n"), "seems to separate thousands");
+  CHECK_ERROR(parse_text("a;b\n1,250;1\n0.5;2\n"), "line 3, column 1");
+}
+
+TEST_CASE("a time column gives the rate, and is no signal") {
+  const auto rate_of = [](const std::string& header, double step, int decimals) {
+    std::string text = header;
+    for (int i = 0; i < 3000; ++i)
+      text += concat(std::fixed, std::setprecision(decimals), 5 + i * step, ',', std::sin(i), '\n');
+    const Recording recording = parse_text(text);
+    CHECK(recording.channels.size() == 1);
+    CHECK(recording.channels[0].number == 2);
+    return recording.rate;
+  };
+  CHECK(rate_of("time,a\n", 1.0 / 12000, 6) == 12000);
+  CHECK(rate_of("", 1.0 / 25600, 9) == 25600);
+  CHECK(rate_of("Time (ms),a\n", 1.0 / 12, 4) == 12000);
+  CHECK(rate_of("t,a\nus,g\n", 50, 3) == 20000);
+  CHECK_FALSE(rate_of("n,a\n", 1, 3));
+  CHECK(choose_channel(parse_text("1\n2\n3\n4\n")).length() == 4);  // A lone ramp is the signal.
+}
+
+TEST_CASE("a bad cell is reported with its line and column, and no sample is dropped") {
+  CHECK_ERROR(parse_text("x,y\n1.5,2\n,3\n4.5,5\n6.5,7\n"), "line 3, column 1: the sample is missing");
+  CHECK_ERROR(parse_text("x,y\n1.5,2\n4.5,5\n6.5"), "line 4, column 2: the sample is missing");
+  CHECK_ERROR(parse_text("x,y\r\n\r\n1.5,2\r\n4.5,NaN\r\n6.5,7\r\n"),
+              "line 4, column 2: \"NaN\" is not a finite number");
+  CHECK_ERROR(parse_text("x,y\n1.5,oops\n4.5,1\n6.5,7\n"), "line 2, column 2");
+  CHECK_ERROR(parse_text("x,y\noops,1.5\n4.5,1\n6.5,7\n"), "line 2, column 1");
+  CHECK_ERROR(parse_text("x\n#N/A\n4.5\n6.5\n"), "line 2, column 1");
+  CHECK_ERROR(parse_text("-inf\n4.5\n6.5\n"), "line 1, column 1");
+  CHECK_ERROR(parse_text("1e999\n4.5\n6.5\n"), "line 1, column 1");
+  CHECK_ERROR(parse_text("1.5\n4.5\nx\n6.5\n"), "line 3, column 1");
+  CHECK_ERROR(parse_text("1.5,2,3\n4.5,1\n6.5,7\n"), "line 1, column 3");
+}
+
+TEST_CASE("what is no table says so") {
+  CHECK_ERROR(parse_text(" \n"), "empty");
+  CHECK_ERROR(parse_text("x,y\n"), "no table of numbers");
+  CHECK_ERROR(parse_text("<!DOCTYPE html><p>404</p>\n404\n"), "web page");
+  CHECK_ERROR(parse_text(std::string("\xFF\xFE"
+                                     "1\0\n\0",
+                                     6)),
+              "UTF-16");
+}
+
+TEST_CASE("written text reads back exactly") {
+  Random random(1);
+  const Samples samples = normal_values(100, random);
+  for (const std::optional<double> rate : {std::optional(44100.0), std::optional(1.0), std::optional<double>()}) {
+    const Recording recording = choose_channel(parse_text(format_text(samples, rate)));
+    CHECK(recording.channels[0].samples == samples);
+    CHECK(recording.rate == rate);
+  }
+}
+
+TEST_CASE("a channel is chosen by name, number or pattern, and never by default among several") {
+  const Recording recording{{{"X1_DE_time", {1, 2}, 1}, {"X1_FE_time", {3, NAN}, 2}, {"1", {5, 6}, 3}}, 100};
+  CHECK(choose_channel(recording, "*_DE_t?me").channels[0].number == 1);
+  CHECK(choose_channel(recording, "1").channels[0].number == 3);
+  CHECK(choose_channel(recording, "3").channels[0].number == 3);
+  CHECK_ERROR(choose_channel(recording), "X1_DE_time, X1_FE_time, 1");
+  CHECK_ERROR(choose_channel(recording, "*time"), "matches 2 signals");
+  CHECK_ERROR(choose_channel(recording, "DE"), "no channel \"DE\"");
+  CHECK_ERROR(choose_channel(recording, "2"), "sample 1 (from 0) of channel X1_FE_time");
+  CHECK_ERROR(choose_channel(recording, "1", 200), "100 Hz, but 200 Hz was stated");
+}
+
+}  // namespace
+}  // namespace rkhsnet::test

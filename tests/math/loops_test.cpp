@@ -1,0 +1,131 @@
+#include <rkhsnet/math/array.hpp>
+#include <rkhsnet/math/convolution.hpp>
+#include <rkhsnet/math/pooling.hpp>
+
+#include "support/checks.hpp"
+
+namespace rkhsnet::test {
+namespace {
+
+// Each tuned loop against a plain one, on random shapes that leave tails of every size.
+
+Index some_batch(Random& random) { return random.below(3) == 0 ? 1 : 1 + random.below(70); }
+
+TEST_CASE_TEMPLATE("the convolution loops match the defining sum", T, float, double) {
+  Random random(1);
+  for (int trial = 0; trial < 300; ++trial) {
+    detail::Convolution c{.input = {1 + random.below(7), 1 + random.below(trial % 10 == 0 ? 200 : 24)},
+                          .taps = 1 + random.below(7),
+                          .stride = random.below(2) == 0 ? 1 : 1 + random.below(6),
+                          .dilation = 1 + random.below(4),
+                          .left = random.below(9)};
+    const Index room = c.input.length + c.left + random.below(9) - (c.taps - 1) * c.dilation - 1;
+    if (room < 0) continue;
+    c.output = {1 + random.below(14), room / c.stride + 1};
+    const Index batch = some_batch(random);
+    CAPTURE(trial);
+
+    const auto x = normal_values<T>(c.input.size() * batch, random);
+    const auto dy = normal_values<T>(c.output.size() * batch, random);
+    const auto weight = normal_values<T>(c.output.channels * c.input.channels * c.taps, random);
+    const auto bias = normal_values<T>(c.output.channels, random);
+    std::vector<double> y(dy.size());
+    std::vector<double> dx(x.size());
+    std::vector<double> dw(weight.size(), 1);
+    for (Index out = 0; out < std::ssize(y); ++out) {
+      const Index filter = out / batch / c.output.length;
+      y[to_size(out)] = bias[to_size(filter)];
+      for (Index term = 0; term < c.input.channels * c.taps; ++term) {
+        const Index time = out / batch % c.output.length * c.stride + term % c.taps * c.dilation - c.left;
+        if (time < 0 || time >= c.input.length) continue;
+        const auto in = to_size((term / c.taps * c.input.length + time) * batch + out % batch);
+        const auto w = to_size(filter * c.input.channels * c.taps + term);
+        y[to_size(out)] += double{weight[w]} * x[in];
+        dx[in] += double{weight[w]} * dy[to_size(out)];
+        dw[w] += double{x[in]} * dy[to_size(out)];
+      }
+    }
+
+    std::vector<T> fast_y(y.size(), NAN);
+    std::vector<T> fast_dx(dx.size(), NAN);
+    std::vector<T> fast_dw(dw.size(), 1);
+    c.forward(weight.data(), bias.data(), x.data(), fast_y.data(), batch);
+    c.input_gradient(weight.data(), dy.data(), fast_dx.data(), batch);
+    c.add_weight_gradient(dy.data(), x.data(), fast_dw.data(), batch);
+    CHECK(relative_error(fast_y, y) < tolerance<T>(1e-5, 1e-13));
+    CHECK(relative_error(fast_dx, dx) < tolerance<T>(1e-5, 1e-13));
+    CHECK(relative_error(fast_dw, dw) < tolerance<T>(1e-5, 1e-13));
+  }
+}
+
+TEST_CASE_TEMPLATE("the pooling loops match plain ones", T, float, double) {
+  Random random(2);
+  for (int trial = 0; trial < 200; ++trial) {
+    const Shape input{1 + random.below(4), 1 + random.below(40)};
+    const Index size = 1 + random.below(input.length);
+    const Index stride = random.below(2) == 0 ? size : 1 + random.below(8);
+    const Index batch = some_batch(random);
+    const detail::Pooling pooling(input, size, stride);
+    const Index pools = (input.length - size) / stride + 1;
+    CAPTURE(trial);
+
+    auto x = normal_values<T>(input.size() * batch, random);
+    for (T& value : x) value = std::round(4 * value);  // So that there are ties.
+    const auto dy = normal_values<T>(input.channels * pools * batch, random);
+    std::vector<double> largest(dy.size());
+    std::vector<double> mean(dy.size());
+    std::vector<double> largest_dx(x.size());
+    std::vector<double> mean_dx(x.size());
+    for (std::size_t out = 0; out < dy.size(); ++out) {
+      const Index pool = static_cast<Index>(out) / batch;
+      const Index first =
+          (pool / pools * input.length + pool % pools * stride) * batch + static_cast<Index>(out) % batch;
+      std::size_t best = to_size(first);
+      for (Index place = 0; place < size; ++place) {
+        const auto in = to_size(first + place * batch);
+        if (x[in] > x[best]) best = in;
+        mean[out] += x[in] / static_cast<double>(size);
+        mean_dx[in] += dy[out] / static_cast<double>(size);
+      }
+      largest[out] = x[best];
+      largest_dx[best] += dy[out];
+    }
+
+    std::vector<T> y(dy.size(), NAN);
+    std::vector<T> places(dy.size());
+    std::vector<T> dx(x.size(), NAN);
+    pooling.maximum(x.data(), y.data(), places.data(), batch);
+    pooling.maximum_gradient(dy.data(), places.data(), dx.data(), batch);
+    CHECK(relative_error(y, largest) == 0);
+    CHECK(relative_error(dx, largest_dx) < tolerance<T>(1e-6, 1e-14));
+    pooling.average(x.data(), y.data(), batch);
+    pooling.average_gradient(dy.data(), dx.data(), batch);
+    CHECK(relative_error(y, mean) < tolerance<T>(1e-6, 1e-14));
+    CHECK(relative_error(dx, mean_dx) < tolerance<T>(1e-6, 1e-14));
+  }
+}
+
+TEST_CASE_TEMPLATE("transposition is exact at every size", T, float, double) {
+  Random random(3);
+  for (Index rows = 1; rows < 20; ++rows) {
+    for (Index columns = 1; columns < 20; ++columns) {
+      const auto from = normal_values<T>(rows * columns, random);
+      std::vector<T> to(from.size());
+      std::vector<T> expected(from.size());
+      for (Index i = 0; i < rows * columns; ++i) expected[to_size(i % columns * rows + i / columns)] = from[to_size(i)];
+      transpose(from.data(), rows, columns, to.data());
+      CHECK(to == expected);
+    }
+  }
+}
+
+TEST_CASE_TEMPLATE("safe_exp gives zero where exp would near the subnormals", T, float, double) {
+  for (int x = -2000; x <= 20; ++x) {
+    const T value = safe_exp(Pack<T>::all(static_cast<T>(x))).sum() / Pack<T>::size;
+    CHECK((value == 0 || std::isnormal(value * value)));
+    if (x > -40) CHECK(std::abs(value / std::exp(x) - 1) < tolerance<T>(1e-6, 1e-14));
+  }
+}
+
+}  // namespace
+}  // namespace rkhsnet::test

@@ -1,0 +1,78 @@
+# Debian's doctest has no pkg-config file.
+if not cpp.has_header('doctest/doctest.h', required: get_option('tests'))
+  subdir_done()
+endif
+test_dep = declare_dependency(
+  include_directories: '.',
+  compile_args: ['-UNDEBUG', '-DRKHSNET_FIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures')],
+  link_with: static_library('test-main', 'support/main.cpp'),
+  dependencies: [rkhsnet_dep, dependency('threads')],
+)
+
+# The tuned loops and the solver are tested as they ship. The other tests compile twice as fast at -O1.
+quick = get_option('optimization') == '0' ? [] : ['optimization=1']
+numeric_tests = executable(
+  'numeric-tests',
+  'layers/rkhs_denoiser_test.cpp',
+  'math/loops_test.cpp',
+  'rkhs/smoother_test.cpp',
+  dependencies: test_dep,
+)
+test('numeric', numeric_tests, timeout: 900)
+
+core_tests = executable(
+  'core-tests',
+  'core/core_test.cpp',
+  'core/file_test.cpp',
+  'diagnosis/split_test.cpp',
+  'diagnosis/training_test.cpp',
+  'io/text_test.cpp',
+  'layers/layers_test.cpp',
+  'nn/network_test.cpp',
+  'optim/optimizer_test.cpp',
+  'signal/signal_test.cpp',
+  'train/fit_test.cpp',
+  dependencies: test_dep,
+  override_options: quick,
+)
+test('core', core_tests, timeout: 900)
+
+file_tests = executable(
+  'file-tests',
+  'cli/program_test.cpp',
+  'deploy/model_file_test.cpp',
+  'io/formats_test.cpp',
+  'io/manifest_test.cpp',
+  dependencies: [test_dep, file_deps],
+  override_options: quick,
+)
+test('files', file_tests, args: '--source-file-exclude=*/cli/*', timeout: 900)
+if not is_disabler(program)
+  foreach name, filter : {'program': '--test-suite-exclude=slow', 'program-slow': '--test-suite=slow'}
+    test(
+      name,
+      file_tests,
+      args: ['--source-file=*/cli/*', filter],
+      env: {'RKHSNET_PROGRAM': program.full_path()},
+      depends: program,
+      suite: name.endswith('slow') ? 'slow' : [],
+      timeout: 900,
+    )
+  endforeach
+endif
+
+# The counter replaces malloc, as the sanitizers do too.
+if cpp.has_function('__libc_malloc') and get_option('b_sanitize') == 'none'
+  allocation_tests = executable(
+    'allocation-tests',
+    'support/count_malloc.cpp',
+    'train/allocation_test.cpp',
+    dependencies: test_dep,
+    override_options: quick,
+  )
+  test('allocation', allocation_tests, timeout: 900)
+endif
+
+foreach name, example : example_programs
+  test(name, example, suite: 'examples', timeout: 300)
+endforeach

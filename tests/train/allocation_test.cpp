@@ -1,0 +1,42 @@
+#include <rkhsnet/rkhsnet.hpp>
+
+#include "support/checks.hpp"
+#include "support/count_malloc.hpp"
+
+namespace rkhsnet::test {
+namespace {
+
+TEST_CASE("the counter sees Eigen's and the standard library's allocations") {
+  CHECK(count_allocations([] { CHECK(Eigen::ArrayXf::Ones(1000).eval().sum() == 1000); }) > 0);
+  CHECK(count_allocations([] { CHECK(Tensor<float>(2, {3, 4}).size() == 24); }) > 0);
+}
+
+TEST_CASE("a warm training step and a warm forward pass allocate nothing") {
+  Sequential<float> network({2, 300});
+  network.add<RkhsDenoiser>({.sigma2 = 10, .train_sigma = true})
+      .add<Branches>(
+          {.branches = {Branch<float>().add<Conv1d>({.filters = 8, .kernel = 5, .stride = 2}).add<MaxPool1d>(),
+                        Branch<float>().add<AvgPool1d>().add<Tanh>()},
+           .join = Join::features})
+      .add<Dense>({.units = 300})
+      .add<BatchNorm1d>()
+      .add<Relu>()
+      .add<Dropout>()
+      .add<Dense>({.units = 3});
+  const TensorDataset<float> data(normal_tensor<float>(100, {2, 300}), std::vector<int>(100, 1),
+                                  {{"rpm", std::vector<float>(100, 1)}});
+  const std::vector<Index> order = data.indices();
+  Trainer<float> trainer;
+  Adam<float> adam;
+  const auto epoch = [&] {
+    trainer.train(network, adam, data, order, 64);
+    trainer.score(network, data, order, 64);
+  };
+  epoch();
+  CHECK(count_allocations([&] {
+          for (int round = 0; round < 5; ++round) epoch();
+        }) == 0);
+}
+
+}  // namespace
+}  // namespace rkhsnet::test
