@@ -4,12 +4,13 @@
 // included by name.
 
 #include "rkhsnet/deploy/classifier.hpp"
-#include "rkhsnet/diagnosis/training.hpp"
+#include "rkhsnet/diagnosis/search.hpp"
 #include "rkhsnet/layers/standard_layers.hpp"
+#include "rkhsnet/math/pca.hpp"
 #include "rkhsnet/nn/gradient_check.hpp"
 #include "rkhsnet/nn/summary.hpp"
 #include "rkhsnet/optim/adam.hpp"
 #include "rkhsnet/optim/sgd.hpp"
 #include "rkhsnet/rkhs/smoother.hpp"
-#include "rkhsnet/signal/bearing_rig.hpp"
-#include "rkhsnet/train/fit.hpp"
+#include "rkhsnet/signal/rigs.hpp"
+#include "rkhsnet/train/pretrain.hpp"

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <locale>
-#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <utility>
+
+#include "rkhsnet/core/text.hpp"
 
 namespace rkhsnet {
 
@@ -14,23 +14,6 @@ class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
-
-/// The parts as one string, whatever the host's locale.
-template <class... Parts>
-std::string concat(const Parts&... parts) {
-  std::ostringstream out;
-  out.imbue(std::locale::classic());
-  (out << ... << parts);
-  return std::move(out).str();
-}
-
-template <class Range>
-std::string join(const Range& items, std::string_view separator = ", ") {
-  std::string text;
-  std::string_view gap;
-  for (const auto& item : items) text += concat(std::exchange(gap, separator), item);
-  return text;
-}
 
 template <class... Parts>
 [[noreturn]] void fail(const Parts&... message) {

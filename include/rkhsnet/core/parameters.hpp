@@ -31,10 +31,20 @@ struct Parameter {
   bool frozen = false;       ///< Training leaves it as it is.
   bool statistic = false;    ///< Measured from data, as a running mean is. It has no gradient.
   bool awaits_data = false;  ///< Its value is a stand-in until `Layer::calibrate` or `Parameters::set` gives one.
+  Index least_examples = 0;  ///< How many windows calibration needs to see for it.
   std::optional<double> dead_start{};  ///< A value where the gradient is always zero. `fit` refuses to start there.
 
   [[nodiscard]] bool trainable() const { return !frozen && !statistic; }
 };
+
+/// A parameter that calibration takes from the training data, and that then stays fixed.
+inline Parameter measured(std::string name, std::vector<Index> dimensions) {
+  return {.name = std::move(name),
+          .dimensions = std::move(dimensions),
+          .frozen = true,
+          .statistic = true,
+          .awaits_data = true};
+}
 
 /// A parameter's place in its Parameters.
 enum class ParameterId : std::size_t {};
@@ -74,7 +84,10 @@ class Parameters {
   /// By a full name such as "conv1d_1.weight".
   [[nodiscard]] ParameterId find(std::string_view name) const {
     if (const auto id = lookup(name)) return *id;
-    fail("no parameter is named ", name);
+    std::vector<std::string_view> names(entries_.size());
+    std::ranges::transform(entries_, names.begin(),
+                           [](const Entry& each) { return std::string_view(each.parameter.name); });
+    fail("no parameter is named ", name, "; there are ", join(names));
   }
 
   Parameter& operator[](ParameterId id) { return entries_[static_cast<std::size_t>(id)].parameter; }

@@ -8,7 +8,7 @@
 
 #include "rkhsnet/nn/losses.hpp"
 #include "rkhsnet/nn/sequential.hpp"
-#include "rkhsnet/signal/recording.hpp"
+#include "rkhsnet/signal/resample.hpp"
 #include "rkhsnet/signal/scaling.hpp"
 
 namespace rkhsnet {
@@ -18,6 +18,7 @@ struct Verdict {
   std::string label{};
   std::vector<double> probabilities{};  ///< In the order of the classifier's labels, averaged over the windows.
   Index windows = 0;
+  std::string doubt{};  ///< Why the verdict should not be trusted, such as "is clipped". Else empty.
 };
 
 /// A trained network, with all that it takes to apply it to raw samples.
@@ -60,22 +61,31 @@ struct Classifier {
     return softmax(network(scaled(raw), facts));
   }
 
-  /// Throws unless the recording has the model's channels and, where both are known, its rate.
+  /// Throws unless the recording has the model's channels and, where both rates are known, all of its band.
   void require_suited(const Recording& recording) const {
     require(std::ssize(recording.channels) == network.input_shape().channels, "the model takes ",
             network.input_shape().channels, " channels, not ", recording.channels.size());
-    if (rate && recording.rate) {
-      require(same_rate(*rate, *recording.rate), "it was sampled at ", *recording.rate,
-              " Hz, but the model was trained at ", *rate, " Hz");
+    if (needs_resampling(recording, rate)) {
+      require(*recording.rate > *rate, "it was sampled at ", *recording.rate,
+              " Hz, so it lacks part of the band that the model learned from at ", *rate, " Hz");
     }
   }
 
-  /// Cuts a recording into windows that do not overlap, and averages their probabilities.
+  /// Cuts a recording into windows that do not overlap, and averages their probabilities. One at a higher rate than the
+  /// model's is resampled first.
   [[nodiscard]] Verdict classify(const Recording& recording, std::optional<double> rpm = {}) const {
     require_suited(recording);
+    if (needs_resampling(recording, rate)) {
+      Recording resampled{.rate = rate};
+      for (const Channel& channel : recording.channels)
+        resampled.channels.push_back({.samples = resample(channel.samples, *recording.rate, *rate)});
+      return classify(resampled, rpm);
+    }
     Verdict verdict{.probabilities = std::vector<double>(labels.size()), .windows = recording.length() / window()};
     require(verdict.windows > 0, "it has ", recording.length(), " samples, fewer than the model's window of ",
             window());
+    const std::string_view defect = defect_of(recording.channels.front().samples);
+    verdict.doubt = defect.empty() ? scaling.mismatch(recording.channels.front().samples) : concat("is ", defect);
     Workspace<T> workspace;
     Tensor<double> raw;
     for (Index first = 0; first < verdict.windows; first += raw.batch()) {

@@ -49,6 +49,7 @@ nlohmann::json describe_model(const Classifier<T>& model) {
   for (const Level& level : model.scaling.levels) {
     scaling["levels"].push_back({{"mean", level.mean}, {"deviation", level.deviation}});
   }
+  if (model.scaling.scale == Scale::dataset) scaling["deviations"] = {model.scaling.quietest, model.scaling.loudest};
   return {{"name", model.name},
           {"channels", model.network.input_shape().channels},
           {"window", model.window()},
@@ -70,6 +71,10 @@ Classifier<T> build_model(const nlohmann::json& json, const Registry<T>& registr
   model.scaling.scale = static_cast<Scale>(scale - scale_names.begin());
   for (const auto& level : scaling.value("levels", nlohmann::json::array())) {
     model.scaling.levels.push_back({level.at("mean").get<double>(), level.at("deviation").get<double>()});
+  }
+  if (model.scaling.scale == Scale::dataset) {
+    scaling.at("deviations").at(0).get_to(model.scaling.quietest);
+    scaling.at("deviations").at(1).get_to(model.scaling.loudest);
   }
   for (const auto& layer : json.at("layers")) model.network.add(registry.recipe(layer.get<LayerDescription>()));
   model.validate();

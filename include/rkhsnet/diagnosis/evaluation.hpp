@@ -43,10 +43,12 @@ struct EvaluationOptions {
 };
 
 template <Real T>
-Evaluation evaluate(const Classifier<T>& model, Recordings rows, const EvaluationOptions& options = {}) {
+Evaluation evaluate(const Classifier<T>& model, Recordings given, const EvaluationOptions& options = {}) {
   model.validate();
-  const std::vector<std::string> remarks = check_recordings(rows, model.window());
-  for (const LabelledRecording& row : rows) within(row.source, [&] { model.require_suited(*row.recording); });
+  std::vector<std::string> remarks = check_recordings(given);
+  for (const LabelledRecording& row : given) within(row.source, [&] { model.require_suited(*row.recording); });
+  const std::vector<LabelledRecording> rows = at_rate(given, model.rate, remarks);
+  require_window_fits(rows, model.window());
 
   Split split{.test = whole_rows(rows)};
   const auto marked = [&](const Segment& segment) { return rows[segment.row].part == Part::test; };

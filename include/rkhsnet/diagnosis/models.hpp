@@ -2,45 +2,149 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "rkhsnet/layers/conv1d.hpp"
 #include "rkhsnet/layers/dense.hpp"
+#include "rkhsnet/layers/fft_magnitude.hpp"
+#include "rkhsnet/layers/gram_row.hpp"
 #include "rkhsnet/layers/max_pool1d.hpp"
 #include "rkhsnet/layers/relu.hpp"
 #include "rkhsnet/layers/rkhs_denoiser.hpp"
+#include "rkhsnet/layers/sigmoid.hpp"
+#include "rkhsnet/layers/standardise.hpp"
+#include "rkhsnet/layers/statistics.hpp"
 #include "rkhsnet/nn/sequential.hpp"
 
 namespace rkhsnet {
 
-inline constexpr std::array<std::string_view, 2> model_names{"cnn", "rkhs-cnn"};
+/// What a dense model sees of a window.
+enum class Input { raw, fft, stats };
+inline constexpr std::array<std::string_view, 3> input_names{"raw", "fft", "stats"};
 
+enum class Method { adam, sgd };
+inline constexpr std::array<std::string_view, 2> method_names{"adam", "sgd"};
+
+/// How a model is trained. SGD has a momentum of 0.5, as in Wang et al.
+struct Schedule {
+  Method optimizer = Method::adam;
+  double learning_rate = 0;
+  Index epochs = 0;
+  Index pretrain_epochs = 0;
+};
+
+/// A named model, with its paper's settings where the paper gives them.
+struct ModelKind {
+  enum class Body { convolutions, belief_network, autoencoders };
+
+  std::string_view name;
+  Body body = Body::convolutions;
+  bool denoiser = false;
+  bool gram_row = false;
+  Input input = Input::raw;
+  std::array<Index, 3> hidden{};
+  Schedule schedule{};
+
+  [[nodiscard]] bool dense() const { return body != Body::convolutions; }
+};
+
+inline constexpr auto model_kinds = [] {
+  using enum ModelKind::Body;
+  constexpr Schedule cnn{Method::adam, 5e-3, 200, 0};
+  constexpr Schedule dbn{Method::adam, 3e-3, 200, 50};
+  constexpr Schedule sae{Method::sgd, 0.3, 50, 10};
+  return std::to_array<ModelKind>({
+      {"cnn", convolutions, false, false, Input::raw, {}, cnn},
+      {"rkhs-cnn", convolutions, true, false, Input::raw, {}, cnn},
+      {"dbn", belief_network, false, false, Input::raw, {180, 60, 20}, dbn},
+      {"rkhs-dbn", belief_network, true, false, Input::raw, {180, 60, 20}, dbn},
+      {"sae", autoencoders, false, false, Input::fft, {800, 100, 20}, sae},
+      {"kae", autoencoders, false, true, Input::fft, {800, 100, 20}, sae},
+  });
+}();
+
+inline constexpr auto model_names = [] {
+  std::array<std::string_view, model_kinds.size()> names{};
+  std::ranges::transform(model_kinds, names.begin(), &ModelKind::name);
+  return names;
+}();
+
+/// A named model, and any changes to it. Those that do not apply to the model are ignored.
 struct ModelOptions {
   std::string name = "rkhs-cnn";
   RkhsDenoiserOptions denoiser{};
+  std::optional<Input> input{};
+  std::vector<Index> hidden{};  ///< The widths of the sigmoid layers.
+  GramRowOptions gram_row{};
 
-  [[nodiscard]] bool has_denoiser() const { return name.starts_with("rkhs-"); }
+  [[nodiscard]] const ModelKind& kind() const {
+    const auto* found = std::ranges::find(model_kinds, name, &ModelKind::name);
+    require(found != model_kinds.end(), "there is no model named \"", name, "\"; choose from ", join(model_names));
+    return *found;
+  }
+
+  void validate() const {
+    static_cast<void>(kind());
+    denoiser.validate();
+    gram_row.validate();
+    for (const Index width : hidden) require_count("a hidden layer's width", width);
+  }
 };
 
-/// The CNN of Zhao et al., with or without the denoiser in front. The paper names no activation. ReLU is our choice,
-/// and it follows the pooling, which gives the same result on a fifteenth of the values.
+namespace detail {
+
+/// The CNN of Zhao et al. The paper names no activation. ReLU is our choice, and it follows the pooling, which gives
+/// the same result on a fifteenth of the values.
 template <Real T>
-Sequential<T> make_model(const ModelOptions& options, Shape input, Index classes, std::uint64_t seed = 0) {
-  require(std::ranges::find(model_names, options.name) != model_names.end(), "there is no model named \"", options.name,
-          "\"; choose from ", join(model_names));
+void add_convolutions(Sequential<T>& network, const ModelOptions& options) {
   constexpr Index pool = 15;
-  require(input.length >= pool * pool, options.name, " needs a window of at least ", pool * pool, " samples, not ",
-          input.length);
-  Sequential<T> network(input, seed);
-  if (options.has_denoiser()) network.template add<RkhsDenoiser>(options.denoiser);
+  const Index window = network.input_shape().length;
+  require(window >= pool * pool, options.name, " needs a window of at least ", pool * pool, " samples, not ", window);
   for (const Index filters : {6, 12}) {
     network.template add<Conv1d>({.filters = filters, .kernel = 4, .padding = Padding::same})
         .template add<MaxPool1d>({.size = pool})
         .template add<Relu>();
   }
+}
+
+/// Raw windows are scaled before the network. Features and Gram rows are standardised inside it, value by value.
+template <Real T>
+void add_dense_stack(Sequential<T>& network, const ModelOptions& options) {
+  const ModelKind& kind = options.kind();
+  const Input input = options.input.value_or(kind.input);
+  if (input == Input::fft) network.template add<FftMagnitude>();
+  if (input == Input::stats) network.template add<Statistics>();
+  if (input != Input::raw) network.template add<Standardise>();
+  if (kind.gram_row) network.template add<GramRow>(options.gram_row).template add<Standardise>();
+  for (const Index units : options.hidden.empty() ? std::span<const Index>(kind.hidden) : options.hidden) {
+    network.template add<Dense>({.units = units}).template add<Sigmoid>();
+  }
+}
+
+}  // namespace detail
+
+/// A named model, neither pre-trained nor trained. Its last layer's sums are the logits.
+template <Real T>
+Sequential<T> make_model(const ModelOptions& options, Shape input, Index classes, std::uint64_t seed = 0) {
+  Sequential<T> network(input, seed);
+  if (options.kind().denoiser) network.template add<RkhsDenoiser>(options.denoiser);
+  if (options.kind().dense()) {
+    detail::add_dense_stack(network, options);
+  } else {
+    detail::add_convolutions(network, options);
+  }
   network.template add<Dense>({.units = classes});
   return network;
+}
+
+/// The filter of a network's first denoiser, if it has one.
+template <Real T>
+std::optional<Smoother> smoother_of(const Sequential<T>& network) {
+  const auto* layer = network.template find<RkhsDenoiser>();
+  return layer ? std::optional(layer->smoother(network.parameters())) : std::nullopt;
 }
 
 }  // namespace rkhsnet

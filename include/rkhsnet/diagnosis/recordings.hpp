@@ -10,7 +10,7 @@
 
 #include "rkhsnet/core/bytes.hpp"
 #include "rkhsnet/signal/noise.hpp"
-#include "rkhsnet/signal/recording.hpp"
+#include "rkhsnet/signal/resample.hpp"
 
 namespace rkhsnet {
 
@@ -46,18 +46,39 @@ inline std::vector<ClassCount> count_classes(Recordings rows) {
   return counts;
 }
 
-/// The rate that all rows share, or none if no row has one.
-inline std::optional<double> common_rate(Recordings rows) {
-  const auto with_rate = std::ranges::find_if(rows, [](const auto& row) { return row.recording->rate.has_value(); });
-  if (with_rate == rows.end()) return std::nullopt;
-  const double rate = with_rate->recording->rate.value_or(0);
-  for (const LabelledRecording& row : rows) {
-    const std::optional<double> other = row.recording->rate;
-    if (!other) fail(with_rate->source, " has a sample rate, but ", row.source, " has none; give it in a rate column");
-    require(same_rate(rate, *other), "the recordings must have one sample rate, but ", with_rate->source, " has ", rate,
-            " Hz and ", row.source, " has ", *other, " Hz");
+/// The lowest of the rows' rates, whose band they all have. None if no row has a rate.
+inline std::optional<double> lowest_rate(Recordings rows) {
+  const auto rate_of = [](const LabelledRecording& row) { return row.recording->rate; };
+  const auto [lowest, highest] = std::ranges::minmax_element(rows, {}, rate_of);
+  require(rate_of(*lowest) || !rate_of(*highest), highest->source, " has a sample rate, but ", lowest->source,
+          " has none; give it in a rate column");
+  return rate_of(*lowest);
+}
+
+/// The rows, resampled where they have another rate. Adds a remark on what was.
+inline std::vector<LabelledRecording> at_rate(Recordings rows, std::optional<double> rate,
+                                              std::vector<std::string>& remarks) {
+  std::vector<LabelledRecording> result(rows.begin(), rows.end());
+  std::map<double, Index> counts;
+  for (LabelledRecording& row : result) {
+    if (!needs_resampling(*row.recording, rate)) continue;
+    const double from = *row.recording->rate;
+    ++counts[from];
+    row = row.transformed([&](std::span<const double> samples) { return resample(samples, from, *rate); }, rate);
   }
-  return rate;
+  for (const auto& [from, count] : counts) {
+    remarks.push_back(concat(count, count == 1 ? " recording was" : " recordings were", " resampled from ", from,
+                             " Hz to ", *rate, " Hz"));
+  }
+  return result;
+}
+
+inline void require_window_fits(Recordings rows, Index window) {
+  std::vector<std::string> too_short;
+  for (const LabelledRecording& row : rows) {
+    if (row.length() < window) too_short.push_back(concat(row.source, " (", row.length(), ')'));
+  }
+  require(too_short.empty(), "these recordings have fewer samples than the window of ", window, ": ", join(too_short));
 }
 
 namespace detail {
@@ -85,16 +106,15 @@ inline void require_distinct(Recordings rows) {
 
 }  // namespace detail
 
-/// Throws unless the rows can serve as one data set with windows of this length. Returns remarks on doubtful ones.
-inline std::vector<std::string> check_recordings(Recordings rows, Index window) {
+/// Throws unless the rows can serve as one data set. Returns remarks on doubtful ones.
+inline std::vector<std::string> check_recordings(Recordings rows) {
   require(!rows.empty(), "there are no recordings");
-  std::vector<std::string> too_short;
   std::vector<std::string> remarks;
   for (const LabelledRecording& row : rows) {
     row.validate();
     require(row.channels() == rows.front().channels(), rows.front().source, " has ", rows.front().channels(),
             " channels, but ", row.source, " has ", row.channels());
-    if (row.length() < window) too_short.push_back(concat(row.source, " (", row.length(), ')'));
+    for (const std::string& remark : row.recording->remarks) remarks.push_back(concat(row.source, ": ", remark));
     for (Index c = 0; c < row.channels(); ++c) {
       require(std::isfinite(level_of(row.samples(c)).rms()), row.source,
               " has samples that are not finite, or are too large");
@@ -102,8 +122,13 @@ inline std::vector<std::string> check_recordings(Recordings rows, Index window) 
       if (!defect.empty()) remarks.push_back(concat(row.source, " is ", defect));
     }
   }
-  require(too_short.empty(), "these recordings have fewer samples than the window of ", window, ": ", join(too_short));
   detail::require_distinct(rows);
+  std::map<std::string, std::string> spellings;
+  for (const std::string& label : labels_of(rows)) {
+    const std::string& first = spellings.emplace(lower_case(label), label).first->second;
+    if (first != label)
+      remarks.push_back(concat("the labels \"", first, "\" and \"", label, "\" count as two classes"));
+  }
   return remarks;
 }
 

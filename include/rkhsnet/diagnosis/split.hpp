@@ -106,6 +106,31 @@ class Splitter {
     return split;
   }
 
+  /// The test set never falls back from groups, since its score would then claim too much. The validation set may.
+  [[nodiscard]] std::vector<SplitRule> rules_for(Part part) const {
+    using enum SplitRule;
+    if (options_.method == SplitMethod::time) return {time};
+    if (options_.method == SplitMethod::random) return {random};
+    if (grouped_) return part == Part::test ? std::vector{group} : std::vector{group, recording, time};
+    return part == Part::test && options_.method == SplitMethod::group ? std::vector{recording}
+                                                                       : std::vector{recording, time};
+  }
+
+  /// Moves `share` of the pool to `held`, or changes nothing and returns why it cannot. A block of time leaves
+  /// `reserve` samples before it.
+  std::string try_rule(SplitRule rule, double share, Index reserve, Segments& pool, Segments& held) {
+    const auto unit = rule == SplitRule::group ? &LabelledRecording::group : &LabelledRecording::source;
+    Holdout holdout = rule == SplitRule::time     ? hold_out_time(pool, share, window_, reserve)
+                      : rule == SplitRule::random ? hold_out_windows(rows_, pool, share, window_, random_)
+                                                  : hold_out_units(rows_, pool, share, unit, random_);
+    std::string problem = shortfall(rule, pool, holdout.held);
+    if (problem.empty()) {
+      pool = std::move(holdout.kept);
+      held = std::move(holdout.held);
+    }
+    return problem;
+  }
+
  private:
   template <class Has>
   [[nodiscard]] bool all_or_none(std::string_view column, Has has) const {
@@ -124,28 +149,11 @@ class Splitter {
     }
   }
 
-  /// The test set never falls back from groups, since its score would then claim too much. The validation set may.
-  [[nodiscard]] std::vector<SplitRule> rules_for(Part part) const {
-    using enum SplitRule;
-    if (options_.method == SplitMethod::time) return {time};
-    if (options_.method == SplitMethod::random) return {random};
-    if (grouped_) return part == Part::test ? std::vector{group} : std::vector{group, recording, time};
-    return part == Part::test && options_.method == SplitMethod::group ? std::vector{recording}
-                                                                       : std::vector{recording, time};
-  }
-
   SplitRule take(Part part, double share, Index reserve, Segments& pool, Segments& held) {
     std::string problem;
     for (const SplitRule rule : rules_for(part)) {
-      const auto unit = rule == SplitRule::group ? &LabelledRecording::group : &LabelledRecording::source;
-      Holdout holdout = rule == SplitRule::time     ? hold_out_time(pool, share, window_, reserve)
-                        : rule == SplitRule::random ? hold_out_windows(rows_, pool, share, window_, random_)
-                                                    : hold_out_units(rows_, pool, share, unit, random_);
-      problem = shortfall(rule, pool, holdout.held);
-      if (!problem.empty()) continue;
-      pool = std::move(holdout.kept);
-      held = std::move(holdout.held);
-      return rule;
+      problem = try_rule(rule, share, reserve, pool, held);
+      if (problem.empty()) return rule;
     }
     fail("cannot hold out a ", part_names.at(static_cast<std::size_t>(part)), " set: ", problem);
   }

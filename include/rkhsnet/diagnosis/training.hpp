@@ -1,46 +1,42 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "rkhsnet/diagnosis/evaluation.hpp"
-#include "rkhsnet/diagnosis/models.hpp"
+#include "rkhsnet/diagnosis/training_options.hpp"
 #include "rkhsnet/optim/adam.hpp"
-#include "rkhsnet/train/fit.hpp"
+#include "rkhsnet/train/pretrain.hpp"
 
 namespace rkhsnet {
 
-struct TrainingOptions {
-  ModelOptions model{};
-  Index window = 2048;
-  /// Unset, training windows start every quarter of a window, and the others do not overlap.
-  std::optional<Index> hop{};
-  Scale scale = Scale::dataset;
-  SplitOptions split{};
-  std::optional<double> snr{};       ///< dB of added noise.
-  std::optional<double> test_snr{};  ///< Unset, the same.
-  Index epochs = 200;
-  Index patience = 30;
-  Index batch = 64;
-  double learning_rate = 5e-3;
-  std::uint64_t seed = 0;  ///< For the split, the noise, the starting weights and the order of batches.
-  std::function<bool(const Epoch&)> on_epoch{};
-
-  void validate() const {
-    require_count("the window", window);
-    split.validate();
-    model.denoiser.validate();
-    require(split.method != SplitMethod::random || hop.value_or(window) == window,
-            "a random split cuts windows that do not overlap, so the hop must equal the window");
-  }
+/// Recordings that have been checked, brought to one rate, split, and given their noise.
+struct PreparedData {
+  std::vector<LabelledRecording> rows{};
+  std::vector<LabelledRecording> test_rows{};  ///< The same rows, with the test set's noise.
+  std::optional<double> rate{};
+  Split split{};
+  std::vector<std::string> remarks{};
 };
+
+inline PreparedData prepare_data(Recordings rows, const TrainingOptions& options) {
+  options.validate();
+  PreparedData data{.remarks = check_recordings(rows)};
+  data.rate = lowest_rate(rows);
+  const std::vector<LabelledRecording> clean = at_rate(rows, data.rate, data.remarks);
+  require_window_fits(clean, options.window);
+  data.split = split_recordings(clean, options.window, options.split, options.seed);
+  data.rows = with_noise(clean, options.snr, options.seed);
+  data.test_rows = options.test_snr ? with_noise(clean, options.test_snr, options.seed) : data.rows;
+  return data;
+}
 
 template <Real T>
 struct TrainingResult {
   Classifier<T> classifier;
   Split split{};
+  PretrainingErrors pretraining{};
   History history{};
   Index train_windows = 0;
   Index validation_windows = 0;
@@ -49,64 +45,103 @@ struct TrainingResult {
   std::vector<std::string> remarks{};
 };
 
-/// The filter of a network's first denoiser, if it has one.
+namespace detail {
+
 template <Real T>
-std::optional<Smoother> smoother_of(const Sequential<T>& network) {
-  const auto* layer = network.template find<RkhsDenoiser>();
-  return layer ? std::optional(layer->smoother(network.parameters())) : std::nullopt;
+struct Start {
+  Classifier<T> classifier;
+  WindowDataset<T> train;
+};
+
+/// The training windows, and a model whose scaling, centres, σ and λ are taken from them alone.
+template <Real T>
+Start<T> start_training(const PreparedData& data, const TrainingOptions& options) {
+  const Recordings rows = data.rows;
+  std::vector<std::string> labels;
+  for (const Segment& segment : data.split.train) labels = labels_of(rows.subspan(segment.row, 1), std::move(labels));
+  require(labels.size() >= 2, "training needs at least 2 classes, but its data has 1: \"", labels.front(), '"');
+  const Scaling scaling = fit_scaling(options.scale, rows, data.split.train);
+  WindowDataset<T> train(rows, data.split.train, labels, options.window,
+                         options.hop.value_or(divide_up(options.window, 4)), scaling);
+
+  ModelOptions model = options.model;
+  model.gram_row.centres = std::min(model.gram_row.centres, train.size());
+  Sequential<T> network =
+      make_model<T>(model, {rows.front().channels(), options.window}, std::ssize(labels), options.seed);
+  calibrate(network, train, options.seed);
+  return {{std::move(network), labels, scaling, data.rate, model.name}, std::move(train)};
 }
 
-/// From labelled recordings to a tested classifier. The scaling, σ and λ are fitted on the training part alone.
+template <Real T>
+PretrainingErrors pretrain(Sequential<T>& network, const Dataset<T>& train, const TrainingOptions& options) {
+  const Index epochs = options.schedule().pretrain_epochs;
+  const ModelKind& kind = options.model.kind();
+  if (kind.body == ModelKind::Body::autoencoders) {
+    return pretrain_autoencoders(network, train, {.epochs = epochs, .batch = options.batch, .seed = options.seed});
+  }
+  if (kind.body != ModelKind::Body::belief_network || epochs == 0) return {};
+  const RbmOptions rbm{.epochs = epochs, .batch = options.batch, .seed = options.seed};
+  if (!kind.denoiser) return pretrain_rbms(network, train, rbm);
+
+  // As in Zhao et al., the RBMs learn from the windows as they are, and the denoiser is put in front afterwards.
+  ModelOptions plain_model = options.model;
+  plain_model.name = "dbn";
+  Sequential<T> plain = make_model<T>(plain_model, network.input_shape(), network.output_shape().size(), options.seed);
+  PretrainingErrors errors = pretrain_rbms(plain, train, rbm);
+  const Parameters<T>& learned = plain.parameters();
+  for (const ParameterId id : learned.ids()) {
+    if (learned[id].trainable())
+      network.parameters().set(network.parameters().find(learned[id].name), learned.values(id));
+  }
+  return errors;
+}
+
+}  // namespace detail
+
+/// Pre-trains if the model does, trains, and tests. The options' split and noise are not read again.
 template <Real T = float>
-TrainingResult<T> train_classifier(Recordings rows, const TrainingOptions& options = {}) {
-  options.validate();
-  std::vector<std::string> remarks = check_recordings(rows, options.window);
-  const std::optional<double> rate = common_rate(rows);
-  Split split = split_recordings(rows, options.window, options.split, options.seed);
-
-  std::vector<std::string> labels;
-  for (const Segment& segment : split.train) labels = labels_of(rows.subspan(segment.row, 1), std::move(labels));
-  require(labels.size() >= 2, "training needs at least 2 classes, but its data has 1: \"", labels.front(), '"');
-  const std::vector<LabelledRecording> noisy = with_noise(rows, options.snr, options.seed);
-  const Scaling scaling = fit_scaling(options.scale, noisy, split.train);
-  const Index hop = options.hop.value_or(options.window);
-  const WindowDataset<T> train(noisy, split.train, labels, options.window,
-                               options.hop.value_or(divide_up(options.window, 4)), scaling);
-  const WindowDataset<T> validation = within("the validation set", [&] {
-    return WindowDataset<T>(noisy, split.validation, labels, options.window, hop, scaling);
-  });
-
-  const Shape input{rows.front().channels(), options.window};
-  TrainingResult<T> result{.classifier = {make_model<T>(options.model, input, std::ssize(labels), options.seed), labels,
-                                          scaling, rate, options.model.name},
-                           .split = std::move(split),
-                           .train_windows = train.size(),
-                           .validation_windows = validation.size(),
-                           .remarks = std::move(remarks)};
+TrainingResult<T> train_classifier(const PreparedData& data, const TrainingOptions& options) {
+  detail::Start<T> start = detail::start_training<T>(data, options);
+  TrainingResult<T> result{.classifier = std::move(start.classifier), .split = data.split, .remarks = data.remarks};
   Sequential<T>& network = result.classifier.network;
+  const Index hop = options.hop.value_or(options.window);
+  const WindowDataset<T> validation = within("the validation set", [&] {
+    return WindowDataset<T>(data.rows, data.split.validation, result.classifier.labels, options.window, hop,
+                            result.classifier.scaling);
+  });
+  result.train_windows = start.train.size();
+  result.validation_windows = validation.size();
+
+  // Features and Gram rows are computed once, for pre-training and training both.
+  detail::StagedData<T> staged(start.train);
+  const Dataset<T>& train = staged.at(network, network.fixed_depth());
+  result.pretraining = detail::pretrain(network, train, options);
+
   const auto note_smoother = [&] {
     if (const auto smoother = smoother_of(network)) result.smoothers.push_back(*smoother);
   };
-  calibrate(network, train, options.seed);
   note_smoother();
-  const auto on_epoch = [&](const Epoch& epoch) {
-    note_smoother();
-    return !options.on_epoch || options.on_epoch(epoch);
-  };
-  result.history = fit(network, Adam<T>({.learning_rate = options.learning_rate}), train, validation,
-                       {.epochs = options.epochs,
-                        .batch = options.batch,
-                        .patience = options.patience,
-                        .seed = options.seed,
-                        .on_epoch = on_epoch});
+  const Schedule schedule = options.schedule();
+  const FitOptions fitting{schedule.epochs, options.batch, options.patience, options.seed, [&](const Epoch& epoch) {
+                             note_smoother();
+                             return !options.on_epoch || options.on_epoch(epoch);
+                           }};
+  Adam<T> adam({.learning_rate = schedule.learning_rate});
+  Sgd<T> sgd({.learning_rate = schedule.learning_rate, .momentum = 0.5});
+  result.history = fit(network, schedule.optimizer == Method::adam ? static_cast<Optimizer<T>&>(adam) : sgd, train,
+                       validation, fitting);
 
-  if (!result.split.test.empty()) {
-    result.test = evaluate_segments(result.classifier,
-                                    options.test_snr ? with_noise(rows, options.test_snr, options.seed) : noisy,
-                                    result.split.test, hop);
-    result.test->rule = result.split.test_rule;
+  if (!data.split.test.empty()) {
+    result.test = evaluate_segments(result.classifier, data.test_rows, data.split.test, hop);
+    result.test->rule = data.split.test_rule;
   }
   return result;
+}
+
+/// From labelled recordings to a tested classifier.
+template <Real T = float>
+TrainingResult<T> train_classifier(Recordings rows, const TrainingOptions& options = {}) {
+  return train_classifier<T>(prepare_data(rows, options), options);
 }
 
 }  // namespace rkhsnet

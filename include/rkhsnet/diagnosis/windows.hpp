@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -10,25 +11,42 @@
 
 namespace rkhsnet {
 
+namespace detail {
+
+/// The level of one channel over several segments, by Chan's rule for pooling variances.
+inline Level pooled_level(Recordings rows, const Segments& segments, Index channel) {
+  double count = 0;
+  double mean = 0;
+  double squares = 0;
+  for (const Segment& segment : segments) {
+    const Level level =
+        level_of(rows[segment.row].samples(channel).subspan(to_size(segment.start), to_size(segment.length())));
+    const auto added = static_cast<double>(segment.length());
+    const double shift = level.mean - mean;
+    squares += added * level.deviation * level.deviation + shift * shift * count * added / (count + added);
+    count += added;
+    mean += shift * (added / count);
+  }
+  return {mean, std::sqrt(squares / count)};
+}
+
+}  // namespace detail
+
 /// The scaling of this kind for a training set.
 inline Scaling fit_scaling(Scale scale, Recordings rows, const Segments& train) {
   Scaling scaling{.scale = scale};
   if (scale == Scale::window) return scaling;
-  for (Index c = 0; c < rows.front().channels(); ++c) {
-    double count = 0;
-    double mean = 0;
-    double squares = 0;
-    for (const Segment& segment : train) {  // Chan's rule for pooling variances.
-      const Level level =
-          level_of(rows[segment.row].samples(c).subspan(to_size(segment.start), to_size(segment.length())));
-      const auto added = static_cast<double>(segment.length());
-      const double shift = level.mean - mean;
-      squares += added * level.deviation * level.deviation + shift * shift * count * added / (count + added);
-      count += added;
-      mean += shift * added / count;
-    }
-    scaling.levels.push_back({mean, std::sqrt(squares / count)});
+  std::set<std::size_t> used;
+  for (const Segment& segment : train) used.insert(segment.row);
+  scaling.quietest = HUGE_VAL;
+  for (const std::size_t row : used) {
+    Segments own;
+    std::ranges::copy_if(train, std::back_inserter(own), [&](const Segment& segment) { return segment.row == row; });
+    const double deviation = detail::pooled_level(rows, own, 0).deviation;
+    scaling.quietest = std::min(scaling.quietest, deviation);
+    scaling.loudest = std::max(scaling.loudest, deviation);
   }
+  for (Index c = 0; c < rows.front().channels(); ++c) scaling.levels.push_back(detail::pooled_level(rows, train, c));
   return scaling;
 }
 
@@ -56,6 +74,8 @@ class WindowDataset final : public Dataset<T> {
   }
 
   [[nodiscard]] Index size() const override { return std::ssize(windows_); }
+
+  [[nodiscard]] int label(Index index) const override { return windows_.at(to_size(index)).label; }
 
   void load(std::span<const Index> indices, MiniBatch<T>& batch) const override {
     batch.inputs.resize(std::ssize(indices), {rows_.front().channels(), window_});

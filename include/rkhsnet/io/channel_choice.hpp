@@ -53,7 +53,7 @@ inline std::vector<std::reference_wrapper<const Channel>> matching_channels(cons
   collect([&](const Channel& channel) { return choice.empty() || channel.name == choice; });
   collect([&](const Channel& channel) { return concat(channel.number) == choice; });
   collect([&](const Channel& channel) { return detail::glob_matches(choice, channel.name); });
-  require(!found.empty(), "it has no channel \"", choice, "\"; its signals are ",
+  require(!found.empty(), "it has no channel \"", choice, "\" (a time or index column is none); its signals are ",
           detail::list_channels(recording.channels));
   return found;
 }
@@ -86,7 +86,7 @@ inline Recording choose_channel(const Recording& recording, std::string_view cho
   const Channel& channel = found.front();
   require(!channel.samples.empty(), "it has no samples");
   require_finite(channel);
-  return {{channel}, settle_rate(recording, rate)};
+  return {{channel}, settle_rate(recording, rate), recording.remarks};
 }
 
 }  // namespace rkhsnet

@@ -29,12 +29,6 @@ inline std::string_view trim(std::string_view text) {
   return text;
 }
 
-inline std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
-
 /// A whole cell as a number, with a decimal point or a decimal comma. "nan" and "inf" are numbers here, and one
 /// beyond the range of double is NaN.
 inline std::optional<double> parse_number(std::string_view cell) {
@@ -73,8 +67,10 @@ inline std::string_view table_text(std::string_view bytes) {
   const std::string start = lower_case(bytes.substr(first, 16));
   require(!start.starts_with("<!doctype html") && !start.starts_with("<html"),
           "it is a web page, perhaps from a download that failed");
+  require(!bytes.starts_with("PK\3\4"),
+          "it is a ZIP archive, such as .xlsx or .npz; save the table as CSV, or one array as .npy");
   require(bytes.find('\0') == std::string_view::npos,
-          "it is not UTF-8 text; if it is a workbook or UTF-16, save it as CSV in UTF-8");
+          "it is not UTF-8 text, but binary or UTF-16; where a table is meant, save it as CSV in UTF-8");
   return bytes;
 }
 

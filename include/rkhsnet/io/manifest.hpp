@@ -62,23 +62,30 @@ inline bool is_utf8(std::string_view text) {
 
 inline constexpr std::string_view manifest_delimiters = ",;\t|";
 
+inline bool has_cell(const Cells& cells, std::string_view name) {
+  return std::ranges::any_of(cells, [&](std::string_view cell) { return lower_case(cell) == name; });
+}
+
 /// Reads up to and including the header: the first row with a cell "path". It may follow a title.
 inline bool find_manifest_header(RowReader& reader, Cells& cells) {
   for (int row = 0; row < 100 && reader.next(cells); ++row) {
-    if (std::ranges::any_of(cells, [](std::string_view cell) { return lower_case(cell) == "path"; })) return true;
+    if (has_cell(cells, "path")) return true;
   }
   return false;
 }
 
 }  // namespace detail
 
-/// From a file's first bytes: whether it has a manifest's header, with a label column.
+/// From a file's first bytes: whether it is meant as a manifest, with columns of files and of labels.
 inline bool is_manifest(std::string_view start) {
   return std::ranges::any_of(detail::manifest_delimiters, [&](char delimiter) {
     detail::RowReader reader(detail::without_mark(start), delimiter);
     detail::Cells cells;
-    return detail::find_manifest_header(reader, cells) &&
-           std::ranges::any_of(cells, [](std::string_view cell) { return detail::lower_case(cell) == "label"; });
+    const auto has = [&](std::string_view name) { return detail::has_cell(cells, name); };
+    while (reader.next(cells)) {
+      if (has("label") && (has("path") || has("file") || has("filename"))) return true;
+    }
+    return false;
   });
 }
 
@@ -122,7 +129,7 @@ inline Manifest list_folder(const std::filesystem::path& folder) {
   std::error_code error;
   fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink, error);
   for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
-    const std::string name = detail::lower_case(entry->path().filename().string());
+    const std::string name = lower_case(entry->path().filename().string());
     if (name.starts_with('.') || name == "__macosx" || name == "thumbs.db" || name == "desktop.ini") {
       entry.disable_recursion_pending();
     } else if (entry.depth() > 0 && !entry->is_directory()) {

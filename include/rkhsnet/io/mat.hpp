@@ -71,15 +71,17 @@ class MatSignals {
       }
     } else if (const char* kind = why_not_a_signal(variable, shape.size())) {
       others_.insert(kind);
+      if (shape.empty()) take_rate(variable, name);
     } else {
       shape.resize(2, 1);
-      add(variable, name, shape[0], shape[1]);
+      add(recording_, variable, name, shape[0], shape[1]);
     }
   }
 
   Recording finish() && {
     require(!recording_.channels.empty(), "it holds no real signal", others_.empty() ? "" : ", only ",
             join(others_, " and "));
+    if (rates_.size() == 1) recording_.rate = *rates_.begin();
     take_time_axes(recording_, 16);
     return std::move(recording_);
   }
@@ -96,6 +98,18 @@ class MatSignals {
     }
   }
 
+  /// A single number named as a sample rate is one. Under 100 it could be in kHz, and is left alone.
+  void take_rate(const matvar_t& variable, const std::string& name) {
+    constexpr std::array<std::string_view, 4> names{"fs", "samplerate", "samplingrate", "samplingfrequency"};
+    const std::string key = join(words_of(name.substr(name.rfind('.') + 1)), "");
+    if (variable.isComplex != 0 || variable.class_type < MAT_C_DOUBLE || std::ranges::count(names, key) == 0) return;
+    Recording scalar;
+    add(scalar, variable, name, 1, 1);
+    for (const Channel& value : scalar.channels) {
+      if (value.samples[0] >= 100 && std::isfinite(value.samples[0])) rates_.insert(value.samples[0]);
+    }
+  }
+
   static const char* why_not_a_signal(const matvar_t& variable, std::size_t dimensions) {
     if (variable.class_type == MAT_C_CHAR) return "text";
     if (variable.class_type == MAT_C_SPARSE) return "sparse matrices";
@@ -106,11 +120,12 @@ class MatSignals {
     return dimensions == 0 ? "single numbers" : nullptr;
   }
 
-  void add(const matvar_t& variable, const std::string& name, std::size_t rows, std::size_t columns) {
+  static void add(Recording& recording, const matvar_t& variable, const std::string& name, std::size_t rows,
+                  std::size_t columns) {
     const auto read_as = [&]<class Number>(matio_types type, Number /*type*/) {
       if (variable.data_type != type) return;
       require(rows <= variable.nbytes / sizeof(Number) / columns, "the file is damaged: ", name, " is incomplete");
-      add_matrix(recording_, name, rows, columns, false,
+      add_matrix(recording, name, rows, columns, false,
                  [&](std::size_t i) { return static_cast<const Number*>(variable.data)[i]; });
     };
     read_as(MAT_T_DOUBLE, double{});
@@ -127,6 +142,7 @@ class MatSignals {
 
   Recording recording_;
   std::set<std::string> others_;
+  std::set<double> rates_;
 };
 
 }  // namespace detail

@@ -20,7 +20,7 @@ inline Recording read_recording(const std::filesystem::path& path) {
     if (is_wav_or_flac(start)) return read_wav(path);
     if (start.starts_with(npy_magic)) return parse_npy(read_file(path));
     if (is_mat(start)) return read_mat(path);
-    const std::string extension = detail::lower_case(path.extension().string());
+    const std::string extension = lower_case(path.extension().string());
     const bool binary = extension == ".mat" || extension == ".wav" || extension == ".flac" || extension == ".npy";
     require(!binary || start.size() == 128 || start.find_first_of("\r\n") != std::string::npos,
             "the file is empty or truncated: it has only ", start.size(), " bytes");
@@ -33,7 +33,7 @@ inline Recording read_recording(const std::filesystem::path& path) {
 inline void write_recording(const std::filesystem::path& path, std::span<const double> samples,
                             std::optional<double> rate) {
   within(path.string(), [&] {
-    const std::string extension = detail::lower_case(path.extension().string());
+    const std::string extension = lower_case(path.extension().string());
     if (extension == ".wav") return write_wav(path, samples, rate);
     if (extension == ".mat") return write_mat(path, samples);
     require(extension == ".npy" || extension == ".csv" || extension == ".txt",

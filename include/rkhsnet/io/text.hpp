@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "rkhsnet/io/matrix.hpp"
 #include "rkhsnet/io/table_layout.hpp"
 #include "rkhsnet/io/time_axis.hpp"
 
@@ -141,13 +142,16 @@ inline Recording parse_text(std::string_view bytes) {
   if (const TableHeader::Row& row = header.doubtful(); !row.cells.empty()) {
     for (ColumnReader& column : columns) column.read(row.cells, row.line);
   }
-  for (; !cells.empty(); reader.next(cells)) {
+  Index empty_rows = 0;
+  for (Index previous = reader.line() - 1; !cells.empty(); reader.next(cells)) {
+    empty_rows += reader.line() - std::exchange(previous, reader.line()) - 1;
     for (ColumnReader& column : columns) column.read(cells, reader.line());
     if (cells.size() == columns.size()) continue;
     for (std::size_t i = 0; i < cells.size(); ++i) {
       const bool expected = i < layout.columns().size() && layout.columns()[i] != CellKind::empty;
-      require(expected || kind_of(cells[i]) != CellKind::number, "line ", reader.line(), ", column ", i + 1,
-              ": this is a number, but most rows have text or nothing in this column");
+      require(
+          expected || kind_of(cells[i]) != CellKind::number, "line ", reader.line(), ", column ", i + 1,
+          ": this is a number, but most rows have text or nothing in this column; fill the column in, or remove it");
     }
   }
 
@@ -155,6 +159,15 @@ inline Recording parse_text(std::string_view bytes) {
   for (ColumnReader& column : columns) {
     std::string name = header.name(column.column());
     recording.channels.push_back(std::move(column).finish(std::move(name)));
+  }
+  const Index rows = recording.length();
+  if (columns.size() == 1 && empty_rows > 0 && empty_rows != rows - 1) {  // One after every row is only a line ending.
+    recording.remarks.push_back(concat(empty_rows, " empty rows among its samples were skipped"));
+  }
+  if (std::ssize(columns) > std::max<Index>(rows, 32)) {  // Saved in rows.
+    const std::vector<Channel> across = std::exchange(recording.channels, {});
+    add_matrix(recording, "", to_size(rows), across.size(), false,
+               [&](std::size_t i) { return across[i / to_size(rows)].samples[i % to_size(rows)]; });
   }
   take_time_axes(recording, 3);
   return recording;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <utility>
@@ -12,42 +13,39 @@
 
 namespace rkhsnet::detail {
 
-/// The lower-case words of a name: "Time [ms]" gives "time" and "ms". Bytes beyond ASCII count as letters.
+/// The lower-case words of a name: "Time [ms]" and "TimeMs" give "time" and "ms". Bytes beyond ASCII count as letters.
 inline std::vector<std::string> words_of(std::string_view name) {
   std::vector<std::string> words(1);
-  for (const char c : lower_case(name)) {
-    if ((c >= 'a' && c <= 'z') || is_digit(c) || static_cast<unsigned char>(c) >= 0x80) {
-      words.back() += c;
-    } else if (!words.back().empty()) {
-      words.emplace_back();
-    }
+  const std::string lower = lower_case(name);
+  for (std::size_t i = 0; i < lower.size(); ++i) {
+    const char c = lower[i];
+    const bool letter = (c >= 'a' && c <= 'z') || is_digit(c) || static_cast<unsigned char>(c) >= 0x80;
+    const bool capital_after_small = c != name[i] && i > 0 && lower[i - 1] == name[i - 1];
+    if ((!letter || capital_after_small) && !words.back().empty()) words.emplace_back();
+    if (letter) words.back() += c;
   }
   return words;
 }
 
 /// How many of the name's time unit make a second.
 inline std::optional<double> ticks_per_second(std::string_view name) {
-  constexpr std::array<std::pair<std::string_view, double>, 11> units{{{"s", 1},
-                                                                       {"sec", 1},
-                                                                       {"seconds", 1},
-                                                                       {"ms", 1e3},
-                                                                       {"msec", 1e3},
-                                                                       {"milliseconds", 1e3},
-                                                                       {"us", 1e6},
-                                                                       {"\xC2\xB5s", 1e6},
-                                                                       {"\xCE\xBCs", 1e6},
-                                                                       {"microseconds", 1e6},
-                                                                       {"ns", 1e9}}};
+  constexpr std::array<std::pair<std::string_view, double>, 6> units{{{" s sec secs seconds ", 1},
+                                                                      {" ms msec millis milliseconds ", 1e3},
+                                                                      {" us usec µs μs micros microseconds ", 1e6},
+                                                                      {" ns nsec nanos nanoseconds ", 1e9},
+                                                                      {" min minutes ", 1.0 / 60},
+                                                                      {" h hours ", 1.0 / 3600}}};
   for (const std::string& word : words_of(name)) {
-    for (const auto& [unit, ticks] : units) {
-      if (word == unit) return ticks;
+    for (const auto& [spellings, ticks] : units) {
+      if (spellings.find(' ' + word + ' ') != std::string_view::npos) return ticks;
     }
   }
   return std::nullopt;
 }
 
 inline bool named_as_time(std::string_view name) {
-  constexpr std::array<std::string_view, 7> names{"t", "time", "timestamp", "seconds", "zeit", "temps", "tiempo"};
+  constexpr std::array<std::string_view, 9> names{"t",      "time", "timestamp", "seconds", "millis",
+                                                  "micros", "zeit", "temps",     "tiempo"};
   return std::ranges::any_of(words_of(name),
                              [&](const std::string& word) { return std::ranges::count(names, word) > 0; });
 }
@@ -68,6 +66,18 @@ inline std::optional<double> even_step(const std::vector<double>& values) {
   return step;
 }
 
+/// For times with gaps or jitter: the mean of the steps that are under twice the median. Adds a remark on the others.
+inline double usual_step(const std::vector<double>& times, std::vector<std::string>& remarks) {
+  std::vector<double> steps(times.size() - 1);
+  for (std::size_t i = 0; i < steps.size(); ++i) steps[i] = times[i + 1] - times[i];
+  std::ranges::sort(steps);
+  const auto gaps = std::ranges::lower_bound(steps, 1.9 * steps[steps.size() / 2]);
+  remarks.push_back(concat("its times are uneven, with steps from ", steps.front(), " to ", steps.back(),
+                           ", but its samples are taken as evenly spaced"));
+  return gaps == steps.begin() ? 0
+                               : std::accumulate(steps.begin(), gaps, 0.0) / static_cast<double>(gaps - steps.begin());
+}
+
 /// Rounded times give 11999.97 Hz for 12000. This undoes that, where the change moves no sample by a whole step.
 inline double tidy_rate(double rate, std::size_t samples) {
   if (std::abs(std::round(rate) - rate) <= 1e-9 * rate) return std::round(rate);
@@ -78,7 +88,7 @@ inline double tidy_rate(double rate, std::size_t samples) {
   return rate;
 }
 
-/// Removes the channels that count time or samples, and takes the rate from one that counts time evenly. A channel
+/// Removes the channels that count time or samples, and takes the rate from one that counts time. A channel
 /// counts if it never falls, and either is named as time, or has at least `least` values on a straight line.
 inline void take_time_axes(Recording& recording, Index least) {
   std::vector<Channel>& channels = recording.channels;
@@ -96,8 +106,9 @@ inline void take_time_axes(Recording& recording, Index least) {
     // Whole numbers without a unit are an index, or ticks of an unknown clock.
     const bool whole = std::ranges::all_of(values, [](double value) { return value == std::floor(value); });
     const std::optional<double> ticks = ticks_per_second(channel->name);
-    if (step && (ticks || !whole) && !recording.rate)
-      recording.rate = tidy_rate(ticks.value_or(1) / *step, values.size());
+    const double interval = step ? *step : usual_step(values, recording.remarks);
+    if (interval > 0 && (ticks || !whole) && !recording.rate)
+      recording.rate = tidy_rate(ticks.value_or(1) / interval, values.size());
     channel = channels.erase(channel);
   }
 }

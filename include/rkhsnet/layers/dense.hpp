@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rkhsnet/math/product.hpp"
+#include "rkhsnet/math/affine.hpp"
 #include "rkhsnet/nn/recipe.hpp"
 
 namespace rkhsnet {
@@ -18,55 +18,33 @@ class Dense final : public Layer<T> {
   static constexpr std::string_view type = "dense";
   using Options = DenseOptions;
 
-  Dense(const Options& options, Builder<T>& builder) : inputs_(builder.input().size()), units_(options.units) {
-    require_count("units", units_);
-    weight_ = builder.add_random({.name = "weight", .dimensions = {units_, inputs_}, .decays = true}, inputs_);
-    bias_ = builder.add_random({.name = "bias", .dimensions = {units_}}, inputs_);
+  Dense(const Options& options, Builder<T>& builder) : product_{options.units, builder.input().size()} {
+    require_count("units", options.units);
+    weight_ = builder.add_random({.name = "weight", .dimensions = {options.units, product_.inputs}, .decays = true},
+                                 product_.inputs);
+    bias_ = builder.add_random({.name = "bias", .dimensions = {options.units}}, product_.inputs);
   }
 
-  [[nodiscard]] Shape output_shape(Shape /*input*/) const override { return {units_, 1}; }
+  [[nodiscard]] Shape output_shape(Shape /*input*/) const override { return {product_.outputs, 1}; }
 
   void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const override {
-    const Index batch = x.batch();
-    detail::multiply<T>({.rows = units_,
-                         .output_stride = batch,
-                         .weight_stride = inputs_,
-                         .inner = {inputs_, batch, 1},
-                         .width = batch},
-                        {.weight = context.values(weight_).data(),
-                         .input = x.data(),
-                         .output = y.data(),
-                         .bias = context.values(bias_).data()});
+    product_.apply(context.values(weight_).data(), context.values(bias_).data(), x.data(), y.data(), x.batch());
   }
 
   void backward(ConstBatch<T> x, ConstBatch<T> /*y*/, ConstBatch<T> dy, Batch<T> dx,
                 const BackwardContext<T>& context) const override {
-    const Index batch = x.batch();
-    if (context.needs_gradient(weight_)) {  // dW += dy xᵀ
-      T* by_window = context.template state<Buffer<T>>().reserve(x.size());
-      transpose(x.data(), inputs_, batch, by_window);
-      detail::multiply<T>(
-          {.rows = units_,
-           .output_stride = inputs_,
-           .weight_stride = batch,
-           .inner = {batch, inputs_, 1},
-           .width = inputs_},
-          {.weight = dy.data(), .input = by_window, .output = context.gradients(weight_).data(), .add = true});
+    if (context.needs_gradient(weight_)) {
+      product_.add_outer(dy.data(), x.data(), context.gradients(weight_).data(), x.batch(),
+                         context.template state<Buffer<T>>());
     }
     context.gradients(bias_) += dy.matrix().rowwise().sum().array();
-    if (context.needs_input_gradient()) {  // dx = Wᵀ dy
-      detail::multiply<T>({.rows = inputs_,
-                           .output_stride = batch,
-                           .weight_stride = 1,
-                           .inner = {units_, batch, inputs_},
-                           .width = batch},
-                          {.weight = context.values(weight_).data(), .input = dy.data(), .output = dx.data()});
+    if (context.needs_input_gradient()) {
+      product_.apply_transposed(context.values(weight_).data(), nullptr, dy.data(), dx.data(), x.batch());
     }
   }
 
  private:
-  Index inputs_;
-  Index units_;
+  detail::Affine product_;
   ParameterId weight_{};
   ParameterId bias_{};
 };

@@ -79,10 +79,8 @@ class RkhsDenoiser final : public Layer<T> {
   void calibrate(ConstBatch<T> x, Parameters<T>& parameters) const override {
     if (parameters[sigma2_].awaits_data) {
       MeanSpectrum spectrum(std::clamp<Index>(static_cast<Index>(std::bit_floor(to_size(x.shape().length))), 4, 128));
-      for (Index channel = 0; channel < x.shape().channels; ++channel) {
-        for (Index window = 0; window < x.batch(); ++window)
-          spectrum.add(&x(window, channel), x.shape().length, x.batch());
-      }
+      for_each_signal(
+          x, [&](Index window, Index channel) { spectrum.add(&x(window, channel), x.shape().length, x.batch()); });
       parameters.set(sigma2_, static_cast<T>(suggest_kernel(spectrum).sigma2));
     }
     if (parameters[gamma_].awaits_data)

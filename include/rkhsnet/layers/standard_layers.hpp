@@ -5,10 +5,14 @@
 #include "rkhsnet/layers/conv1d.hpp"
 #include "rkhsnet/layers/dense.hpp"
 #include "rkhsnet/layers/dropout.hpp"
+#include "rkhsnet/layers/fft_magnitude.hpp"
+#include "rkhsnet/layers/gram_row.hpp"
 #include "rkhsnet/layers/max_pool1d.hpp"
 #include "rkhsnet/layers/relu.hpp"
 #include "rkhsnet/layers/rkhs_denoiser.hpp"
 #include "rkhsnet/layers/sigmoid.hpp"
+#include "rkhsnet/layers/standardise.hpp"
+#include "rkhsnet/layers/statistics.hpp"
 #include "rkhsnet/layers/tanh.hpp"
 #include "rkhsnet/nn/branches.hpp"
 #include "rkhsnet/nn/registry.hpp"
@@ -25,12 +29,16 @@ Registry<T> standard_layers() {
   registry.template add<Conv1d>();
   registry.template add<Dense>();
   registry.template add<Dropout>();
+  registry.template add<FftMagnitude>();
   registry.template add<GlobalAvgPool1d>();
   registry.template add<GlobalMaxPool1d>();
+  registry.template add<GramRow>();
   registry.template add<MaxPool1d>();
   registry.template add<Relu>();
   registry.template add<RkhsDenoiser>();
   registry.template add<Sigmoid>();
+  registry.template add<Standardise>();
+  registry.template add<Statistics>();
   registry.template add<Tanh>();
   return registry;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bit>
+#include <algorithm>
 #include <complex>
 #include <span>
 #include <unsupported/Eigen/FFT>
@@ -10,22 +10,52 @@
 
 namespace rkhsnet::detail {
 
-/// The transform of real samples, padded with zeros to a power of two: Eigen's FFT is quadratic at prime lengths.
-/// After its first use at a size it allocates nothing.
+/// The transform of real samples. After its first use at a size it allocates nothing.
 class RealFft {
  public:
-  /// Zeros, at least `count` of them, to be filled with samples before `transform`.
+  /// The least size from `count` that is four times a product of 2, 3 and 5. Eigen's FFT is quadratic in any other
+  /// prime factor, so signals are padded with zeros to this.
+  static Index size_for(Index count) {
+    for (Index quarter = std::max<Index>(divide_up(count, 4), 1);; ++quarter) {
+      Index rest = quarter;
+      for (const Index prime : {2, 3, 5}) {
+        while (rest % prime == 0) rest /= prime;
+      }
+      if (rest == 1) return 4 * quarter;
+    }
+  }
+
+  /// size_for(count) zeros, to be filled with samples before `transform`.
   std::span<double> input(Index count) {
-    samples_.assign(std::bit_ceil(to_size(std::max<Index>(count, 4))), 0.0);
+    samples_.assign(to_size(size_for(count)), 0.0);
     return samples_;
   }
 
   /// Bins 0 to n/2. Bin k lies at k/n cycles a sample.
-  std::span<const std::complex<double>> transform() {
+  std::span<std::complex<double>> transform() {
     bins_.resize(samples_.size() / 2 + 1);
     fft_.SetFlag(Eigen::FFT<double>::HalfSpectrum);
+    fft_.SetFlag(Eigen::FFT<double>::Unscaled);
     fft_.fwd(bins_.data(), samples_.data(), std::ssize(samples_));
     return bins_;
+  }
+
+  /// The transform of `count` samples that lie `stride` apart, less `offset`.
+  template <Real T>
+  std::span<std::complex<double>> transform(const T* signal, Index count, Index stride, double offset = 0) {
+    const std::span<double> samples = input(count);
+    for (Index i = 0; i < count; ++i) samples[to_size(i)] = static_cast<double>(signal[i * stride]) - offset;
+    return transform();
+  }
+
+  /// Once the caller has overwritten each bin with dJ/d(real) + i·dJ/d(imaginary): dJ/d(sample).
+  std::span<const double> gradient() {
+    // The inverse of a real transform counts every inner bin twice.
+    for (std::complex<double>& bin : bins_) bin /= 2;
+    bins_.front() = 2 * bins_.front().real();
+    bins_.back() = 2 * bins_.back().real();
+    fft_.inv(samples_.data(), bins_.data(), std::ssize(samples_));
+    return samples_;
   }
 
  private:

@@ -59,4 +59,12 @@ using Batch = BatchView<T>;
 template <Real T>
 using ConstBatch = BatchView<const T>;
 
+/// Calls work(window, channel) for each signal of a batch. Its samples start at &x(window, channel), x.batch() apart.
+template <class Value, class Work>
+void for_each_signal(BatchView<Value> x, Work work) {
+  for (Index channel = 0; channel < x.shape().channels; ++channel) {
+    for (Index window = 0; window < x.batch(); ++window) work(window, channel);
+  }
+}
+
 }  // namespace rkhsnet

@@ -16,13 +16,13 @@ struct LayerEntry {
   std::string name{};  ///< The type and a number from 1, such as "conv1d_2".
   LayerDescription description{};
   Shape output{};
-  int depth = 0;  ///< How many Branches it lies within.
+  int nesting = 0;  ///< How many Branches it lies within.
   std::shared_ptr<const Layer<T>> layer{};
 };
 
 namespace detail {
 
-/// What a network holds for all of its layers, at any depth.
+/// What a network holds for all of its layers, at any nesting.
 template <Real T>
 struct Assembly {
   std::uint64_t seed = 0;
@@ -36,11 +36,11 @@ struct Assembly {
 template <Real T>
 class Builder {
  public:
-  Builder(detail::Assembly<T>& assembly, std::string name, Shape input, int depth)
+  Builder(detail::Assembly<T>& assembly, std::string name, Shape input, int nesting)
       : assembly_(&assembly),
         name_(std::move(name)),
         input_(input),
-        depth_(depth),
+        nesting_(nesting),
         random_(Random(assembly.seed).fork(Checksum().add(name_).value())) {}
 
   [[nodiscard]] Shape input() const { return input_; }
@@ -74,7 +74,7 @@ class Builder {
   detail::Assembly<T>* assembly_;
   std::string name_;
   Shape input_;
-  int depth_;
+  int nesting_;
   Random random_;
 };
 

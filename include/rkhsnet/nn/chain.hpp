@@ -3,10 +3,21 @@
 #include <algorithm>
 #include <any>
 #include <array>
+#include <limits>
 #include <optional>
 #include <vector>
 
 #include "rkhsnet/nn/recipe.hpp"
+
+namespace rkhsnet {
+
+/// The layers from `first` up to, but without, `last`. Positions count from 0, and a Branches counts as one layer.
+struct LayerRange {
+  std::size_t first = 0;
+  std::size_t last = std::numeric_limits<std::size_t>::max();
+};
+
+}  // namespace rkhsnet
 
 namespace rkhsnet::detail {
 
@@ -16,6 +27,7 @@ class Chain {
  public:
   /// The chain's memory in a workspace.
   struct State {
+    LayerRange range;  ///< What the last forward pass ran.
     std::vector<Buffer<T>> outputs;
     std::vector<std::any> layers;
     std::array<Buffer<T>, 2> gradients;  ///< Each layer reads one and writes the other.
@@ -25,20 +37,20 @@ class Chain {
 
   /// A chain inside the layer that `parent` is building, on the same input.
   Chain(const Branch<T>& branch, Builder<T>& parent) : input_(parent.input()) {
-    for (const Recipe<T>& recipe : branch.layers) add(recipe, *parent.assembly_, parent.depth_ + 1);
+    for (const Recipe<T>& recipe : branch.layers) add(recipe, *parent.assembly_, parent.nesting_ + 1);
   }
 
   /// If the layer throws, the chain and the assembly stay as they were.
-  void add(const Recipe<T>& recipe, Assembly<T>& assembly, int depth) {
+  void add(const Recipe<T>& recipe, Assembly<T>& assembly, int nesting) {
     const std::string& type = recipe.description.type;
     const auto same_type =
         std::ranges::count(assembly.layers, type, [](auto& entry) { return entry.description.type; });
     const std::size_t index = assembly.layers.size();
     Step step{.name = concat(type, '_', same_type + 1), .first_parameter = assembly.parameters.ids().size()};
-    assembly.layers.push_back({.name = step.name, .description = recipe.description, .depth = depth});
+    assembly.layers.push_back({.name = step.name, .description = recipe.description, .nesting = nesting});
     try {
       within(concat(step.name, ", given ", output()), [&] {
-        Builder<T> builder(assembly, step.name, output(), depth);
+        Builder<T> builder(assembly, step.name, output(), nesting);
         step.layer = recipe.build(builder);
         step.output = step.layer->output_shape(output());
         step.output.validate();
@@ -56,16 +68,20 @@ class Chain {
 
   [[nodiscard]] std::size_t size() const { return steps_.size(); }
   [[nodiscard]] Shape input() const { return input_; }
-  [[nodiscard]] Shape output() const { return steps_.empty() ? input_ : steps_.back().output; }
+  [[nodiscard]] Shape output() const { return shape_before(size()); }
+  [[nodiscard]] Shape shape_before(std::size_t position) const {
+    return position == 0 ? input_ : steps_[position - 1].output;
+  }
 
   /// The pass that a layer's own chains take part in.
   static const Pass<T>& pass_of(const Context<T>& context) { return context.pass_; }
 
   /// The result lies in `state`, or is x itself. A pass with writable parameters calibrates each layer on the way.
-  ConstBatch<T> forward(ConstBatch<T> x, State& state, const Pass<T>& pass) const {
-    state.outputs.resize(steps_.size());
-    state.layers.resize(steps_.size());
-    for (std::size_t i = 0; i < steps_.size(); ++i) {
+  ConstBatch<T> forward(ConstBatch<T> x, State& state, const Pass<T>& pass, LayerRange range = {}) const {
+    state.range = {range.first, std::min(range.last, size())};
+    state.outputs.resize(size());
+    state.layers.resize(size());
+    for (std::size_t i = range.first; i < state.range.last; ++i) {
       const Step& step = steps_[i];
       const Batch<T> y(state.outputs[i].reserve(step.output.size() * x.batch()), step.output, x.batch());
       within(step.name, [&] {
@@ -83,12 +99,13 @@ class Chain {
   ConstBatch<T> backward(ConstBatch<T> x, ConstBatch<T> dy, State& state, const Pass<T>& pass,
                          bool needs_input_gradient) const {
     const auto learns = [](const Parameter& parameter) { return !parameter.frozen; };
-    std::size_t first = 0;
-    while (!needs_input_gradient && first < steps_.size() && !steps_[first].any_parameter(*pass.parameters, learns)) {
+    std::size_t first = state.range.first;
+    while (!needs_input_gradient && first < state.range.last &&
+           !steps_[first].any_parameter(*pass.parameters, learns)) {
       ++first;
     }
-    for (std::size_t i = steps_.size(); i-- > first;) {
-      const ConstBatch<T> input = i == 0 ? x : output_of(i - 1, state, x.batch());
+    for (std::size_t i = state.range.last; i-- > first;) {
+      const ConstBatch<T> input = i == state.range.first ? x : output_of(i - 1, state, x.batch());
       const Batch<T> dx(state.gradients[i % 2].reserve(input.size()), input.shape(), x.batch());
       steps_[i].layer->backward(input, output_of(i, state, x.batch()), dy, dx,
                                 BackwardContext<T>(pass, state.layers[i], needs_input_gradient || i > first));
@@ -97,9 +114,16 @@ class Chain {
     return dy;
   }
 
+  /// The position after the last layer that has a parameter to calibrate.
+  [[nodiscard]] std::size_t calibration_depth(const Parameters<T>& parameters) const {
+    std::size_t depth = size();
+    while (depth > 0 && !steps_[depth - 1].any_parameter(parameters, &Parameter::awaits_data)) --depth;
+    return depth;
+  }
+
   /// The name of the first layer whose last output held NaN or infinity.
   [[nodiscard]] std::optional<std::string> first_non_finite(const State& state, Index batch) const {
-    for (std::size_t i = 0; i < steps_.size(); ++i) {
+    for (std::size_t i = state.range.first; i < state.range.last; ++i) {
       if (!output_of(i, state, batch).array().allFinite()) return steps_[i].name;
     }
     return std::nullopt;

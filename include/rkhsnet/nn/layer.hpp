@@ -33,6 +33,10 @@ class Layer {
   virtual void backward(ConstBatch<T> x, ConstBatch<T> y, ConstBatch<T> dy, Batch<T> dx,
                         const BackwardContext<T>& context) const = 0;
 
+  /// Whether the output is the same throughout training: nothing in the layer learns, and nothing is random. `fit` runs
+  /// such layers at the front of a network once, and keeps their output.
+  [[nodiscard]] virtual bool fixed() const { return false; }
+
   /// Gives the parameters that await data their first values, from a sample x of this layer's training input.
   virtual void calibrate(ConstBatch<T> /*x*/, Parameters<T>& /*parameters*/) const {}
 };

@@ -43,7 +43,11 @@ struct Branch {
   }
 };
 
-using EnumNames = std::initializer_list<std::string_view>;
+/// An enum's names, from a braced list or an array. They need to last only for the call.
+struct EnumNames : std::span<const std::string_view> {
+  using span::span;
+  EnumNames(std::initializer_list<std::string_view> names) : span(names.begin(), names.size()) {}
+};
 
 namespace detail {
 
@@ -73,7 +77,7 @@ struct FieldWriter {
 
   template <class Enum>
   void operator()(std::string_view name, Enum member, EnumNames names) {
-    put(name, std::string(std::data(names)[static_cast<std::size_t>(member)]));
+    put(name, std::string(names[static_cast<std::size_t>(member)]));
   }
 
   template <Real T>

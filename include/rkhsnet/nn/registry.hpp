@@ -48,7 +48,7 @@ class Registry {
     void operator()(std::string_view name, Enum& member, EnumNames names) {
       const auto setting = take(name);
       if (!setting) return;
-      const auto* found = std::ranges::find(names, get<std::string>(*setting));
+      const auto found = std::ranges::find(names, get<std::string>(*setting));
       require(found != names.end(), name, " must be one of ", join(names));
       member = static_cast<Enum>(found - names.begin());
     }

@@ -36,6 +36,31 @@ class Sequential {
   /// Every layer in the order of building, those inside Branches too.
   [[nodiscard]] std::span<const LayerEntry<T>> layers() const { return assembly_.layers; }
 
+  /// How many layers there are in the row. Positions count these, from 0.
+  [[nodiscard]] std::size_t depth() const { return chain_.size(); }
+
+  [[nodiscard]] const LayerEntry<T>& layer(std::size_t position) const {
+    std::size_t seen = 0;
+    for (const LayerEntry<T>& entry : layers()) {
+      if (entry.nesting == 0 && seen++ == position) return entry;
+    }
+    fail("the network has ", depth(), " layers, and none at position ", position);
+  }
+
+  [[nodiscard]] std::size_t position(std::string_view name) const {
+    for (std::size_t i = 0; i < depth(); ++i) {
+      if (layer(i).name == name) return i;
+    }
+    fail("no layer outside a branch is named ", name);
+  }
+
+  /// How many layers at the front are `fixed`.
+  [[nodiscard]] std::size_t fixed_depth() const {
+    std::size_t count = 0;
+    while (count < depth() && layer(count).layer->fixed()) ++count;
+    return count;
+  }
+
   /// The first layer of a type, or null.
   template <template <class> class L>
   [[nodiscard]] const L<T>* find() const {
@@ -49,15 +74,15 @@ class Sequential {
   [[nodiscard]] std::vector<LayerDescription> describe() const {
     std::vector<LayerDescription> descriptions;
     for (const LayerEntry<T>& entry : layers()) {
-      if (entry.depth == 0) descriptions.push_back(entry.description);
+      if (entry.nesting == 0) descriptions.push_back(entry.description);
     }
     return descriptions;
   }
 
-  /// The result lies in the workspace, until its next forward pass.
+  /// The result lies in the workspace, until its next forward pass. With a range, the input is that of its first layer.
   const Tensor<T>& forward(const Tensor<T>& input, Workspace<T>& workspace, Mode mode = Mode::inference,
-                           const Facts<T>& facts = {}) const {
-    return run(input, workspace, mode, facts, nullptr);
+                           const Facts<T>& facts = {}, LayerRange range = {}) const {
+    return run(input, workspace, mode, facts, range, nullptr);
   }
 
   /// Inference in a workspace of its own, which it allocates each time.
@@ -71,12 +96,13 @@ class Sequential {
   void backward(const Tensor<T>& output_gradient, Workspace<T>& workspace, Tensor<T>* input_gradient = nullptr) {
     require(holds_pass(workspace), "backward needs a forward pass of this network in the same workspace");
     const Index batch = workspace.output_.batch();
-    require(output_gradient.shape() == output_shape() && output_gradient.batch() == batch, "the output is ", batch,
-            " of ", output_shape(), ", but its gradient is ", output_gradient.batch(), " of ", output_gradient.shape());
+    const Shape shape = workspace.output_.shape();
+    require(output_gradient.shape() == shape && output_gradient.batch() == batch, "the output is ", batch, " of ",
+            shape, ", but its gradient is ", output_gradient.batch(), " of ", output_gradient.shape());
     std::ranges::fill(parameters().gradients(), T{0});
-    const ConstBatch<T> dx = chain_.backward({workspace.input_.data(), input_shape(), batch},
-                                             to_batch(output_gradient, workspace.output_gradient_), workspace.chain_,
-                                             pass_in(workspace, &parameters()), input_gradient != nullptr);
+    const ConstBatch<T> dx =
+        chain_.backward(input_in(workspace), to_batch(output_gradient, workspace.output_gradient_), workspace.chain_,
+                        pass_in(workspace, &parameters()), input_gradient != nullptr);
     if (input_gradient) to_tensor(dx, *input_gradient);
   }
 
@@ -86,23 +112,27 @@ class Sequential {
   }
 
   /// Takes those parameters from a sample of the training windows. `fit` calls this; a loop of your own should too.
-  void calibrate(const Tensor<T>& sample, const Facts<T>& facts = {}) {
+  void calibrate(const Tensor<T>& sample, const Facts<T>& facts = {}, LayerRange range = {}) {
     Workspace<T> workspace;
-    run(sample, workspace, Mode::inference, facts, &parameters());
+    range.last = std::max(range.first, std::min(range.last, chain_.calibration_depth(parameters())));
+    run(sample, workspace, Mode::inference, facts, range, &parameters());
   }
 
   /// Where NaN or infinity first appeared in the workspace's last forward pass: "the input", or a layer's name.
   [[nodiscard]] std::optional<std::string> first_non_finite(const Workspace<T>& workspace) const {
     if (!holds_pass(workspace)) return std::nullopt;
     const Index batch = workspace.output_.batch();
-    if (!ConstBatch<T>(workspace.input_.data(), input_shape(), batch).array().allFinite()) return "the input";
+    if (!input_in(workspace).array().allFinite()) return "the input";
     return chain_.first_non_finite(workspace.chain_, batch);
   }
 
  private:
   const Tensor<T>& run(const Tensor<T>& input, Workspace<T>& workspace, Mode mode, const Facts<T>& facts,
-                       Parameters<T>* calibrated) const {
-    require(input.shape() == input_shape(), "the network takes windows of ", input_shape(), ", not ", input.shape());
+                       LayerRange range, Parameters<T>* calibrated) const {
+    require(range.first <= std::min(range.last, depth()), "the network has ", depth(), " layers, and no range from ",
+            range.first);
+    const Shape shape = chain_.shape_before(range.first);
+    require(input.shape() == shape, "the network takes windows of ", shape, ", not ", input.shape());
     require(input.batch() > 0, "the batch has no windows");
     for (const Fact<T>& fact : facts) {
       require(std::ssize(fact.values) == input.batch(), "the batch has ", input.batch(), " windows, but ",
@@ -112,13 +142,17 @@ class Sequential {
     workspace.mode_ = mode;
     workspace.facts_ = facts;
     const ConstBatch<T> x = to_batch(input, workspace.input_);
-    to_tensor(chain_.forward(x, workspace.chain_, pass_in(workspace, calibrated)), workspace.output_);
+    to_tensor(chain_.forward(x, workspace.chain_, pass_in(workspace, calibrated), range), workspace.output_);
     workspace.network_ = this;
     return workspace.output_;
   }
 
   [[nodiscard]] bool holds_pass(const Workspace<T>& workspace) const {
     return workspace.network_ == this && workspace.chain_.outputs.size() == chain_.size();
+  }
+
+  [[nodiscard]] ConstBatch<T> input_in(const Workspace<T>& workspace) const {
+    return {workspace.input_.data(), chain_.shape_before(workspace.chain_.range.first), workspace.output_.batch()};
   }
 
   detail::Pass<T> pass_in(Workspace<T>& workspace, Parameters<T>* writable) const {

@@ -42,7 +42,7 @@ std::string summary(const Sequential<T>& network) {
       };
       std::visit(append, setting.value);
     }
-    row(std::string(to_size(2 * Index{entry.depth}), ' ') + entry.name, entry.output,
+    row(std::string(to_size(2 * Index{entry.nesting}), ' ') + entry.name, entry.output,
         count_trainable(network.parameters(), entry.name + '.'), settings);
   }
   row("total", "", count_trainable(network.parameters()), "");

@@ -18,7 +18,7 @@ class KernelGradient {
     lambda_ = lambda;
     length_ = length;
     // Padded so that what wraps around is under the rounding error, even after the division by λ.
-    padded_ = std::ssize(of_x_.input(length + kernel.half_width(1e-20 * std::min(lambda, 1.0))));
+    padded_ = RealFft::size_for(length + kernel.half_width(1e-20 * std::min(lambda, 1.0)));
     cross_.assign(to_size(padded_ / 2 + 1), 0.0);
   }
 

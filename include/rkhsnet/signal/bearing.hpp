@@ -49,11 +49,12 @@ struct BearingSimulation {
   double rate = 24000;   ///< Hz
   Index samples = 48000;
   Resonance resonance{};
-  double severity = 1;      ///< The amplitude of the strongest blow.
-  double slip = 0.01;       ///< The deviation of each interval between blows, as a share of it.
-  double load_depth = 0.8;  ///< How much weaker a blow is opposite the load zone.
-  double unbalance = 0.05;  ///< The amplitude at each turning race's speed. Its second harmonic has half.
-  double noise = 0.05;      ///< The deviation of the white noise.
+  double severity = 1;           ///< The amplitude of the strongest blow.
+  double slip = 0.01;            ///< The deviation of each interval between blows, as a share of it.
+  double load_depth = 0.8;       ///< How much weaker a blow is opposite the load zone.
+  double unbalance = 0.05;       ///< The amplitude at the inner race's speed. Its second harmonic has half.
+  double outer_unbalance = 0.1;  ///< The same for an outer race that turns, whose rotor is the heavier.
+  double noise = 0.05;           ///< The deviation of the white noise.
 };
 
 /// The simulated acceleration of a bearing's housing, under a load that is fixed in space. A defect that turns passes
@@ -67,10 +68,10 @@ inline std::vector<double> simulate_bearing(const BearingSimulation& setup, Rand
 
   std::vector<double> signal(to_size(setup.samples));
   for (double& sample : signal) sample = setup.noise * random.normal();
-  for (const double speed : {inner, outer}) {
+  for (const auto& [speed, unbalance] : {std::pair(inner, setup.unbalance), std::pair(outer, setup.outer_unbalance)}) {
     if (speed == 0) continue;
-    add_tone(signal, setup.rate, speed, setup.unbalance, random);
-    add_tone(signal, setup.rate, 2 * speed, setup.unbalance / 2, random);
+    add_tone(signal, setup.rate, speed, unbalance, random);
+    add_tone(signal, setup.rate, 2 * speed, unbalance / 2, random);
   }
   const auto strike = [&](double frequency, double carried_at) {
     add_impacts(signal, setup.rate,

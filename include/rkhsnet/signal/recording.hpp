@@ -24,7 +24,8 @@ struct Channel {
 /// The signals of one file.
 struct Recording {
   std::vector<Channel> channels{};
-  std::optional<double> rate{};  ///< Hz
+  std::optional<double> rate{};        ///< Hz
+  std::vector<std::string> remarks{};  ///< What its reader found doubtful.
 
   /// That of the shortest channel.
   [[nodiscard]] Index length() const {

@@ -21,6 +21,21 @@ struct Scaling {
   Scale scale = Scale::window;
   std::vector<Level> levels{};  ///< One for each channel, with Scale::dataset.
 
+  /// The least and the greatest deviation of a training recording's first channel, with Scale::dataset.
+  double quietest = 0;
+  double loudest = 0;
+
+  /// Why a recording's level is unlike those of training, as after a change of unit, gain or offset. Else empty.
+  [[nodiscard]] std::string mismatch(std::span<const double> first_channel) const {
+    if (scale == Scale::window || loudest == 0) return {};
+    const Level own = level_of(first_channel);
+    if (std::abs(own.mean - levels[0].mean) > 3 * levels[0].deviation) {
+      return concat("has a mean of ", own.mean, ", but the training data had ", levels[0].mean);
+    }
+    if (own.deviation >= quietest / 2 && own.deviation <= 2 * loudest) return {};
+    return concat("has a deviation of ", own.deviation, ", but the training data had ", quietest, " to ", loudest);
+  }
+
   void validate(Index channels) const {
     if (scale == Scale::window) return;
     require(std::ssize(levels) == channels, "the scaling has ", levels.size(), " channels, not ", channels);

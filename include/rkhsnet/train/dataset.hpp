@@ -31,6 +31,12 @@ class Dataset {
   /// Fills `batch` with these examples, reusing its memory.
   virtual void load(std::span<const Index> indices, MiniBatch<T>& batch) const = 0;
 
+  /// An example's class, or 0 where there are none.
+  [[nodiscard]] virtual int label(Index /*index*/) const { return 0; }
+
+  /// How many of a network's layers the inputs have been through already: see `features`.
+  [[nodiscard]] virtual std::size_t depth() const { return 0; }
+
   /// 0, 1, ... size - 1.
   [[nodiscard]] std::vector<Index> indices() const {
     std::vector<Index> all(to_size(size()));
@@ -63,7 +69,18 @@ class TensorDataset final : public Dataset<T> {
     check_counts("targets", all_.targets.batch());
   }
 
+  /// Inputs alone, for pre-training.
+  explicit TensorDataset(Tensor<T> inputs) : all_{.inputs = std::move(inputs)} {}
+
+  /// Examples that have been through a network's first `depth` layers.
+  TensorDataset(MiniBatch<T> all, std::size_t depth) : all_(std::move(all)), depth_(depth) {}
+
+  [[nodiscard]] const Tensor<T>& inputs() const { return all_.inputs; }
   [[nodiscard]] Index size() const override { return all_.inputs.batch(); }
+  [[nodiscard]] int label(Index index) const override {
+    return all_.labels.empty() ? 0 : all_.labels.at(to_size(index));
+  }
+  [[nodiscard]] std::size_t depth() const override { return depth_; }
 
   void load(std::span<const Index> indices, MiniBatch<T>& batch) const override {
     for (const Index index : indices) require(index >= 0 && index < size(), "there is no example ", index);
@@ -99,6 +116,7 @@ class TensorDataset final : public Dataset<T> {
   }
 
   MiniBatch<T> all_;
+  std::size_t depth_ = 0;
 };
 
 /// Calls work(indices) for each batch of `order`. A last batch of one joins the batch before it, since batch norm

@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "rkhsnet/train/features.hpp"
 #include "rkhsnet/train/trainer.hpp"
 
 namespace rkhsnet {
@@ -38,20 +39,9 @@ struct FitOptions {
   }
 };
 
-/// Gives the parameters that await data their values, from a random sample of the training examples.
-template <Real T>
-void calibrate(Sequential<T>& network, const Dataset<T>& train, std::uint64_t seed = 0) {
-  if (!network.awaits_data()) return;
-  std::vector<Index> order = train.indices();
-  Random(seed).shuffle(order);
-  const Index most = std::clamp<Index>((Index{1} << 21) / network.input_shape().size(), 16, 2048);
-  MiniBatch<T> sample;
-  train.load(std::span(order).first(std::min(order.size(), to_size(most))), sample);
-  network.calibrate(sample.inputs, sample.facts);
-}
-
 /// Trains in shuffled batches, and leaves the network with the weights of the epoch with the lowest validation loss.
-/// With an empty validation set it keeps the last epoch's.
+/// With an empty validation set it keeps the last epoch's. The output of the `fixed` layers at the front is computed
+/// once.
 ///
 /// If the loss stops being finite, it throws an Error that names the epoch and the layer. The network then has the
 /// best weights so far, or those it came with.
@@ -71,6 +61,10 @@ History fit(Sequential<T>& network, SomeOptimizer&& optimizer, const Dataset<T>&
             ", where its gradient is always zero; start it elsewhere");
   }
 
+  detail::StagedData<T> staged_train(train);
+  detail::StagedData<T> staged_validation(validation);
+  const Dataset<T>& train_inputs = staged_train.at(network, network.fixed_depth());
+  const Dataset<T>& validation_inputs = staged_validation.at(network, network.fixed_depth());
   Trainer<T> trainer(random.bits(), std::move(loss));
   std::vector<Index> order = train.indices();
   const std::vector<Index> validation_order = validation.indices();
@@ -81,8 +75,9 @@ History fit(Sequential<T>& network, SomeOptimizer&& optimizer, const Dataset<T>&
     Epoch epoch{.number = number};
     random.shuffle(order);
     try {
-      epoch.train = trainer.train(network, optimizer, train, order, options.batch);
-      if (validation.size() > 0) epoch.validation = trainer.score(network, validation, validation_order, options.batch);
+      epoch.train = trainer.train(network, optimizer, train_inputs, order, options.batch);
+      if (validation.size() > 0)
+        epoch.validation = trainer.score(network, validation_inputs, validation_order, options.batch);
       for (const ParameterId id : parameters.ids()) {
         require(as_array(parameters.values(id)).allFinite(), parameters[id].name, " is not finite");
       }

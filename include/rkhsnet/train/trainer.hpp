@@ -56,7 +56,7 @@ class Trainer {
     Score sum;
     for_each_batch(order, batch, [&](std::span<const Index> indices) {
       data.load(indices, batch_);
-      const Tensor<T>& output = network.forward(batch_.inputs, workspace_, mode, batch_.facts);
+      const Tensor<T>& output = network.forward(batch_.inputs, workspace_, mode, batch_.facts, {.first = data.depth()});
       const double loss = loss_(output, batch_, gradient_);
       if (!std::isfinite(loss)) {
         fail("the loss is not finite; that began in ",

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cmath>
+#include <functional>
+#include <mutex>
+#include <numeric>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rkhsnet/core/parallel.hpp"
+#include "rkhsnet/diagnosis/training.hpp"
+
+namespace rkhsnet {
+
+/// The scores of repeated runs.
+struct Spread {
+  std::vector<double> values{};
+
+  [[nodiscard]] double mean() const {
+    return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+  }
+
+  /// The sample standard deviation, or 0 for one run.
+  [[nodiscard]] double deviation() const {
+    const double centre = mean();
+    double squares = 0;
+    for (const double value : values) squares += (value - centre) * (value - centre);
+    return values.size() < 2 ? 0 : std::sqrt(squares / static_cast<double>(values.size() - 1));
+  }
+};
+
+struct ComparisonOptions {
+  std::vector<std::string> models{"cnn", "rkhs-cnn"};
+  std::vector<std::optional<double>> snrs{std::nullopt};  ///< dB. An unset one adds no noise.
+  Index seeds = 3;                                        ///< Counting up from the training options' seed.
+  Index threads = 1;
+  std::function<void(Index done, Index total)> on_run{};  ///< Never called from two threads at once.
+};
+
+/// One model at one noise level. Its lists have one entry for each seed.
+struct ComparisonCell {
+  std::string model{};
+  std::optional<double> snr{};
+  Spread accuracy{};
+  Spread macro_f1{};
+  std::vector<History> histories{};
+};
+
+struct Comparison {
+  std::vector<ComparisonCell> cells{};  ///< Model by model, and within each by noise level.
+  SplitRule rule = SplitRule::none;
+  std::vector<std::string> remarks{};
+};
+
+/// Trains and tests every model at every noise level with every seed. For one seed, all models get the same split and
+/// the same noise. The results do not depend on the number of threads.
+template <Real T = float>
+Comparison compare(Recordings rows, const TrainingOptions& training, const ComparisonOptions& options = {}) {
+  require_count("the number of seeds", options.seeds);
+  require(!options.models.empty() && !options.snrs.empty(), "a comparison needs a model and a noise level");
+  const PreparedData first = prepare_data(rows, training);
+  require(!first.split.test.empty(), "a comparison needs a test set");
+  Comparison result{.rule = first.split.test_rule, .remarks = first.remarks};
+  const Spread blank{std::vector<double>(to_size(options.seeds))};
+  for (const std::string& model : options.models) {
+    ModelOptions{.name = model}.validate();
+    for (const std::optional<double> snr : options.snrs)
+      result.cells.push_back({model, snr, blank, blank, std::vector<History>(blank.values.size())});
+  }
+
+  const Index total = std::ssize(result.cells) * options.seeds;
+  std::mutex progress;
+  Index done = 0;
+  parallel_for(total, options.threads, [&](Index job) {
+    ComparisonCell& cell = result.cells[to_size(job / options.seeds)];
+    const std::size_t run = to_size(job % options.seeds);
+    TrainingOptions trial = training;
+    trial.model.name = cell.model;
+    trial.snr = cell.snr;
+    trial.seed += run;
+    trial.on_epoch = nullptr;
+    TrainingResult<T> trained =
+        within(concat(cell.model, ", seed ", trial.seed), [&] { return train_classifier<T>(rows, trial); });
+    const ConfusionMatrix confusion = trained.test.value_or(Evaluation{}).confusion;
+    cell.accuracy.values[run] = confusion.accuracy();
+    cell.macro_f1.values[run] = confusion.macro_f1();
+    cell.histories[run] = std::move(trained.history);
+    const std::scoped_lock lock(progress);
+    if (options.on_run) options.on_run(++done, total);
+  });
+  return result;
+}
+
+}  // namespace rkhsnet

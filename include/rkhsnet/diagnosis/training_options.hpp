@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "rkhsnet/diagnosis/models.hpp"
+#include "rkhsnet/diagnosis/split.hpp"
+#include "rkhsnet/signal/scaling.hpp"
+#include "rkhsnet/train/fit.hpp"
+
+namespace rkhsnet {
+
+struct TrainingOptions {
+  ModelOptions model{};
+  Index window = 2048;
+  /// Unset, training windows start every quarter of a window, and the others do not overlap.
+  std::optional<Index> hop{};
+  Scale scale = Scale::dataset;
+  SplitOptions split{};
+  std::optional<double> snr{};       ///< dB of added noise.
+  std::optional<double> test_snr{};  ///< Unset, the same.
+  /// Unset, these four are the model's own.
+  std::optional<Method> optimizer{};
+  std::optional<double> learning_rate{};
+  std::optional<Index> epochs{};
+  std::optional<Index> pretrain_epochs{};
+  Index patience = 30;
+  Index batch = 64;
+  std::uint64_t seed = 0;  ///< For the split, the noise, the starting weights and the order of batches.
+  std::function<bool(const Epoch&)> on_epoch{};
+
+  [[nodiscard]] Schedule schedule() const {
+    const Schedule own = model.kind().schedule;
+    const Method method = optimizer.value_or(own.optimizer);
+    const double usual_rate = method == own.optimizer ? own.learning_rate : method == Method::adam ? 1e-3 : 0.1;
+    return {method, learning_rate.value_or(usual_rate), epochs.value_or(own.epochs),
+            pretrain_epochs.value_or(own.pretrain_epochs)};
+  }
+
+  void validate() const {
+    require_count("the window", window);
+    split.validate();
+    model.validate();
+    require(split.method != SplitMethod::random || hop.value_or(window) == window,
+            "a random split cuts windows that do not overlap, so the hop must equal the window");
+  }
+};
+
+}  // namespace rkhsnet

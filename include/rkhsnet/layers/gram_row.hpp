@@ -1,0 +1,143 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "rkhsnet/math/affine.hpp"
+#include "rkhsnet/math/mercer.hpp"
+#include "rkhsnet/nn/recipe.hpp"
+
+namespace rkhsnet {
+
+struct GramRowOptions {
+  Index centres = 1200;
+  MercerKernel kernel = MercerKernel::gaussian;
+  std::optional<double> parameter{};  ///< σ, or the polynomial's a. Unset, it is taken from the centres' distances.
+  double offset = 1;                  ///< The polynomial's b.
+  int degree = 2;                     ///< The polynomial's d.
+
+  void validate() const {
+    require_count("centres", centres);
+    require(!parameter || (*parameter >= 1e-15 && *parameter <= 1e15),
+            "the kernel's parameter must be from 1e-15 to 1e15, not ", parameter.value_or(0));
+    require(degree >= 1 && degree <= 16 && offset >= 0,
+            "a polynomial kernel needs a degree from 1 to 16, and an offset from 0");
+  }
+
+  void fields(auto& field) {
+    field("centres", centres);
+    field("kernel", kernel, mercer_kernel_names);
+    field("parameter", parameter);
+    field("offset", offset);
+    field("degree", degree);
+  }
+};
+
+/// The first layer of the kernel autoencoder of Wang et al. (2018): a window x becomes [k(x, c₁) … k(x, cₙ)].
+///
+/// The centres are training windows, which calibration picks and which then stay fixed. Their number is a setting, so
+/// memory grows linearly with the data, and not as its square.
+template <Real T>
+class GramRow final : public Layer<T> {
+ public:
+  static constexpr std::string_view type = "gram_row";
+  using Options = GramRowOptions;
+
+  GramRow(const Options& options, Builder<T>& builder)
+      : options_(options), product_{options.centres, builder.input().size()} {
+    options.validate();
+    Parameter centres = measured("centres", {product_.outputs, product_.inputs});
+    centres.least_examples = options.centres;
+    centres_ = builder.add_random(std::move(centres), product_.inputs);
+    Parameter parameter = measured("parameter", {1});
+    parameter.awaits_data = !options.parameter;
+    parameter_ = builder.add(std::move(parameter), options.parameter.value_or(1));
+  }
+
+  [[nodiscard]] Shape output_shape(Shape /*input*/) const override { return {options_.centres, 1}; }
+  [[nodiscard]] bool fixed() const override { return true; }
+
+  [[nodiscard]] MercerKernel kernel() const { return options_.kernel; }
+  [[nodiscard]] double parameter(const Parameters<T>& parameters) const {
+    return static_cast<double>(parameters.values(parameter_)[0]);
+  }
+
+  /// The centres are the sample's first windows. `fit` orders its sample so that those are balanced between classes.
+  void calibrate(ConstBatch<T> x, Parameters<T>& parameters) const override {
+    if (parameters[centres_].awaits_data) {
+      require(x.batch() >= options_.centres, "it needs ", options_.centres,
+              " training windows as centres, but there are ", x.batch());
+      centre_matrix(parameters.values(centres_)) = x.matrix().leftCols(options_.centres);
+      parameters[centres_].awaits_data = false;
+    }
+    if (!parameters[parameter_].awaits_data) return;
+    const auto centres = centre_matrix(parameters.values(centres_)).leftCols(std::min<Index>(options_.centres, 256));
+    std::vector<double> distances;
+    for (Index i = 0; i < centres.cols(); ++i) {
+      for (Index j = 0; j < i; ++j) distances.push_back(static_cast<double>((centres.col(i) - centres.col(j)).norm()));
+    }
+    std::ranges::sort(distances);
+    const double median = distances.empty() ? 0 : distances[distances.size() / 2];
+    const double mean_square_norm = static_cast<double>(centres.squaredNorm()) / static_cast<double>(centres.cols());
+    parameters.set(parameter_, static_cast<T>(form(parameters).parameter_for(median, mean_square_norm)));
+  }
+
+  void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const override {
+    auto& state = context.template state<State>();
+    const Index batch = x.batch();
+    const detail::MercerForm kernel_form = form(context.parameters());
+    const auto centres = context.values(centres_);
+    product_.apply(centres.data(), nullptr, x.data(), y.data(), batch);
+    ArrayView<T> norms(state.per_window.reserve(batch), batch);
+    norms.setZero();
+    for (Index i = 0; i < product_.inputs; ++i) norms += x.matrix().row(i).array().square().transpose();
+    T* slopes = state.slopes.reserve(y.size());
+    for (Index c = 0; c < options_.centres; ++c) {
+      const T centre_norm = centres.segment(c * product_.inputs, product_.inputs).square().sum();
+      for_each_pack<T>(batch, [&]<class P>(Index window) {
+        T* at = &y(window, c);
+        const auto [value, slope] = kernel_form.at(P::load(at), P::load(&norms[window]) + P::all(centre_norm));
+        value.store(at);
+        slope.store(slopes + c * batch + window);
+      });
+    }
+  }
+
+  /// With u = dy · ∂k/∂(x·c):  dx = Σ u c, or Σ u (c - x) where k depends on the distance.
+  void backward(ConstBatch<T> x, ConstBatch<T> /*y*/, ConstBatch<T> dy, Batch<T> dx,
+                const BackwardContext<T>& context) const override {
+    auto& state = context.template state<State>();
+    const Batch<T> u(state.weights.reserve(dy.size()), dy.shape(), dy.batch());
+    u.array() = dy.array() * ArrayView<const T>(state.slopes.data(), dy.size());
+    product_.apply_transposed(context.values(centres_).data(), nullptr, u.data(), dx.data(), x.batch());
+    if (!form(context.parameters()).uses_distance()) return;
+    ArrayView<T> total(state.per_window.data(), x.batch());
+    total.setZero();
+    for (Index c = 0; c < options_.centres; ++c) total += u.channel(c);
+    dx.matrix().array() -= x.matrix().array().rowwise() * total.transpose();
+  }
+
+ private:
+  struct State {
+    Buffer<T> per_window;
+    Buffer<T> slopes;
+    Buffer<T> weights;
+  };
+
+  /// One column for each centre.
+  [[nodiscard]] Eigen::Map<Eigen::MatrixX<T>> centre_matrix(std::span<T> values) const {
+    return {values.data(), product_.inputs, product_.outputs};
+  }
+
+  [[nodiscard]] detail::MercerForm form(const Parameters<T>& parameters) const {
+    return {options_.kernel, parameter(parameters), options_.offset, options_.degree};
+  }
+
+  Options options_;
+  detail::Affine product_;
+  ParameterId centres_{};
+  ParameterId parameter_{};
+};
+
+}  // namespace rkhsnet

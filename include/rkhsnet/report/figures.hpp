@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "rkhsnet/diagnosis/evaluation.hpp"
+#include "rkhsnet/math/pca.hpp"
+#include "rkhsnet/report/chart.hpp"
+#include "rkhsnet/train/fit.hpp"
+
+namespace rkhsnet {
+
+/// `value(epoch)` against the epoch's number.
+template <class Value>
+Series by_epoch(std::string name, const History& history, Value value) {
+  Series series{std::move(name)};
+  for (const Epoch& epoch : history.epochs) {
+    series.x.push_back(static_cast<double>(epoch.number));
+    series.y.push_back(value(epoch));
+  }
+  return series;
+}
+
+/// A confusion matrix, with each count shaded by its share of its row.
+inline Drawing draw_confusion(const Evaluation& evaluation, const std::string& title) {
+  const ConfusionMatrix& confusion = evaluation.confusion;
+  double names = 0;
+  double cell = 26;
+  for (Index i = 0; i < confusion.classes(); ++i) {
+    names = std::max(names, Drawing::text_width(evaluation.labels.at(to_size(i))));
+    cell = std::max(cell, Drawing::text_width(concat(confusion.actual(i))) + 6);
+  }
+  const double left = names + 34;
+  constexpr double top = 32;
+  const double side = cell * static_cast<double>(confusion.classes());
+  Drawing drawing{std::max(left + side, 14 + 1.1 * Drawing::text_width(title)) + 24, top + side + names + 34};
+  drawing.text(14, 14, title, "start", 0, R"(font-weight="bold")");
+  drawing.text(14, top + side / 2, "true class", "middle", -90);
+  drawing.text(left + side / 2, top + side + names + 20, "predicted class", "middle");
+  const auto middle = [&](Index i) { return cell * (static_cast<double>(i) + 0.5); };
+  for (Index truth = 0; truth < confusion.classes(); ++truth) {
+    drawing.text(left - 6, top + middle(truth), evaluation.labels[to_size(truth)], "end");
+    drawing.text(left + middle(truth), top + side + 6, evaluation.labels[to_size(truth)], "end", -90);
+    for (Index guess = 0; guess < confusion.classes(); ++guess) {
+      const Index count = confusion.rows()[to_size(truth)][to_size(guess)];
+      const double share = count == 0 ? 0 : static_cast<double>(count) / static_cast<double>(confusion.actual(truth));
+      drawing.rectangle(left + middle(guess) - cell / 2, top + middle(truth) - cell / 2, cell, cell,
+                        concat(R"(stroke="#ddd" fill="#00588a" fill-opacity=")", std::round(100 * share) / 100, '"'));
+      if (count > 0)
+        drawing.text(left + middle(guess), top + middle(truth), concat(count), "middle", 0,
+                     share > 0.6 ? R"(fill="#fff")" : "");
+    }
+  }
+  return drawing;
+}
+
+/// The first two principal components of a layer's output, with one series for each class.
+template <Real T>
+Chart pca_chart(const Classifier<T>& model, const Dataset<T>& data, std::string_view layer, const std::string& title) {
+  const PrincipalComponents<T> components = principal_components(layer_output(model.network, data, layer), 2);
+  const auto axis = [&](std::size_t i) {
+    return Axis{concat("component ", i + 1, " (", std::lround(100 * components.explained[i]), "% of variance)")};
+  };
+  Chart chart{.title = title, .x = axis(0), .y = axis(1), .marks = Marks::points, .height = 240};
+  for (const std::string& label : model.labels) chart.series.push_back({label});
+  for (Index i = 0; i < data.size(); ++i) {
+    Series& series = chart.series.at(to_size(data.label(i)));
+    series.x.push_back(static_cast<double>(components.scores(i, 0)));
+    series.y.push_back(static_cast<double>(components.scores(i, 1)));
+  }
+  return chart;
+}
+
+}  // namespace rkhsnet
