@@ -17,7 +17,7 @@ endif
 
 rkhsnet_dep = declare_dependency(
   include_directories: 'include',
-  dependencies: dependency('eigen3', version: '>=3.4', include_type: 'system'),
+  dependencies: [dependency('eigen3', version: '>=3.4', include_type: 'system'), dependency('threads')],
 )
 meson.override_dependency('rkhsnet', rkhsnet_dep)
 install_subdir('include/rkhsnet', install_dir: get_option('includedir'))

@@ -59,7 +59,30 @@ Command& Command::option(const std::string& name, const std::string& kind, Value
   return *this;
 }
 
+template <class Value>
+Command& Command::list(const std::string& name, const std::string& kind, std::vector<Value>& values,
+                       const std::string& help) {
+  const auto parse = [name, &values](const std::string& text) {
+    values.clear();
+    for (const std::string& item : CLI::detail::split(text, ',')) {
+      if constexpr (std::is_same_v<Value, std::string>) {
+        values.push_back(item);
+      } else if (!std::is_arithmetic_v<Value> && item == "none") {
+        values.emplace_back();
+      } else {
+        values.emplace_back(to_number<typename Bare<Value>::Type>(name, item));
+      }
+    }
+  };
+  last_ = app_->add_option_function<std::string>(name, parse, help)->type_name(kind);
+  return *this;
+}
+
 using Text = const std::string&;
+template Command& Command::list(Text, Text, std::vector<std::string>&, Text);
+template Command& Command::list(Text, Text, std::vector<Index>&, Text);
+template Command& Command::list(Text, Text, std::vector<double>&, Text);
+template Command& Command::list(Text, Text, std::vector<std::optional<double>>&, Text);
 template Command& Command::option(Text, Text, std::string&, Text);
 template Command& Command::option(Text, Text, std::vector<std::string>&, Text);
 template Command& Command::option(Text, Text, Index&, Text);
@@ -88,6 +111,11 @@ Command& Command::choice(const std::string& name, std::span<const std::string_vi
 
 Command& Command::flag(const std::string& name, bool& value, const std::string& help) {
   last_ = app_->add_flag(name, value, help);
+  return *this;
+}
+
+Command& Command::section(const std::string& heading) {
+  app_->option_defaults()->group(heading);
   return *this;
 }
 

@@ -39,6 +39,10 @@ class Command {
   template <class Value>
   Command& option(const std::string& name, const std::string& kind, Value& value, const std::string& help);
 
+  /// Values with commas between them: strings, Index, double, or optional doubles, of which "none" is the unset one.
+  template <class Value>
+  Command& list(const std::string& name, const std::string& kind, std::vector<Value>& values, const std::string& help);
+
   /// An enum, by the names of its values in order.
   template <class Enum>
   Command& choice(const std::string& name, std::span<const std::string_view> names, Enum& value,
@@ -47,9 +51,18 @@ class Command {
                   [&value](std::size_t index) { value = static_cast<Enum>(index); });
   }
 
+  template <class Enum>
+  Command& choice(const std::string& name, std::span<const std::string_view> names, std::optional<Enum>& value,
+                  const std::string& help) {
+    return choose(name, names, "", help, [&value](std::size_t index) { value = static_cast<Enum>(index); });
+  }
+
   Command& choice(const std::string& name, std::span<const std::string_view> names, std::string& value,
                   const std::string& help);
   Command& flag(const std::string& name, bool& value, const std::string& help);
+
+  /// The heading in the help of the options that follow.
+  Command& section(const std::string& heading);
 
   /// These apply to the option before them.
   Command& required();

@@ -11,5 +11,6 @@ void add_evaluate(Program& program);
 void add_predict(Program& program);
 void add_denoise(Program& program);
 void add_inspect(Program& program);
+void add_compare(Program& program);
 
 }  // namespace rkhsnet::cli

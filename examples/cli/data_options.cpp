@@ -3,6 +3,7 @@
 #include <rkhsnet/io/channel_choice.hpp>
 
 #include "files.hpp"
+#include "table.hpp"
 
 namespace rkhsnet::cli {
 namespace {
@@ -19,7 +20,7 @@ std::map<std::string, std::set<std::string>> parse_where(const std::vector<std::
     std::string column;
     for (const std::string_view piece : pieces) {
       const std::size_t equals = piece.find('=');
-      if (equals != std::string_view::npos && equals > 0) column = detail::lower_case(piece.substr(0, equals));
+      if (equals != std::string_view::npos && equals > 0) column = lower_case(piece.substr(0, equals));
       where[column].emplace(detail::trim(piece.substr(equals == 0 ? 0 : equals + 1)));  // npos + 1 is 0
     }
   }
@@ -37,6 +38,7 @@ void SignalOptions::add_to(Command& command) {
 
 Recording SignalOptions::load(const std::string& path) const {
   const Recording whole = read_signals(path);
+  for (const std::string& remark : whole.remarks) print_remarks({concat(path, ": ", remark)});
   return within(path, [&] { return choose_channel(whole, channel, rate); });
 }
 
@@ -55,9 +57,8 @@ void DataOptions::add_to(Command& command) {
               "The share held out to choose the epoch; 0 for none")
       .option("--hop", "N", hop, "Samples between windows [a window; a quarter of one for training]")
       .at_least(1)
-      .option("--snr", "DB", snr, "Add white noise at this signal-to-noise ratio")
       .option("--seed", "N", seed, "For the split, the noise and training")
-      .option("--threads", "N", threads, "The most threads to use")
+      .option("--threads", "N", threads, "The most models to train at once")
       .at_least(1);
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <rkhsnet/diagnosis/split.hpp>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "arguments.hpp"
@@ -28,9 +29,8 @@ struct DataOptions {
   std::vector<std::string> where{};
   SplitOptions split{};
   std::optional<Index> hop{};
-  std::optional<double> snr{};
   std::uint64_t seed = 0;
-  Index threads = 1;
+  Index threads = std::max<Index>(std::thread::hardware_concurrency(), 1);
 
   void add_to(Command& command);
 

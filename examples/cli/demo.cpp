@@ -1,5 +1,5 @@
 #include <iostream>
-#include <rkhsnet/signal/bearing_rig.hpp>
+#include <rkhsnet/signal/rigs.hpp>
 
 #include "commands.hpp"
 #include "files.hpp"
@@ -28,7 +28,7 @@ struct Demo {
 
     TrainingOptions options{.window = 1024, .hop = 512, .epochs = 60, .patience = 0, .seed = seed};
     const auto train = [&](const std::string& name) {
-      Progress progress(name, options.epochs);
+      Progress progress(name, options.schedule().epochs);
       options.model.name = name;
       options.on_epoch = std::ref(progress);
       return train_classifier(rows, options);

@@ -22,8 +22,10 @@ struct Denoise {
   [[nodiscard]] Smoother smoother_for(std::optional<double> rate) const {
     if (!cutoff) return {{sigma2.value_or(0)}, lambda.value_or(0)};
     if (!rate) fail(input, " gives no sample rate, so --cutoff needs --rate");
-    return within(concat("--cutoff ", *cutoff, " at ", *rate, " Hz"),
-                  [&] { return Smoother::with_cutoff(*cutoff / *rate); });
+    const double lowest = *rate / 400;
+    require(*cutoff >= lowest && *cutoff < *rate / 2, "at a rate of ", *rate, " Hz, --cutoff must be at least ", lowest,
+            " Hz and under ", *rate / 2, " Hz");
+    return Smoother::with_cutoff(*cutoff / *rate);
   }
 
   void run() const {

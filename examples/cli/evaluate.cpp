@@ -3,6 +3,7 @@
 #include "commands.hpp"
 #include "data_options.hpp"
 #include "results.hpp"
+#include "table.hpp"
 
 namespace rkhsnet::cli {
 namespace {
@@ -10,6 +11,7 @@ namespace {
 struct Evaluate {
   std::string model_path;
   DataOptions data;
+  std::optional<double> snr;
   bool json = false;
 
   void run(bool test_part_only) const {
@@ -17,15 +19,16 @@ struct Evaluate {
     const Classifier<float> model = read_model(model_path);
     const Evaluation result = evaluate(model, data.load(),
                                        {.hop = data.hop,
-                                        .snr = data.snr,
+                                        .snr = snr,
                                         .split = test_part_only ? std::optional(data.split) : std::nullopt,
                                         .seed = data.seed});
     print_remarks(result.remarks);
     if (json) return print_json(json_of(result));
-    if (data.snr) std::cout << "Noise was added at " << *data.snr << " dB.\n";
+    if (snr) std::cout << "Noise was added at " << *snr << " dB.\n";
     std::cout << (result.rule == SplitRule::none
                       ? "Every row was scored. Any that the model was trained on flatter it.\n"
-                      : split_text(result.rule))
+                      : split_text(result.rule) +
+                            "That holds only if the model was trained on this same split, seed included.\n")
               << "\nThe model has " << text_of(result);
   }
 };
@@ -37,7 +40,9 @@ void add_evaluate(Program& program) {
   Command command = program.command(
       "evaluate", "Score a model on labelled recordings: all of them, or with --split the test set that train made",
       "rkhsnet evaluate model.safetensors new-recordings.csv --snr 0");
-  command.option("MODEL", "", evaluate->model_path, "A model file").required();
+  command.option("MODEL", "", evaluate->model_path, "A model file")
+      .required()
+      .option("--snr", "DB", evaluate->snr, "Add white noise at this signal-to-noise ratio");
   evaluate->data.add_to(command);
   command.flag("--json", evaluate->json, "Print the result as JSON").action([evaluate, command] {
     evaluate->run(command.given("--split") || command.given("--test-fraction") ||

@@ -30,6 +30,7 @@ struct Inspect {
   void recording() const {
     const Recording whole = read_signals(path);
     const std::optional<double> rate = within(path, [&] { return settle_rate(whole, signal.rate); });
+    print_remarks(whole.remarks);
     Json channels = Json::array();
     std::vector<std::vector<std::string>> rows{{"number", "channel", "samples", "seconds", "mean", "rms", ""}};
     for (const Channel& channel : within(path, [&] { return matching_channels(whole, signal.channel); })) {
@@ -52,7 +53,7 @@ struct Inspect {
 
   void data() const {
     const std::vector<LabelledRecording> recordings = DataOptions{.path = path, .signal = signal}.load();
-    print_remarks(check_recordings(recordings, 1));
+    print_remarks(check_recordings(recordings));
     Json classes = Json::array();
     std::vector<std::vector<std::string>> rows{{"label", "rows", "groups", "samples", "rate"}};
     for (const ClassCount& count : count_classes(recordings)) {

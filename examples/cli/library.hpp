@@ -3,11 +3,13 @@
 // The library's largest templates, compiled once for all commands.
 
 #include <filesystem>
-#include <rkhsnet/diagnosis/training.hpp>
+#include <rkhsnet/diagnosis/search.hpp>
 
 namespace rkhsnet {
 
-extern template TrainingResult<float> train_classifier<float>(Recordings, const TrainingOptions&);
+extern template TrainingResult<float> train_classifier<float>(const PreparedData&, const TrainingOptions&);
+extern template SearchResult grid_search<float>(const PreparedData&, TrainingOptions, const SearchOptions&);
+extern template Comparison compare<float>(Recordings, const TrainingOptions&, const ComparisonOptions&);
 extern template Evaluation evaluate<float>(const Classifier<float>&, Recordings, const EvaluationOptions&);
 
 }  // namespace rkhsnet

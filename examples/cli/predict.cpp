@@ -25,14 +25,21 @@ struct Predict {
       if (model.rate && !recording.rate) {
         print_remarks({concat(file, " gives no sample rate, so the model's ", *model.rate, " Hz is assumed")});
       }
-      const std::string_view defect = defect_of(recording.channels.front().samples);
-      if (!defect.empty()) print_remarks({concat(file, " is ", defect, ", so its verdict is doubtful")});
+      if (needs_resampling(recording, model.rate)) {
+        print_remarks({concat(file, " was resampled from ", *recording.rate, " Hz to ", *model.rate, " Hz")});
+      }
+      if (!verdict.doubt.empty())
+        print_remarks({concat(file, ' ', verdict.doubt, "; check its sensor, unit and offset")});
 
       Json shares = Json::object();
       for (std::size_t i = 0; i < model.labels.size(); ++i) shares[model.labels[i]] = verdict.probabilities[i];
-      list.push_back(
-          {{"file", file}, {"label", verdict.label}, {"probabilities", shares}, {"windows", verdict.windows}});
-      rows.push_back({file, verdict.label, percent(std::ranges::max(verdict.probabilities)), concat(verdict.windows)});
+      list.push_back({{"file", file},
+                      {"label", verdict.label},
+                      {"probabilities", shares},
+                      {"windows", verdict.windows},
+                      {"doubt", verdict.doubt.empty() ? Json() : Json(verdict.doubt)}});
+      rows.push_back({file, verdict.label, percent(std::ranges::max(verdict.probabilities)), concat(verdict.windows),
+                      verdict.doubt.empty() ? "" : "DOUBTFUL"});
     }
     if (json) return print_json(list);
     std::cout << table(rows, "llr");

@@ -11,10 +11,10 @@
 
 namespace rkhsnet::cli {
 
-/// Shows training on standard error: a bar on a terminal, and elsewhere a line for each tenth of the epochs.
+/// Shows progress on standard error: a bar on a terminal, and elsewhere a line for each tenth of the way.
 class Progress {
  public:
-  Progress(std::string name, Index epochs) : name_(std::move(name)), epochs_(epochs) {}
+  Progress(std::string name, Index total) : name_(std::move(name)), total_(total) {}
   Progress(const Progress&) = delete;
   Progress(Progress&&) = delete;
   Progress& operator=(const Progress&) = delete;
@@ -25,26 +25,31 @@ class Progress {
   }
 
   bool operator()(const Epoch& epoch) {
+    show("epoch", epoch.number,
+         "  loss " + rounded(epoch.train.loss) +
+             (epoch.validation ? "  val " + percent(epoch.validation->accuracy) : ""));
+    return true;
+  }
+
+  void show(std::string_view unit, Index done, const std::string& detail) {
     constexpr Index width = 20;
-    const Index filled = width * epoch.number / epochs_;
+    const Index filled = width * done / total_;
     const std::string bar =
         terminal_ ? concat(" [", std::string(to_size(filled), '#'), std::string(to_size(width - filled), '.'), ']')
                   : "";
-    line_ = concat(name_, bar, " epoch ", epoch.number, '/', epochs_, "  loss ", rounded(epoch.train.loss));
-    if (epoch.validation) line_ += "  val " + percent(epoch.validation->accuracy);
+    line_ = concat(name_, bar, ' ', unit, ' ', done, '/', total_, detail);
     const auto now = std::chrono::steady_clock::now();
     if (!terminal_) {
-      if (epoch.number % divide_up(epochs_, 10) == 0) std::cerr << line_ << '\n';
+      if (done % divide_up(total_, 10) == 0) std::cerr << line_ << '\n';
     } else if (now - shown_ > std::chrono::milliseconds(50)) {
       std::cerr << '\r' << line_ << "\033[K" << std::flush;
       shown_ = now;
     }
-    return true;
   }
 
  private:
   std::string name_;
-  Index epochs_;
+  Index total_;
   bool terminal_ = isatty(STDERR_FILENO) != 0;
   std::string line_;
   std::chrono::steady_clock::time_point shown_;

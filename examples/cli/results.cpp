@@ -28,6 +28,7 @@ Json json_of(const Smoother& smoother, std::optional<double> rate) {
 Json json_of(const TrainingResult<float>& result, const TrainingOptions& options) {
   const Classifier<float>& model = result.classifier;
   const Epoch& best = result.history.best();
+  const auto* gram_row = model.network.find<GramRow>();
   Json denoiser;
   if (const auto smoother = smoother_of(model.network)) {
     denoiser = json_of(*smoother, model.rate);
@@ -44,6 +45,10 @@ Json json_of(const TrainingResult<float>& result, const TrainingOptions& options
           {"validation",
            best.validation ? Json{{"loss", best.validation->loss}, {"accuracy", best.validation->accuracy}} : Json()},
           {"denoiser", denoiser},
+          {"kernel", gram_row ? Json{{"form", mercer_kernel_names.at(static_cast<std::size_t>(gram_row->kernel()))},
+                                     {"parameter", gram_row->parameter(model.network.parameters())}}
+                              : Json()},
+          {"notes", result.remarks},
           {"rate", json_of(model.rate)},
           {"window", model.window()},
           {"scale", scale_names.at(static_cast<std::size_t>(model.scaling.scale))},
@@ -54,14 +59,14 @@ Json json_of(const TrainingResult<float>& result, const TrainingOptions& options
 
 void print_json(const Json& json) { std::cout << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n'; }
 
-void print_remarks(const std::vector<std::string>& remarks) {
-  for (const std::string& remark : remarks) std::cerr << "rkhsnet: note: " << printable(remark) << '\n';
-}
-
 std::string split_text(SplitRule rule) {
   if (rule == SplitRule::none) return "No test set was held out.\n";
   return concat("Split: ", describe(rule).name, ". The test set is ", describe(rule).held_out,
                 ".\nIts score speaks for ", describe(rule).speaks_for, ".\n");
+}
+
+std::string text_of(const Spread& shares) {
+  return concat(std::fixed, std::setprecision(1), 100 * shares.mean(), " ± ", 100 * shares.deviation());
 }
 
 std::string text_of(const Evaluation& evaluation) {
@@ -87,9 +92,10 @@ std::string text_of(const Smoother& smoother, std::optional<double> rate) {
 std::string text_of(const TrainingResult<float>& result, const TrainingOptions& options) {
   const Classifier<float>& model = result.classifier;
   const Epoch& best = result.history.best();
-  std::string text = concat("Trained ", model.name, " on ", result.train_windows, " windows of ", model.window(),
-                            " samples, with ", scale_names.at(static_cast<std::size_t>(model.scaling.scale)),
-                            " scaling, for ", result.history.epochs.size(), " epochs.\n");
+  std::string text =
+      concat("Trained ", model.name, " on ", result.train_windows, " windows of ", model.window(), " samples, with ",
+             scale_names.at(static_cast<std::size_t>(model.scaling.scale)), " scaling, for ",
+             result.history.epochs.size(), result.history.epochs.size() == 1 ? " epoch.\n" : " epochs.\n");
   if (options.snr) text += concat("Noise was added at ", *options.snr, " dB.\n");
   if (options.test_snr) text += concat("The test set has noise added at ", *options.test_snr, " dB.\n");
   if (best.validation) {

@@ -19,8 +19,8 @@ Json json_of(const Smoother& smoother, std::optional<double> rate);
 Json json_of(const TrainingResult<float>& result, const TrainingOptions& options);
 
 void print_json(const Json& json);
-void print_remarks(const std::vector<std::string>& remarks);
 
+std::string text_of(const Spread& shares);
 std::string text_of(const Evaluation& evaluation);
 std::string text_of(const Smoother& smoother, std::optional<double> rate);
 std::string text_of(const TrainingResult<float>& result, const TrainingOptions& options);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
+#include <iostream>
 #include <rkhsnet/core/error.hpp>
 
 namespace rkhsnet::cli {
@@ -21,6 +22,10 @@ std::string printable(std::string_view text, std::string_view kept) {
   };
   std::ranges::replace_if(result, control, ' ');
   return result;
+}
+
+void print_remarks(const std::vector<std::string>& remarks) {
+  for (const std::string& remark : remarks) std::cerr << "rkhsnet: note: " << printable(remark) << '\n';
 }
 
 std::string table(const std::vector<std::vector<std::string>>& rows, std::string_view alignment) {
@@ -50,7 +55,8 @@ std::string rounded(double value) {
 }
 
 std::string frequency_text(std::optional<double> frequency, std::optional<double> rate) {
-  if (!frequency) return rate ? concat("none below ", rounded(*rate / 2), " Hz") : "none";
+  if (!frequency)
+    return rate ? concat("above ", rounded(*rate / 2), " Hz, so the whole band passes") : "none: the whole band passes";
   return rate ? rounded(*frequency * *rate) + " Hz" : rounded(*frequency) + " cycles a sample";
 }
 

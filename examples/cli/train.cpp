@@ -1,47 +1,91 @@
 #include <iostream>
 
 #include "commands.hpp"
-#include "data_options.hpp"
 #include "progress.hpp"
 #include "results.hpp"
+#include "training_arguments.hpp"
 
 namespace rkhsnet::cli {
 namespace {
 
+Json json_of_search(const SearchResult& search) {
+  Json points = Json::array();
+  for (const SearchResult::Point& point : search.points) {
+    points.push_back({{"value", point.value},
+                      {"accuracy", point.accuracy.mean()},
+                      {"deviation", point.accuracy.deviation()},
+                      {"loss", point.loss}});
+  }
+  return {{"setting", search.setting},
+          {"split", describe(search.rule).name},
+          {"best", search.best().value},
+          {"points", points}};
+}
+
+std::string text_of_search(const SearchResult& search) {
+  std::vector<std::vector<std::string>> rows{{std::string(search.setting), "accuracy, %", "loss"}};
+  for (const SearchResult::Point& point : search.points) {
+    rows.push_back(
+        {rounded(point.value), text_of(point.accuracy), rounded(point.loss), &point == &search.best() ? "chosen" : ""});
+  }
+  return concat("Cross-validation within the training set, by ", describe(search.rule).name, ":\n", table(rows, "r"),
+                '\n');
+}
+
 struct Train {
-  DataOptions data;
-  TrainingOptions options;
+  TrainingArguments arguments;
+  std::string model = ModelOptions().name;
   std::string output;
-  std::optional<double> lambda;
+  std::optional<double> snr;
+  bool search = false;
+  SearchOptions search_options;
   bool json = false;
 
   void run() {
-    options.split = data.split;
-    options.hop = data.hop;
-    options.snr = data.snr;
-    options.seed = data.seed;
-    RkhsDenoiserOptions& denoiser = options.model.denoiser;
+    TrainingOptions options = arguments.resolve({model});
+    options.snr = snr;
+    search = search || !search_options.grid.empty();
     check_usage([&] {
       require(!output.empty(), "-o needs the name of a file");
-      require(options.model.has_denoiser() || !(denoiser.sigma2 || lambda || denoiser.train_sigma), options.model.name,
-              " has no denoiser for --sigma2, --lambda or --train-sigma to set");
-      if (lambda) denoiser.gamma = std::log(*lambda);
-      require(std::abs(denoiser.gamma.value_or(0)) <= RkhsDenoiserOptions::log_lambda_bound,
-              "--lambda must lie between exp(-27) and exp(27)");
-      options.validate();
+      require(!search || !searched_setting(options.model),
+              "a search chooses --sigma2 or --kernel-parameter, so neither can be given");
+      for (const double value : search_options.grid) {
+        ModelOptions trial = options.model;
+        searched_setting(trial) = value;
+        trial.validate();
+      }
     });
 
-    const std::vector<LabelledRecording> rows = data.load(output);
+    const std::vector<LabelledRecording> rows = arguments.data.load(output);
+    constexpr std::array<std::string_view, 6> data_extensions{".wav", ".flac", ".mat", ".npy", ".csv", ".txt"};
+    require(
+        !std::filesystem::exists(output) ||
+            std::ranges::count(data_extensions, lower_case(std::filesystem::path(output).extension().string())) == 0,
+        output, " holds data, which a model must not replace; choose a name such as model.safetensors");
+    const PreparedData data = prepare_data(rows, options);
+    print_remarks(data.remarks);
+    std::optional<SearchResult> searched;
+    if (search) {
+      std::cerr << "Searching, with one training for each value and each of " << search_options.folds << " folds\n";
+      search_options.threads = arguments.data.threads;
+      searched = grid_search(data, options, search_options);
+      searched_setting(options.model) = searched->best().value;
+    }
+    if (options.model.kind().dense()) std::cerr << "Pre-training, layer by layer\n";
     const TrainingResult<float> result = [&] {
-      Progress progress(options.model.name, options.epochs);
+      Progress progress(model, options.schedule().epochs);
       options.on_epoch = std::ref(progress);
-      return train_classifier(rows, options);
+      return train_classifier(data, options);
     }();
     write_model(result.classifier, output);
-    print_remarks(result.remarks);
     if (result.test) print_remarks(result.test->remarks);
-    if (json) return print_json(json_of(result, options));
-    std::cout << text_of(result, options) << "\nSaved the model as " << printable(output) << '\n';
+    if (json) {
+      Json all = json_of(result, options);
+      all["search"] = searched ? json_of_search(*searched) : Json();
+      return print_json(all);
+    }
+    std::cout << (searched ? text_of_search(*searched) : "") << text_of(result, options) << "\nSaved the model as "
+              << printable(output) << '\n';
   }
 };
 
@@ -49,30 +93,19 @@ struct Train {
 
 void add_train(Program& program) {
   const auto train = std::make_shared<Train>();
-  TrainingOptions& options = train->options;
   Command command = program.command("train", "Train a model on labelled recordings, and test it on some held out",
                                     "rkhsnet train recordings.csv --window 1024 -o model.safetensors");
   command.option("-o,--output", "MODEL", train->output, "The model file to write")
       .required()
-      .choice("--model", model_names, options.model.name, "The network")
-      .option("--window", "N", options.window, "Samples in a window")
-      .choice("--scale", scale_names, options.scale, "Standardise by the training set, or each window by itself");
-  train->data.add_to(command);
-  command.option("--test-snr", "DB", options.test_snr, "Another noise level for the test set")
-      .option("--epochs", "N", options.epochs, "The most epochs")
-      .at_least(1)
-      .option("--patience", "N", options.patience, "Stop after this many epochs without progress; 0 never does")
-      .at_least(0)
-      .option("--batch", "N", options.batch, "Windows in a batch")
-      .at_least(1)
-      .option("--learning-rate", "R", options.learning_rate, "Adam's learning rate")
-      .positive()
-      .option("--sigma2", "S", options.model.denoiser.sigma2,
-              "The denoiser's width, in samples squared [from the data]")
-      .option("--lambda", "L", train->lambda, "The start of the denoiser's lambda [from the data]")
-      .positive()
-      .flag("--train-sigma", options.model.denoiser.train_sigma, "Train the denoiser's width too")
-      .flag("--json", train->json, "Print the result as JSON")
+      .choice("--model", model_names, train->model, "The network")
+      .option("--snr", "DB", train->snr, "Add white noise at this signal-to-noise ratio");
+  train->arguments.add_to(command);
+  command.flag("--json", train->json, "Print the result as JSON")
+      .section("Grid search")
+      .flag("--search", train->search, "Choose the kernel's parameter or the denoiser's sigma2 by cross-validation")
+      .list("--grid", "V,V", train->search_options.grid, "The values to try [five around what the data suggests]")
+      .option("--folds", "K", train->search_options.folds, "The number of folds")
+      .at_least(2)
       .action([train] { train->run(); });
 }
 

@@ -1,0 +1,64 @@
+#include "training_arguments.hpp"
+
+namespace rkhsnet::cli {
+
+void TrainingArguments::add_to(Command& command) {
+  command_ = command;
+  ModelOptions& model = options_.model;
+  command.option("--window", "N", options_.window, "Samples in a window")
+      .choice("--scale", scale_names, options_.scale, "Standardise by the training set, or each window by itself")
+      .option("--test-snr", "DB", options_.test_snr, "Another noise level for the test set");
+  data.add_to(command);
+  command.section("Training")
+      .option("--epochs", "N", options_.epochs, "The most epochs [200; 50 for sae and kae]")
+      .at_least(1)
+      .option("--patience", "N", options_.patience, "Stop after this many epochs without progress; 0 never does")
+      .at_least(0)
+      .option("--batch", "N", options_.batch, "Windows in a batch")
+      .at_least(1)
+      .choice("--optimizer", method_names, options_.optimizer, "[adam; sgd for sae and kae]")
+      .option("--learning-rate", "R", options_.learning_rate, "[the model's own]")
+      .positive()
+      .section("The denoiser of rkhs-cnn and rkhs-dbn")
+      .option("--sigma2", "S", model.denoiser.sigma2, "Its width, in samples squared [from the data]")
+      .option("--lambda", "L", lambda_, "The start of its lambda [from the data]")
+      .positive()
+      .flag("--train-sigma", model.denoiser.train_sigma, "Train its width too")
+      .section("The dense models: dbn, rkhs-dbn, sae and kae")
+      .choice("--input", input_names, model.input, "What they see of a window [raw; fft for sae and kae]")
+      .list("--hidden", "N,N", model.hidden, "The widths of the hidden layers [the paper's]")
+      .option("--pretrain-epochs", "N", options_.pretrain_epochs, "For each layer [50; 10 for sae and kae]")
+      .at_least(0)
+      .section("The kernel of kae")
+      .choice("--kernel", mercer_kernel_names, model.gram_row.kernel, "Its form")
+      .option("--kernel-parameter", "P", model.gram_row.parameter,
+              "Its sigma, or the polynomial's scale [from the data]")
+      .option("--centres", "N", model.gram_row.centres, "The most training windows to compare each window with")
+      .section("Options");
+}
+
+TrainingOptions TrainingArguments::resolve(const std::vector<std::string>& models) const {
+  TrainingOptions options = options_;
+  options.split = data.split;
+  options.hop = data.hop;
+  options.seed = data.seed;
+  check_usage([&] {
+    const auto only_for = [&](auto has, std::initializer_list<const char*> names) {
+      const auto count = std::ranges::count_if(
+          models, [&](const std::string& name) { return std::invoke(has, ModelOptions{name}.kind()); });
+      for (const char* name : names)
+        require(count > 0 || !command_->given(name), name, " does not apply to ", join(models, " or "));
+    };
+    only_for(&ModelKind::denoiser, {"--sigma2", "--lambda", "--train-sigma"});
+    only_for(&ModelKind::dense, {"--input", "--hidden", "--pretrain-epochs"});
+    only_for(&ModelKind::gram_row, {"--kernel", "--kernel-parameter", "--centres"});
+    options.model.name = models.front();
+    if (lambda_) options.model.denoiser.gamma = std::log(*lambda_);
+    require(std::abs(options.model.denoiser.gamma.value_or(0)) <= RkhsDenoiserOptions::log_lambda_bound,
+            "--lambda must lie between exp(-27) and exp(27)");
+    options.validate();
+  });
+  return options;
+}
+
+}  // namespace rkhsnet::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <rkhsnet/diagnosis/training_options.hpp>
+#include <string>
+#include <vector>
+
+#include "data_options.hpp"
+
+namespace rkhsnet::cli {
+
+/// The options that train and compare share.
+struct TrainingArguments {
+  DataOptions data;
+
+  void add_to(Command& command);
+
+  /// For the first of these models. Throws a UsageError if an option is wrong, or applies to none of them.
+  [[nodiscard]] TrainingOptions resolve(const std::vector<std::string>& models) const;
+
+ private:
+  TrainingOptions options_;
+  std::optional<double> lambda_;
+  std::optional<Command> command_;
+};
+
+}  // namespace rkhsnet::cli
