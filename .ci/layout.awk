@@ -12,6 +12,7 @@ BEGIN {
   below["train"] = "layers"
   below["deploy"] = "layers"
   below["diagnosis"] = "train deploy"
+  below["report"] = "diagnosis"
 }
 
 function reaches(from, to,    steps, i) {

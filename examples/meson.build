@@ -1,5 +1,6 @@
 cli_sources = files(
   'cli/arguments.cpp',
+  'cli/compare.cpp',
   'cli/data_options.cpp',
   'cli/demo.cpp',
   'cli/denoise.cpp',
@@ -12,6 +13,7 @@ cli_sources = files(
   'cli/results.cpp',
   'cli/table.cpp',
   'cli/train.cpp',
+  'cli/training_arguments.cpp',
 )
 
 example_programs = {}
@@ -19,5 +21,13 @@ foreach name, extra : {'first_network': [], 'denoise_signal': [], 'custom_layer'
   example = executable(name, name + '.cpp', dependencies: [rkhsnet_dep, extra])
   if not is_disabler(example)
     example_programs += {name: example}
+  endif
+endforeach
+
+paper_programs = {}
+foreach name : ['zhao', 'wang']
+  paper = executable(name, 'papers' / name + '.cpp', dependencies: [rkhsnet_dep, file_deps])
+  if not is_disabler(paper)
+    paper_programs += {name: paper}
   endif
 endforeach

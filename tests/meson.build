@@ -6,7 +6,7 @@ test_dep = declare_dependency(
   include_directories: '.',
   compile_args: ['-UNDEBUG', '-DRKHSNET_FIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures')],
   link_with: static_library('test-main', 'support/main.cpp'),
-  dependencies: [rkhsnet_dep, dependency('threads')],
+  dependencies: rkhsnet_dep,
 )
 
 # The tuned loops and the solver are tested as they ship. The other tests compile twice as fast at -O1.
@@ -27,11 +27,14 @@ core_tests = executable(
   'diagnosis/split_test.cpp',
   'diagnosis/training_test.cpp',
   'io/text_test.cpp',
+  'layers/features_test.cpp',
   'layers/layers_test.cpp',
   'nn/network_test.cpp',
   'optim/optimizer_test.cpp',
+  'report/chart_test.cpp',
   'signal/signal_test.cpp',
   'train/fit_test.cpp',
+  'train/pretrain_test.cpp',
   dependencies: test_dep,
   override_options: quick,
 )
@@ -39,6 +42,7 @@ test('core', core_tests, timeout: 900)
 
 file_tests = executable(
   'file-tests',
+  'cli/fetch_test.cpp',
   'cli/program_test.cpp',
   'deploy/model_file_test.cpp',
   'io/formats_test.cpp',
@@ -75,4 +79,7 @@ endif
 
 foreach name, example : example_programs
   test(name, example, suite: 'examples', timeout: 300)
+endforeach
+foreach name, paper : paper_programs
+  test(name, paper, args: ['--quick', '-o', meson.current_build_dir() / 'papers'], suite: 'slow', timeout: 600)
 endforeach

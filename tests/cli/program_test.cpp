@@ -1,3 +1,4 @@
+#include <iomanip>
 #include <rkhsnet/io/npy.hpp>
 #include <rkhsnet/io/text.hpp>
 
@@ -70,6 +71,37 @@ TEST_CASE_FIXTURE(Tones, "the options of train take effect") {
   CHECK(whole["denoiser"]["start"]["lambda"].get<double>() == doctest::Approx(0.5));
 }
 
+TEST_CASE_FIXTURE(Tones, "each dense model gives its test score again from its file") {
+  for (const std::string model :
+       {"dbn --input stats", "rkhs-dbn --input fft", "sae --input raw", "kae --centres 30 --kernel power-exponent"}) {
+    CAPTURE(model);
+    const auto trained = json(train + " --snr -12 --hidden 16,8 --pretrain-epochs 2 --model " + model);
+    CHECK(json("evaluate m.safetensors data.csv --split auto --snr -12") == trained["test"]);
+  }
+}
+
+TEST_CASE_FIXTURE(Tones, "a search reports its grid, and the model takes the best of it") {
+  const auto result = json(train + " --model kae --hidden 8 --centres 20 --hop 250 --grid 0.01,9 --folds 2");
+  CHECK(result["search"]["points"].size() == 2);
+  CHECK(result["search"]["best"] == 9);
+  CHECK(result["kernel"]["parameter"] == 9);
+}
+
+TEST_CASE_FIXTURE(Tones, "compare prints a mean and a deviation for each model and noise level") {
+  const std::string call =
+      "compare data.csv --models cnn,sae --hidden 8 --snr none,-40 --seeds 2 --window 250 --epochs 15 --batch 16";
+  const auto result = json(call + " --threads 2");
+  CHECK(result == json(call + " --threads 1"));
+  REQUIRE(result["results"].size() == 4);
+  CHECK(result["results"][2]["model"] == "sae");
+  CHECK(result["results"][2]["snr"].is_null());
+  CHECK(result["results"][2]["mean"] > 0.9);
+  CHECK(result["results"][3]["mean"] < 0.8);
+  CHECK(contains(run(call).out,
+                 concat(std::fixed, std::setprecision(1), 100 * result["results"][2]["mean"].get<double>(), " ± ")));
+  check_fails(2, "compare data.csv --models cnn,mlp", "no model named \"mlp\"");
+}
+
 TEST_CASE_FIXTURE(Tones, "bad input exits with 1, and loses nothing") {
   json(train);
   const std::string model = read_file(scratch / "m.safetensors");
@@ -80,6 +112,8 @@ TEST_CASE_FIXTURE(Tones, "bad input exits with 1, and loses nothing") {
   check_fails(1, "train data.csv -o 3.npy --where load=1", "also an input");
   check_fails(1, "train data.csv -o absent/m", "No such file");
   check_fails(1, "train data.csv --window 5000 -o m.safetensors", "fewer samples than the window");
+  check_fails(1, "train data.csv -o other.wav", "must not replace", "touch other.wav; ");
+  std::filesystem::remove(scratch / "other.wav");
   check_fails(1, "denoise 0.npy -o 0.npy --sigma2 1 --lambda 1", "also an input");
   check_fails(1, "denoise 0.npy -o out.npy --cutoff 100", "needs --rate");
   check_fails(1, "predict m.safetensors 0.npy absent.wav", "absent.wav: cannot read it");
@@ -98,12 +132,13 @@ TEST_CASE_FIXTURE(Shell, "a wrong call exits with 2, and help with 0") {
   check_fails(2, "train data.csv", "--output is required");
   for (const std::string option :
        {"--model mlp", "--window 0", "--epochs ten", "--batch 0", "--snr nan", "--seed -1", "--test-fraction 1",
-        "--where load", "--split random --hop 7", "--model cnn --sigma2 3", "--colour"}) {
+        "--where load", "--split random --hop 7", "--model cnn --sigma2 3", "--colour", "--input fft",
+        "--model dbn --kernel linear", "--model sae --search", "--grid 1,x", "--model dbn --hidden 5,0"}) {
     check_fails(2, "train data.csv -o m " + option, "rkhsnet train --help");
   }
   check_fails(2, "denoise x.wav -o y.wav --sigma2 1", "--sigma2 and --lambda");
   check_fails(2, "denoise x.wav -o y.wav --sigma2 1 --lambda -1", "lambda must be");
-  for (const std::string command : {"demo", "train", "evaluate", "predict", "denoise", "inspect"}) {
+  for (const std::string command : {"demo", "train", "evaluate", "predict", "denoise", "inspect", "compare"}) {
     const Outcome help = run(command + " --help");
     CHECK(help.status == 0);
     CHECK(contains(help.out, "Example:\n  rkhsnet " + command));
@@ -145,11 +180,25 @@ TEST_CASE_FIXTURE(Shell,
   CHECK(paper["test"]["accuracy"] >= 0.93);
   CHECK(std::abs(std::log(paper["denoiser"]["lambda"].get<double>() /
                           paper["denoiser"]["start"]["lambda"].get<double>())) > 0.05);
-  const auto at_12k = [&](const char* model) {
-    return json(concat("train ", external("data/cwru-12k.csv"), " -o m --model ", model))["test"]["accuracy"]
+  // Single runs on this split differ by several points either way, so means are compared.
+  const auto at_12k =
+      json(concat("compare ", external("data/cwru-12k.csv"), " --models cnn,rkhs-cnn --seeds 8"))["results"];
+  CHECK(at_12k[1]["mean"] >= at_12k[0]["mean"].get<double>() - 0.02);
+}
+
+TEST_CASE_FIXTURE(Shell, "the papers' main effects appear on real bearings" * doctest::test_suite("slow") *
+                             doctest::skip(no_external_data())) {
+  for (const char* pair : {"dbn,rkhs-dbn --scale dataset", "cnn,rkhs-cnn --scale window"}) {
+    const auto results = json(concat("compare ", external("data/cwru-paper.csv"),
+                                     " --window 500 --split random --snr -5 --seeds 5 --models ", pair))["results"];
+    CHECK(results[1]["mean"] >= results[0]["mean"].get<double>() + 0.08);
+  }
+  const auto kae = [&](const char* input) {
+    return json(concat("train ", external("data/cwru-10.csv"), " -o m --model kae --input ", input))["test"]["accuracy"]
         .get<double>();
   };
-  CHECK(at_12k("rkhs-cnn") >= at_12k("cnn") - 0.02);
+  CHECK(kae("fft") >= 0.99);
+  CHECK(kae("stats") >= 0.98);
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include <rkhsnet/deploy/model_file.hpp>
+#include <rkhsnet/diagnosis/models.hpp>
 
 #include "support/checks.hpp"
 #include "support/files.hpp"
@@ -7,9 +8,9 @@
 namespace rkhsnet::test {
 namespace {
 
-/// Every library layer, with weights that no seed would give.
+/// The layers that the named models lack, and others, with weights that no seed would give.
 template <Real T>
-Classifier<T> model_of_every_layer() {
+Classifier<T> mixed_model() {
   Sequential<T> network({2, 24}, 3);
   network.template add<RkhsDenoiser>({.alpha = 3, .train_sigma = true, .floor_rule = FloorRule::push_back})
       .template add<Conv1d>({.filters = 3, .kernel = 3, .stride = 2, .dilation = 2, .padding = {3, 1}})
@@ -31,7 +32,7 @@ Classifier<T> model_of_every_layer() {
 /// The bytes of a model file after a change, with a checksum that agrees.
 template <class Change>
 std::string altered(Change change) {
-  Safetensors file = Safetensors::from_bytes(model_to_bytes(model_of_every_layer<float>()));
+  Safetensors file = Safetensors::from_bytes(model_to_bytes(mixed_model<float>()));
   change(file);
   file.metadata["checksum"] = detail::model_checksum(file);
   return file.to_bytes();
@@ -39,7 +40,7 @@ std::string altered(Change change) {
 
 TEST_CASE_TEMPLATE("a saved model comes back whole", T, float, double) {
   const Scratch scratch;
-  const Classifier<T> model = model_of_every_layer<T>();
+  const Classifier<T> model = mixed_model<T>();
   save_model(model, scratch / "m.safetensors");
   const Classifier<T> loaded = load_model<T>(scratch / "m.safetensors");
   const auto raw = normal_tensor<double>(5, {2, 24});
@@ -57,8 +58,25 @@ TEST_CASE_TEMPLATE("a saved model comes back whole", T, float, double) {
   CHECK(relative_error(other.values(), own.values()) < 1e-5);
 }
 
+TEST_CASE("every named model gives the same probabilities after saving and loading") {
+  const auto raw = normal_tensor<float>(40, {1, 230});
+  for (const ModelKind& kind : model_kinds) {
+    for (int variant = 0; variant < (kind.dense() ? 4 : 1); ++variant) {
+      INFO(std::string(kind.name), ", variant ", variant);
+      const ModelOptions options{
+          .name = std::string(kind.name),
+          .input = static_cast<Input>(variant % 3),
+          .hidden = {9, 5},
+          .gram_row = {.centres = 12, .kernel = static_cast<MercerKernel>(variant), .offset = 0.5, .degree = 3}};
+      Classifier<float> model{make_model<float>(options, {1, 230}, 3, 5), {"a", "b", "c"}};
+      model.network.calibrate(model.scaled(raw));
+      CHECK(model_from_bytes(model_to_bytes(model)).probabilities(raw) == model.probabilities(raw));
+    }
+  }
+}
+
 TEST_CASE("the file follows the safetensors layout") {
-  const Classifier<float> model = model_of_every_layer<float>();
+  const Classifier<float> model = mixed_model<float>();
   const std::string bytes = model_to_bytes(model);
   const auto size = decode<std::uint64_t>(bytes, 0);
   CHECK(size % 8 == 0);
@@ -73,7 +91,7 @@ TEST_CASE("the file follows the safetensors layout") {
 }
 
 TEST_CASE("a truncated model file is refused, and a damaged one never loads as another model") {
-  const std::string bytes = model_to_bytes(model_of_every_layer<float>());
+  const std::string bytes = model_to_bytes(mixed_model<float>());
   for (std::size_t size = 9; size < bytes.size(); size += 13)
     CHECK_ERROR(model_from_bytes(bytes.substr(0, size)), "truncated");
   CHECK_ERROR(model_from_bytes(bytes + "x"), "belong to no tensor");
@@ -123,7 +141,7 @@ TEST_CASE("a user's layer loads through the registry, with the facts that it rea
 TEST_CASE("a broken model is not saved, and the old file stays") {
   const Scratch scratch;
   const auto path = scratch.write("m.safetensors", "old");
-  Classifier<float> model = model_of_every_layer<float>();
+  Classifier<float> model = mixed_model<float>();
   model.labels[0] = "\xE9";
   CHECK_ERROR(save_model(model, path), "not UTF-8");
   model.network.parameters().values().back() = NAN;

@@ -1,4 +1,4 @@
-#include <rkhsnet/diagnosis/split.hpp>
+#include <rkhsnet/diagnosis/folds.hpp>
 
 #include "support/recordings.hpp"
 
@@ -117,21 +117,45 @@ TEST_CASE("a split by hand is kept, and the part that it leaves out comes from t
   CHECK_ERROR(split_recordings(rows, 20), "puts the group \"a\" both in the test set and outside it");
 }
 
+TEST_CASE("folds share out the pool by the strictest rule that it allows, with every class in each") {
+  for (const auto& [each, grouped, method, rule] : {std::tuple(6, true, SplitMethod::automatic, SplitRule::group),
+                                                    std::tuple(6, false, SplitMethod::automatic, SplitRule::recording),
+                                                    std::tuple(2, false, SplitMethod::automatic, SplitRule::time),
+                                                    std::tuple(2, false, SplitMethod::random, SplitRule::random)}) {
+    auto rows = noise_rows({"a", "b"}, each, 300);
+    for (std::size_t i = 0; grouped && i < rows.size(); ++i) rows[i].group = concat(i / 2);
+    const Folds folds = make_folds(rows, whole_rows(rows), 3, 20, method);
+    CHECK(folds.rule == rule);
+    REQUIRE(folds.parts.size() == 3);
+    for (const Segments& part : folds.parts) CHECK(samples_in(part) == 200 * each);
+    const Split as_split{folds.parts[0], folds.parts[1], folds.parts[2]};
+    check_sound(rows, as_split);
+    if (each == 6) check_apart(rows, as_split, grouped ? &LabelledRecording::group : &LabelledRecording::source);
+    CHECK(samples_in(folds.without(1)) == 400 * each);
+  }
+  const auto rows = noise_rows({"a", "b"}, 1, 50);
+  CHECK_ERROR(make_folds(rows, whole_rows(rows), 3, 20), "cannot make 3 folds");
+}
+
+TEST_CASE("labels that differ only in case are pointed out") {
+  CHECK(contains(check_recordings(noise_rows({"ok", "OK"}, 1, 50)).at(0), "two classes"));
+}
+
 TEST_CASE("rows that repeat samples, or are too short, are refused") {
   auto rows = noise_rows({"a", "b"}, 1, 200);
-  CHECK_ERROR(check_recordings(rows, 201), "window of 201: a0 (200), b0 (200)");
+  CHECK_ERROR(require_window_fits(rows, 201), "window of 201: a0 (200), b0 (200)");
   rows.push_back(rows[0]);
   rows[0].stop = 100;
   rows[2].start = 100;
-  CHECK(check_recordings(rows, 20).empty());
+  CHECK(check_recordings(rows).empty());
   rows[2].start = 99;
-  CHECK_ERROR(check_recordings(rows, 20), "overlap in samples 99 to 100 of a0");
+  CHECK_ERROR(check_recordings(rows), "overlap in samples 99 to 100 of a0");
   rows[2] = labelled("renamed", "a", rows[1].recording->channels[0].samples);
-  CHECK_ERROR(check_recordings(rows, 20), "renamed is a copy of b0");
+  CHECK_ERROR(check_recordings(rows), "renamed is a copy of b0");
   rows[2] = labelled("dead", "a", std::vector<double>(50));
-  CHECK(check_recordings(rows, 20) == std::vector<std::string>{"dead is flat"});
+  CHECK(check_recordings(rows) == std::vector<std::string>{"dead is flat"});
   rows[2].stop = 51;
-  CHECK_ERROR(check_recordings(rows, 20), "dead has 50 samples");
+  CHECK_ERROR(check_recordings(rows), "dead has 50 samples");
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
-#include <rkhsnet/diagnosis/training.hpp>
-#include <rkhsnet/signal/bearing_rig.hpp>
+#include <rkhsnet/diagnosis/search.hpp>
+#include <rkhsnet/signal/rigs.hpp>
 
 #include "support/recordings.hpp"
 
@@ -24,6 +24,16 @@ TEST_CASE("a classifier learns simulated bearings, and evaluation repeats its te
   CHECK(evaluate(result.classifier, rows).confusion.total() == 12 * 16);
   CHECK(result.classifier.classify(*rows.back().recording).label == "ball");
 
+  const auto doubt = [&](double gain, double offset) {
+    Recording changed = *rows.back().recording;
+    for (double& sample : changed.channels[0].samples) sample = gain * sample + offset;
+    return result.classifier.classify(changed).doubt;
+  };
+  CHECK(doubt(1, 0).empty());
+  CHECK(contains(doubt(9.81, 0), "deviation"));
+  CHECK(contains(doubt(1 / 9.81, 0), "deviation"));
+  CHECK(contains(doubt(1, 9.81), "mean"));
+
   auto strangers = rows;
   strangers.resize(1);
   strangers[0].label = "cage";
@@ -33,19 +43,114 @@ TEST_CASE("a classifier learns simulated bearings, and evaluation repeats its te
   CHECK(contains(unseen.remarks.at(0), "never saw the label \"cage\""));
 }
 
-TEST_CASE("nothing in the model depends on the test rows") {
+TEST_CASE("nothing in a model or a search depends on the test rows") {
   auto rows = small_rig();
   for (LabelledRecording& row : rows) row.part = row.source.ends_with('3') ? Part::test : Part::train;
-  const TrainingOptions options{.window = 300, .hop = 300, .scale = Scale::dataset, .epochs = 2};
-  const auto before = train_classifier(rows, options).classifier;
+  auto changed = rows;
   Random random(1);
-  for (LabelledRecording& row : rows) {
+  for (LabelledRecording& row : changed) {
     if (row.part == Part::test)
       row = row.transformed([&](auto samples) { return add_noise(samples, -30, random); }, 48000);
   }
-  const auto after = train_classifier(rows, options).classifier;
-  CHECK(std::ranges::equal(before.network.parameters().values(), after.network.parameters().values()));
-  CHECK(before.scaling.levels[0].deviation == after.scaling.levels[0].deviation);
+  for (const char* name : {"rkhs-cnn", "kae"}) {
+    const TrainingOptions options{.model = {.name = name, .hidden = {8}, .gram_row = {.centres = 20}},
+                                  .window = 300,
+                                  .hop = 900,
+                                  .epochs = 2,
+                                  .pretrain_epochs = 1};
+    const auto before = train_classifier(rows, options).classifier;
+    const auto after = train_classifier(changed, options).classifier;
+    CHECK(std::ranges::equal(before.network.parameters().values(), after.network.parameters().values()));
+    CHECK(before.scaling.levels[0].deviation == after.scaling.levels[0].deviation);
+    CHECK(before.scaling.loudest == after.scaling.loudest);
+    const auto loss = [&](Recordings data) {
+      return grid_search(prepare_data(data, options), options, {.grid = {5}, .folds = 2}).best().loss;
+    };
+    CHECK(loss(rows) == loss(changed));
+  }
+}
+
+/// Three classes of two recordings: a tone each, in noise. The last class is sampled twice as fast.
+std::vector<LabelledRecording> tone_rows() {
+  Random random(2);
+  std::vector<LabelledRecording> rows;
+  for (int i = 0; i < 6; ++i) {
+    const double rate = i < 4 ? 1000 : 2000;
+    const int tone = i / 2;
+    auto samples = normal_values(static_cast<Index>(6 * rate), random);
+    add_tone(samples, rate, 53 + 120 * tone, 2, random);
+    rows.push_back(labelled(concat(i), concat("tone ", tone), samples, rate));
+  }
+  return rows;
+}
+
+TEST_CASE("every dense model learns from every input, at mixed rates") {
+  const auto rows = tone_rows();
+  for (const char* name : {"dbn", "rkhs-dbn", "sae", "kae"}) {
+    for (const Input input : {Input::raw, Input::fft, Input::stats}) {
+      INFO(std::string(name), " on input ", static_cast<int>(input));
+      const auto result = train_classifier(
+          rows, {.model = {.name = name, .input = input, .hidden = {24, 12}, .gram_row = {.centres = 60}},
+                 .window = 50,
+                 .hop = 25,
+                 .epochs = 25,
+                 .pretrain_epochs = 5,
+                 .batch = 16});
+      CHECK(result.test->confusion.accuracy() > 0.9);
+      CHECK(result.pretraining.size() == 2);
+      CHECK(result.classifier.rate == 1000);
+      CHECK(result.remarks == std::vector<std::string>{"2 recordings were resampled from 2000 Hz to 1000 Hz"});
+      CHECK(result.classifier.classify(*rows.back().recording).label == "tone 2");
+      CHECK(result.classifier.classify(*rows.back().recording).windows == 120);
+      CHECK_ERROR(result.classifier.classify({rows[0].recording->channels, 500}), "lacks part of the band");
+    }
+  }
+}
+
+TEST_CASE("a search prefers the width that keeps the signal, and its default grid follows the data") {
+  auto rows = tone_rows();
+  TrainingOptions options{.model = {.name = "kae", .input = Input::raw, .hidden = {12}, .gram_row = {.centres = 40}},
+                          .window = 50,
+                          .hop = 50,
+                          .epochs = 10,
+                          .batch = 16};
+  const PreparedData data = prepare_data(rows, options);
+  CHECK(grid_search(data, options, {.grid = {0.01, 7}}).best().value == 7);
+  const SearchResult automatic = grid_search(data, options, {.threads = 2});
+  CHECK(automatic.rule == SplitRule::time);
+  REQUIRE(automatic.points.size() == 5);
+  // Standardised windows of 50 lie about √(2·50) apart, and σ is that over √2.
+  CHECK(automatic.points[2].value == doctest::Approx(std::sqrt(50.0)).epsilon(0.1));
+  CHECK(automatic.points[4].value == 16 * automatic.points[0].value);
+
+  options.model.name = "rkhs-dbn";
+  options.model.hidden = {24};
+  options.learning_rate = 0.02;
+  options.epochs = 20;
+  options.hop = 20;
+  CHECK(grid_search(data, options, {.grid = {400, 0.5}}).best().value == 0.5);
+  options.model.name = "sae";
+  CHECK_ERROR(grid_search(data, options), "to search for");
+}
+
+TEST_CASE("a comparison gives what single trainings do, at any thread count") {
+  const auto rows = tone_rows();
+  const TrainingOptions options{
+      .model = {.name = "dbn", .hidden = {8}}, .window = 50, .hop = 50, .epochs = 3, .pretrain_epochs = 1, .seed = 4};
+  ComparisonOptions plan{{"sae", "dbn"}, {std::nullopt, -8}, 2};
+  const Comparison one = compare(rows, options, plan);
+  plan.threads = 3;
+  const Comparison three = compare(rows, options, plan);
+  REQUIRE(one.cells.size() == 4);
+  for (std::size_t i = 0; i < 4; ++i) CHECK(one.cells[i].accuracy.values == three.cells[i].accuracy.values);
+  TrainingOptions last = options;
+  last.snr = -8;
+  last.seed = 5;
+  CHECK(one.cells[3].accuracy.values[1] == train_classifier(rows, last).test->confusion.accuracy());
+  CHECK(Spread{{1, 2, 6}}.mean() == 3);
+  CHECK(Spread{{1, 2, 6}}.deviation() == doctest::Approx(std::sqrt(7.0)));
+  plan.models = {"dbn", "cnn"};
+  CHECK_ERROR(compare(rows, options, plan), "cnn, seed 4: cnn needs a window");
 }
 
 TEST_CASE("windows are cut at the hop and scaled by the pooled training level") {

@@ -75,18 +75,18 @@ TEST_CASE("integer WAV and FLAC have a full scale of 1, and a cut FLAC file is r
   }
 }
 
-/// A struct `run` with a signal of int16 in `accel`, and a scalar beside it.
+/// A struct `run` with a signal of int16 in `accel`, and its rate beside it.
 void write_struct(const std::filesystem::path& path, mat_ft version, matio_compression compression) {
   std::vector<std::int16_t> samples(500);
   for (std::size_t i = 0; i < samples.size(); ++i) samples[i] = static_cast<std::int16_t>(i * i % 251);
-  double speed = 1797;
+  double rate = 25600;
   std::array<std::size_t, 2> row{1, samples.size()};
   std::array<std::size_t, 2> one{1, 1};
-  std::array<const char*, 3> fields{"rpm", "accel", nullptr};
+  std::array<const char*, 3> fields{"Fs", "accel", nullptr};
   const detail::MatFile file(Mat_CreateVer(path.c_str(), nullptr, version));
   const detail::MatVariable run(Mat_VarCreateStruct("run", 2, one.data(), fields.data(), 2));
-  Mat_VarSetStructFieldByName(run.get(), "rpm", 0,
-                              Mat_VarCreate(nullptr, MAT_C_DOUBLE, MAT_T_DOUBLE, 2, one.data(), &speed, 0));
+  Mat_VarSetStructFieldByName(run.get(), "Fs", 0,
+                              Mat_VarCreate(nullptr, MAT_C_DOUBLE, MAT_T_DOUBLE, 2, one.data(), &rate, 0));
   Mat_VarSetStructFieldByName(run.get(), "accel", 0,
                               Mat_VarCreate(nullptr, MAT_C_INT16, MAT_T_INT16, 2, row.data(), samples.data(), 0));
   REQUIRE(Mat_VarWrite(file.get(), run.get(), compression) == 0);
@@ -98,6 +98,7 @@ TEST_CASE("a signal inside a MAT struct is found in every version, and a cut fil
     for (const matio_compression compression : {MAT_COMPRESSION_NONE, MAT_COMPRESSION_ZLIB}) {
       write_struct(scratch / "run.mat", version, compression);
       const Channel channel = choose_channel(read_recording(scratch / "run.mat")).channels[0];
+      CHECK(read_recording(scratch / "run.mat").rate == 25600);
       CHECK(channel.name == "run.accel");
       CHECK(channel.samples.at(499) == 499 * 499 % 251);
       const std::string bytes = read_file(scratch / "run.mat");

@@ -63,6 +63,11 @@ TEST_CASE("a time column gives the rate, and is no signal") {
   CHECK(rate_of("", 1.0 / 25600, 9) == 25600);
   CHECK(rate_of("Time (ms),a\n", 1.0 / 12, 4) == 12000);
   CHECK(rate_of("t,a\nus,g\n", 50, 3) == 20000);
+  CHECK(rate_of("TimeMs,a\n", 0.25, 2) == 4000);
+  CHECK(rate_of("Time (min),a\n", 1.0 / 60000, 9) == 1000);
+  const Recording gap = parse_text("time,a\n0.000,5.5\n0.001,3\n0.002,4\n0.100,1\n0.101,7\n");
+  CHECK(gap.rate == 1000);
+  CHECK(contains(gap.remarks.at(0), "uneven"));
   CHECK_FALSE(rate_of("n,a\n", 1, 3));
   CHECK(choose_channel(parse_text("1\n2\n3\n4\n")).length() == 4);  // A lone ramp is the signal.
 }
@@ -79,6 +84,14 @@ TEST_CASE("a bad cell is reported with its line and column, and no sample is dro
   CHECK_ERROR(parse_text("1e999\n4.5\n6.5\n"), "line 1, column 1");
   CHECK_ERROR(parse_text("1.5\n4.5\nx\n6.5\n"), "line 3, column 1");
   CHECK_ERROR(parse_text("1.5,2,3\n4.5,1\n6.5,7\n"), "line 1, column 3");
+}
+
+TEST_CASE("a signal may be saved as one row, and empty rows in a single column are pointed out") {
+  Random random(1);
+  const Samples samples = normal_values(40, random);
+  CHECK(relative_error(choose_channel(parse_text(join(samples, ","))).channels[0].samples, samples) < 1e-5);
+  CHECK(parse_text("4.5\n\n\n\n1.5\n2.5\n").remarks.size() == 1);
+  CHECK(parse_text("4.5\r\r\n1.5\r\r\n2.5\r\r\n").remarks.empty());
 }
 
 TEST_CASE("what is no table says so") {

@@ -22,6 +22,19 @@ TEST_CASE("every layer passes the gradient check") {
   CHECK(check_gradients<Relu>(shape));
   CHECK(check_gradients<Sigmoid>(shape));
   CHECK(check_gradients<Tanh>(shape));
+  for (const Index length : {8, 13, 30}) {
+    CHECK(check_gradients<FftMagnitude>({2, length}));
+    CHECK(check_gradients<Statistics>({2, length}));
+  }
+  for (const auto kernel :
+       {MercerKernel::gaussian, MercerKernel::polynomial, MercerKernel::power_exponent, MercerKernel::linear}) {
+    auto network = Sequential<double>(shape)
+                       .add<RkhsDenoiser>({.sigma2 = 1})
+                       .add<GramRow>({.centres = 7, .kernel = kernel, .degree = 3})
+                       .add<Standardise>();
+    network.calibrate(normal_tensor<double>(20, shape, 9));
+    CHECK(check_gradients(network, {.batch = 5}));
+  }
   for (const Mode mode : {Mode::training, Mode::inference}) {
     CHECK(check_gradients<Dropout>(shape, {.rate = 0.3}, {.mode = mode}));
     CHECK(check_gradients<BatchNorm1d>(shape, {}, {.mode = mode}));

@@ -1,5 +1,7 @@
-#include <rkhsnet/signal/bearing.hpp>
+#include <numeric>
 #include <rkhsnet/signal/noise.hpp>
+#include <rkhsnet/signal/resample.hpp>
+#include <rkhsnet/signal/rigs.hpp>
 #include <rkhsnet/signal/scaling.hpp>
 #include <rkhsnet/signal/spectrum.hpp>
 
@@ -44,6 +46,93 @@ TEST_CASE("a simulated fault shows its kinematic line, its modulation and its re
   CHECK(amplitude_at(slipping, harmonic, rate) <
         amplitude_at(simulate(BearingFault::outer_race, 0), harmonic, rate) / 3);
   CHECK_ERROR(simulate_bearing({.fault = BearingFault::element, .rate = 4000}, random), "half the rate");
+}
+
+TEST_CASE("the simulated planetary gearbox has its kinematic lines") {
+  // With the sun at 25 Hz: the carrier turns at 25 · 28/128, and 100 ring teeth pass in each of its turns.
+  constexpr double carrier = 25.0 * 28 / 128;
+  constexpr double rate = 10240;
+  Random random(1);
+  const auto simulate = [&](PlanetarySimulation setup) {
+    setup.samples = 20480;
+    return simulate_planetary(setup, random);
+  };
+  const auto healthy = simulate({});
+  for (const int harmonic : {1, 2, 3}) {
+    CHECK(std::abs(strongest(healthy, rate, harmonic * 547 - 30, harmonic * 547 + 30, 0.5) - harmonic * 100 * carrier) <
+          0.5);
+  }
+  // Four evenly spaced planets cancel every sideband but those at four times the carrier.
+  CHECK(amplitude_at(healthy, 104 * carrier, rate) > 0.02);
+  CHECK(amplitude_at(healthy, 96 * carrier, rate) > 0.02);
+  CHECK(amplitude_at(healthy, 101 * carrier, rate) < 0.006);
+
+  // The same seed without the fault leaves the fault's own signal as the difference.
+  const auto line_of = [&](PlanetarySimulation setup, double low, double high) {
+    setup.samples = 20480;
+    setup.noise = 0;
+    Random first(7);
+    Random second(7);
+    auto fault = simulate_planetary(setup, first);
+    const auto rest = simulate_planetary({.samples = 20480, .noise = 0}, second);
+    as_array(std::span(fault)) -= as_array(std::span(rest));
+    return strongest(squared(fault), rate, low, high, 0.25);
+  };
+  CHECK(std::abs(line_of({.broken_ring = true}, 8, 35) - 4 * carrier) < 0.3);
+  CHECK(std::abs(line_of({.broken_sun = true}, 40, 120) - 4 * (25 - carrier)) < 0.3);
+  CHECK(std::abs(line_of({.broken_planet = true}, 22, 40) - 2 * 100 * carrier / 36) < 0.3);
+  CHECK(std::abs(line_of({.broken_planet = true}, 12, 19) - 100 * carrier / 36) < 0.3);
+  CHECK(std::abs(strongest(squared(simulate({.outer_race = true, .severity = 20})), rate, 70, 110, 0.25) - 3.585 * 25) <
+        0.6);
+  CHECK(simulate_planetary_rig(100).size() == 5);
+}
+
+TEST_CASE("the simulated intershaft bearing has its kinematic lines in all ten conditions") {
+  constexpr double ratio = 7.5 / 55;
+  const auto rows = simulate_intershaft_rig(25600);
+  REQUIRE(rows.size() == 10);
+  for (const LabelledRecording& row : std::span(rows).subspan(1)) {
+    CAPTURE(row.label);
+    const double between = row.label.ends_with("HLR") ? 40 : 20;
+    const double order = row.label.starts_with("inner")   ? 7.5 * (1 + ratio)
+                         : row.label.starts_with("outer") ? 7.5 * (1 - ratio)
+                                                          : (1 - ratio * ratio) / ratio;
+    // The first difference removes the shaft lines, whose products would crowd the envelope.
+    std::vector<double> signal(row.samples().size());
+    std::adjacent_difference(row.samples().begin(), row.samples().end(), signal.begin());
+    CHECK(strongest(squared(signal), 25600, 6 * between, 9 * between, 0.5) ==
+          doctest::Approx(order * between).epsilon(0.005));
+  }
+  // Against each other, the cage creeps along with the outer race.
+  CHECK(bearing_frequencies(intershaft_bearing, 20, -20).cage == doctest::Approx(-20 * ratio));
+}
+
+TEST_CASE("resampling keeps the band that both rates have, in phase, and lets nothing alias") {
+  const auto sine = [](double frequency, double rate, Index count) {
+    std::vector<double> samples(to_size(count));
+    for (Index i = 0; i < count; ++i)
+      samples[to_size(i)] = std::sin(2 * std::numbers::pi * frequency * static_cast<double>(i) / rate);
+    return samples;
+  };
+  const auto middle = [](const std::vector<double>& samples) {
+    return std::span(samples).subspan(300, samples.size() - 600);
+  };
+  for (const auto& [from, to] :
+       {std::pair(48000.0, 12000.0), std::pair(25600.0, 20000.0), std::pair(12000.0, 44100.0)}) {
+    const double nyquist = std::min(from, to) / 2;
+    for (const double share : {0.01, 0.5, 0.91}) {
+      const auto result = resample(sine(share * nyquist, from, 4000), from, to);
+      CHECK(std::ssize(result) == std::lround(4000 * to / from));
+      CHECK(relative_error(middle(result), middle(sine(share * nyquist, to, std::ssize(result)))) < 2e-4);
+    }
+    for (const double share : {1.001, 1.05, 1.25}) {
+      if (to > from) continue;
+      const auto result = resample(sine(share * nyquist, from, 4000), from, to);
+      CHECK(as_array(middle(result)).abs().maxCoeff() < 1e-4);
+    }
+  }
+  CHECK(resample(std::vector<double>(9, 9.81), 3, 1) == std::vector<double>(3, 9.81));
+  CHECK_ERROR(resample(std::vector<double>(9), 0, 1), "cannot resample");
 }
 
 TEST_CASE("added noise has the ratio asked for, whatever the offset") {

@@ -22,12 +22,15 @@ struct Shell {
 
   // NOLINTNEXTLINE(modernize-use-nodiscard): some calls are made for their files
   Outcome run(const std::string& arguments, const std::string& before = "") const {
-    const Scratch streams;
     const char* program = std::getenv("RKHSNET_PROGRAM");
     REQUIRE(program);
-    const int status = std::system(concat("cd ", scratch.path(), " && ", before, std::filesystem::absolute(program),
-                                          ' ', arguments, " >", streams / "out", " 2>", streams / "err")
-                                       .c_str());
+    return execute(concat(before, std::filesystem::absolute(program), ' ', arguments));
+  }
+
+  [[nodiscard]] Outcome execute(const std::string& command) const {
+    const Scratch streams;
+    const int status = std::system(
+        concat("cd ", scratch.path(), " && ", command, " >", streams / "out", " 2>", streams / "err").c_str());
     return {WEXITSTATUS(status), read_file(streams / "out"), read_file(streams / "err")};
   }
 

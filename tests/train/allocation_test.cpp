@@ -18,6 +18,12 @@ TEST_CASE("a warm training step and a warm forward pass allocate nothing") {
           {.branches = {Branch<float>().add<Conv1d>({.filters = 8, .kernel = 5, .stride = 2}).add<MaxPool1d>(),
                         Branch<float>().add<AvgPool1d>().add<Tanh>()},
            .join = Join::features})
+      .add<Branches>({.branches = {{},
+                                   Branch<float>().add<Statistics>(),
+                                   Branch<float>().add<FftMagnitude>(),
+                                   Branch<float>().add<GramRow>({.centres = 9})},
+                      .join = Join::features})
+      .add<Standardise>()
       .add<Dense>({.units = 300})
       .add<BatchNorm1d>()
       .add<Relu>()

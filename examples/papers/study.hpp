@@ -1,0 +1,86 @@
+#pragma once
+
+// What the two papers' programs share: their arguments, and their output.
+
+#include <filesystem>
+#include <iomanip>
+#include <iostream>
+#include <rkhsnet/diagnosis/comparison.hpp>
+#include <rkhsnet/io/labelled_data.hpp>
+#include <rkhsnet/report/figures.hpp>
+#include <thread>
+
+namespace rkhsnet::papers {
+
+struct Data {
+  std::string name;  ///< It starts with "simulated" where the data is.
+  std::vector<LabelledRecording> rows;
+};
+
+class Study {
+ public:
+  /// PROGRAM [DATA_FOLDER] [-o FOLDER] [--quick]
+  Study(std::string name, int argc, char** argv) : name_(std::move(name)), output_("results") {
+    const std::vector<std::string> words(argv + 1, argv + argc);
+    for (auto word = words.begin(); word != words.end(); ++word) {
+      if (*word == "--quick") {
+        quick_ = true;
+      } else if (*word == "-o" && word + 1 != words.end()) {
+        output_ = *++word;
+      } else {
+        require(data_.empty() && !word->starts_with('-'), "usage: ", name_, " [DATA_FOLDER] [-o FOLDER] [--quick]");
+        require(std::filesystem::is_directory(*word), *word, " is not a folder");
+        data_ = *word;
+      }
+    }
+    std::filesystem::create_directories(output_);
+    if (quick_) say("**A quick run: it shows that the program works, and its figures mean nothing.**\n");
+  }
+
+  /// Few runs and few epochs.
+  [[nodiscard]] bool quick() const { return quick_; }
+  [[nodiscard]] static Index threads() { return std::max<Index>(std::thread::hardware_concurrency(), 1); }
+
+  /// The recordings of a manifest in the data folder. None if it is not there.
+  std::vector<LabelledRecording> load(const std::string& manifest) {
+    if (!data_.empty() && std::filesystem::exists(data_ / manifest))
+      return load_recordings(read_manifest(data_ / manifest));
+    say(concat("There is no ", manifest, " in the data folder, so no result below comes from it.\n"));
+    return {};
+  }
+
+  /// Prints a line, and keeps it for the Markdown file.
+  void say(const std::string& line) {
+    std::cout << line << std::endl;
+    text_ += line + '\n';
+    write_file(output_ / (name_ + ".md"), text_);
+  }
+
+  void row(const std::vector<std::string>& cells) { say("| " + join(cells, " | ") + " |"); }
+
+  void header(const std::string& title, const std::vector<std::string>& cells) {
+    say("\n### " + title + '\n');
+    row(cells);
+    say('|' + join(std::vector<std::string>(cells.size(), "---"), "|") + '|');
+  }
+
+  void figure(const std::string& name, const Drawing& drawing) const {
+    const std::filesystem::path path = output_ / concat(name_, '-', name, ".svg");
+    write_file(path, drawing.svg());
+    std::cerr << "wrote " << path.string() << '\n';
+  }
+
+ private:
+  std::string name_;
+  std::filesystem::path output_;
+  std::filesystem::path data_;
+  bool quick_ = false;
+  std::string text_;
+};
+
+/// In %, as "97.3 ± 0.4".
+inline std::string percent(const Spread& shares) {
+  return concat(std::fixed, std::setprecision(1), 100 * shares.mean(), " ± ", 100 * shares.deviation());
+}
+
+}  // namespace rkhsnet::papers

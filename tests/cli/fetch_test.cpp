@@ -1,0 +1,52 @@
+#include <rkhsnet/io/manifest.hpp>
+
+#include "support/program.hpp"
+
+namespace rkhsnet::test {
+namespace {
+
+struct Mirror : Shell {
+  /// Runs the download script against the folder `mirror`.
+  [[nodiscard]] Outcome fetch(const std::string& variables = "") const {
+    const std::filesystem::path script = fixture("../../examples/papers/fetch_cwru.sh");
+    return execute(concat(variables, " CWRU_URL=file://", scratch / "mirror", " bash ", script, " data"));
+  }
+};
+
+TEST_CASE_FIXTURE(Mirror, "the download keeps only files with the right checksum, and goes on where it stopped") {
+  // The SHA-256 of "abc" is the standard's own example.
+  const std::string sum = " ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad\n";
+  scratch.write("list", "# a comment\n1 48 healthy - 0 1796" + sum + "2 12 ball 007 1 1772" + sum);
+  scratch.write("mirror/1.mat", "abc");
+  CHECK(contains(fetch("CWRU_FILES=list").err, "Could not download"));
+  scratch.write("mirror/2.mat", "<html>Not found</html>");
+  const Outcome wrong = fetch("CWRU_FILES=list");
+  CHECK(wrong.status == 1);
+  CHECK(contains(wrong.err, "wrong checksum"));
+  CHECK(std::filesystem::is_empty(scratch / "data/cwru12"));
+  CHECK_FALSE(std::filesystem::exists(scratch / "data/cwru-12k.csv"));
+
+  std::filesystem::rename(scratch / "mirror/1.mat", scratch / "mirror/2.mat");
+  scratch.write("data/cwru-10.csv", "mine");
+  CHECK(fetch("CWRU_FILES=list").status == 0);
+  CHECK(read_file(scratch / "data/cwru-10.csv") == "mine");
+  CHECK(read_file(scratch / "data/cwru-12k.csv") ==
+        "path,label,rate,channel,rpm,location,size,load\ncwru12/2.mat,ball-007,12000,*_DE_time,1772,ball,007,1\n");
+}
+
+TEST_CASE_FIXTURE(Mirror, "the real files pass their checksums, and give the usual manifests" *
+                              doctest::test_suite("slow") * doctest::skip(no_external_data())) {
+  std::filesystem::create_directory(scratch / "mirror");
+  for (const std::string folder : {"data/cwru12", "data/cwru48"}) {
+    for (const auto& file : std::filesystem::directory_iterator(external(folder))) {
+      std::filesystem::create_symlink(std::filesystem::absolute(file), scratch / "mirror" / file.path().filename());
+    }
+  }
+  REQUIRE(fetch().status == 0);
+  for (const std::string name : {"data/cwru-paper.csv", "data/cwru-12k.csv", "data/cwru-10.csv"}) {
+    CHECK(format_manifest(read_manifest(scratch / name)) == format_manifest(read_manifest(external(name))));
+  }
+}
+
+}  // namespace
+}  // namespace rkhsnet::test
