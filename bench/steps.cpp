@@ -5,7 +5,8 @@
 
 #include <iostream>
 #include <rkhsnet/deploy/model_file.hpp>
-#include <rkhsnet/diagnosis/training.hpp>
+#include <rkhsnet/diagnosis/models.hpp>
+#include <rkhsnet/optim/adam.hpp>
 
 using namespace rkhsnet;
 
@@ -56,8 +57,7 @@ void export_case(const std::string& name, const std::filesystem::path& folder) {
 
 int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
-  for (const std::string_view model : model_names) {
-    const std::string name(model);
+  for (const std::string name : {"cnn", "rkhs-cnn", "rkhs-dbn"}) {
     if (argc > 1) export_case(name, argv[1]);
     benchmark::RegisterBenchmark(name.c_str(), [name](benchmark::State& state) {
       Step step(name);

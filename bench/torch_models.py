@@ -43,6 +43,8 @@ def make_layer(kind: str, settings: dict[str, Any], x: torch.Tensor) -> nn.Modul
             return nn.MaxPool1d(settings["size"], settings["stride"] or None)
         case "relu":
             return nn.ReLU(inplace=True)
+        case "sigmoid":
+            return nn.Sigmoid()
         case "dense":
             return Dense(x[0].numel(), settings["units"])
     raise ValueError(f"no PyTorch twin for the layer {kind}")

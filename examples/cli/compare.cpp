@@ -15,6 +15,7 @@ struct Compare {
 
   void run() {
     const TrainingOptions training = arguments.resolve(options.models);
+    check_usage([&] { options.validate(training); });
     const std::vector<LabelledRecording> rows = arguments.data.load();
     options.threads = arguments.data.threads;
     const Comparison result = [&] {

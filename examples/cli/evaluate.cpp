@@ -15,7 +15,10 @@ struct Evaluate {
   bool json = false;
 
   void run(bool test_part_only) const {
-    check_usage([&] { data.split.validate(); });
+    check_usage([&] {
+      data.split.validate();
+      require_snr(snr.value_or(0));
+    });
     const Classifier<float> model = read_model(model_path);
     const Evaluation result = evaluate(model, data.load(),
                                        {.hop = data.hop,

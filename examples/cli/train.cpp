@@ -46,13 +46,14 @@ struct Train {
     options.snr = snr;
     search = search || !search_options.grid.empty();
     check_usage([&] {
+      options.validate();
       require(!output.empty(), "-o needs the name of a file");
       require(!search || !searched_setting(options.model),
               "a search chooses --sigma2 or --kernel-parameter, so neither can be given");
       for (const double value : search_options.grid) {
         ModelOptions trial = options.model;
         searched_setting(trial) = value;
-        trial.validate();
+        trial.validate(options.window);
       }
     });
 

@@ -137,6 +137,35 @@ TEST_CASE("folds share out the pool by the strictest rule that it allows, with e
   CHECK_ERROR(make_folds(rows, whole_rows(rows), 3, 20), "cannot make 3 folds");
 }
 
+TEST_CASE("a split that exists is found with any seed, and does not give the test the bulk of a class") {
+  auto chained = noise_rows({"a", "b", "c"}, 2, 300);
+  for (std::size_t i = 0; i < chained.size(); ++i) chained[i].group = concat((i + 1) / 2);  // {a} {a b} {b c} {c}
+  auto uneven = noise_rows({"a", "b"}, 2, 2000);
+  uneven[0].stop = uneven[3].stop = 100;
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    check_apart(chained, split_recordings(chained, 20, {}, seed), &LabelledRecording::group);
+    CHECK(samples_in(split_recordings(uneven, 80, {}, seed).test) == 200);
+  }
+}
+
+TEST_CASE("a test set is not drawn from groups that also chose the epoch") {
+  auto rows = noise_rows({"a", "b"}, 4, 200);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    rows[i].group = concat(i / 2);
+    rows[i].part = i % 2 == 0 ? Part::train : Part::validation;
+  }
+  CHECK_ERROR(split_recordings(rows, 20), "both in the test set and outside it");
+}
+
+TEST_CASE("a recording's noise follows the recording, and not its row") {
+  const auto rows = noise_rows({"a", "b"}, 1, 2000);
+  const auto noisy = [&](std::size_t first, std::size_t row) {
+    return converted<double>(with_noise(std::span(rows).subspan(first), -40, 1)[row].samples());
+  };
+  CHECK(noisy(0, 1) == noisy(1, 0));
+  CHECK(relative_error(noisy(0, 0), noisy(1, 0)) > 1.3);  // Unrelated noises differ by √2.
+}
+
 TEST_CASE("labels that differ only in case are pointed out") {
   CHECK(contains(check_recordings(noise_rows({"ok", "OK"}, 1, 50)).at(0), "two classes"));
 }

@@ -102,6 +102,9 @@ TEST_CASE("every dense model learns from every input, at mixed rates") {
       CHECK(result.remarks == std::vector<std::string>{"2 recordings were resampled from 2000 Hz to 1000 Hz"});
       CHECK(result.classifier.classify(*rows.back().recording).label == "tone 2");
       CHECK(result.classifier.classify(*rows.back().recording).windows == 120);
+      Recording clipped = *rows.back().recording;
+      for (double& sample : clipped.channels[0].samples) sample = std::min(sample, 2.0);
+      CHECK(result.classifier.classify(clipped).doubt == "is clipped");
       CHECK_ERROR(result.classifier.classify({rows[0].recording->channels, 500}), "lacks part of the band");
     }
   }
@@ -150,7 +153,7 @@ TEST_CASE("a comparison gives what single trainings do, at any thread count") {
   CHECK(Spread{{1, 2, 6}}.mean() == 3);
   CHECK(Spread{{1, 2, 6}}.deviation() == doctest::Approx(std::sqrt(7.0)));
   plan.models = {"dbn", "cnn"};
-  CHECK_ERROR(compare(rows, options, plan), "cnn, seed 4: cnn needs a window");
+  CHECK_ERROR(compare(rows, options, plan), "cnn needs a window");
 }
 
 TEST_CASE("windows are cut at the hop and scaled by the pooled training level") {

@@ -106,11 +106,11 @@ TEST_CASE("the centres are a class-balanced sample of the training windows") {
 }
 
 TEST_CASE("standardising gives each value a mean of 0 and a deviation of 1, or 0 if it is constant") {
-  const Tensor<float> x(2, {1, 3}, std::array{1.0F, 1e4F, 0.1F, 5.0F, 3e4F, 0.1F});
-  auto network = Sequential<float>({1, 3}).add<Standardise>();
+  const Tensor<float> x(2, {1, 4}, std::array{1.0F, 1e4F, 0.1F, 1e-8F, 5.0F, 3e4F, 0.1F, -2e-8F});
+  auto network = Sequential<float>({1, 4}).add<Standardise>();
   network.calibrate(x);
   const Tensor<float> y = network(x);
-  CHECK(relative_error(y.values(), std::array{-1, -1, 0, 1, 1, 0}) < 1e-6);
+  CHECK(relative_error(y.values(), std::array{-1, -1, 0, 0, 1, 1, 0, 0}) < 1e-6);
 }
 
 /// Passes its input on, and counts the windows that it is given.

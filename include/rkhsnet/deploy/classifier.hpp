@@ -75,17 +75,25 @@ struct Classifier {
   /// model's is resampled first.
   [[nodiscard]] Verdict classify(const Recording& recording, std::optional<double> rpm = {}) const {
     require_suited(recording);
+    Recording resampled{.rate = rate};
     if (needs_resampling(recording, rate)) {
-      Recording resampled{.rate = rate};
       for (const Channel& channel : recording.channels)
         resampled.channels.push_back({.samples = resample(channel.samples, *recording.rate, *rate)});
-      return classify(resampled, rpm);
     }
+    Verdict verdict = average_windows(resampled.channels.empty() ? recording : resampled, rpm);
+    for (const Channel& channel : recording.channels) {  // As recorded: the filter would round off a clipped peak.
+      if (const std::string_view defect = defect_of(channel.samples); !defect.empty())
+        verdict.doubt = concat("is ", defect);
+    }
+    return verdict;
+  }
+
+ private:
+  [[nodiscard]] Verdict average_windows(const Recording& recording, std::optional<double> rpm) const {
     Verdict verdict{.probabilities = std::vector<double>(labels.size()), .windows = recording.length() / window()};
     require(verdict.windows > 0, "it has ", recording.length(), " samples, fewer than the model's window of ",
             window());
-    const std::string_view defect = defect_of(recording.channels.front().samples);
-    verdict.doubt = defect.empty() ? scaling.mismatch(recording.channels.front().samples) : concat("is ", defect);
+    verdict.doubt = scaling.mismatch(recording.channels.front().samples);
     Workspace<T> workspace;
     Tensor<double> raw;
     for (Index first = 0; first < verdict.windows; first += raw.batch()) {

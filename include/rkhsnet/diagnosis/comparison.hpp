@@ -36,6 +36,18 @@ struct ComparisonOptions {
   Index seeds = 3;                                        ///< Counting up from the training options' seed.
   Index threads = 1;
   std::function<void(Index done, Index total)> on_run{};  ///< Never called from two threads at once.
+
+  void validate(TrainingOptions training) const {
+    require_count("the number of seeds", seeds);
+    require(!models.empty() && !snrs.empty(), "a comparison needs a model and a noise level");
+    for (const std::string& model : models) {
+      for (const std::optional<double> snr : snrs) {
+        training.model.name = model;
+        training.snr = snr;
+        training.validate();
+      }
+    }
+  }
 };
 
 /// One model at one noise level. Its lists have one entry for each seed.
@@ -49,7 +61,7 @@ struct ComparisonCell {
 
 struct Comparison {
   std::vector<ComparisonCell> cells{};  ///< Model by model, and within each by noise level.
-  SplitRule rule = SplitRule::none;
+  SplitRule rule = SplitRule::none;     ///< The least strict of any run.
   std::vector<std::string> remarks{};
 };
 
@@ -57,14 +69,14 @@ struct Comparison {
 /// the same noise. The results do not depend on the number of threads.
 template <Real T = float>
 Comparison compare(Recordings rows, const TrainingOptions& training, const ComparisonOptions& options = {}) {
-  require_count("the number of seeds", options.seeds);
-  require(!options.models.empty() && !options.snrs.empty(), "a comparison needs a model and a noise level");
-  const PreparedData first = prepare_data(rows, training);
+  options.validate(training);
+  TrainingOptions clean = training;
+  clean.model.name = options.models.front();
+  const PreparedData first = prepare_data(rows, clean);
   require(!first.split.test.empty(), "a comparison needs a test set");
   Comparison result{.rule = first.split.test_rule, .remarks = first.remarks};
   const Spread blank{std::vector<double>(to_size(options.seeds))};
   for (const std::string& model : options.models) {
-    ModelOptions{.name = model}.validate();
     for (const std::optional<double> snr : options.snrs)
       result.cells.push_back({model, snr, blank, blank, std::vector<History>(blank.values.size())});
   }
@@ -87,6 +99,7 @@ Comparison compare(Recordings rows, const TrainingOptions& training, const Compa
     cell.macro_f1.values[run] = confusion.macro_f1();
     cell.histories[run] = std::move(trained.history);
     const std::scoped_lock lock(progress);
+    result.rule = std::max(result.rule, trained.split.test_rule);
     if (options.on_run) options.on_run(++done, total);
   });
   return result;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "rkhsnet/deploy/classifier.hpp"
-#include "rkhsnet/diagnosis/split.hpp"
+#include "rkhsnet/diagnosis/splitter.hpp"
 #include "rkhsnet/diagnosis/windows.hpp"
 #include "rkhsnet/train/trainer.hpp"
 
@@ -47,7 +47,10 @@ Evaluation evaluate(const Classifier<T>& model, Recordings given, const Evaluati
   model.validate();
   std::vector<std::string> remarks = check_recordings(given);
   for (const LabelledRecording& row : given) within(row.source, [&] { model.require_suited(*row.recording); });
-  const std::vector<LabelledRecording> rows = at_rate(given, model.rate, remarks);
+  const std::vector<LabelledRecording> rows = at_rate(given, model.rate ? model.rate : lowest_rate(given), remarks);
+  if (model.rate && std::ranges::any_of(rows, [](const LabelledRecording& row) { return !row.recording->rate; })) {
+    remarks.push_back(concat("recordings that give no sample rate are taken to have the model's ", *model.rate, " Hz"));
+  }
   require_window_fits(rows, model.window());
 
   Split split{.test = whole_rows(rows)};

@@ -4,7 +4,7 @@
 #include <set>
 #include <vector>
 
-#include "rkhsnet/diagnosis/split.hpp"
+#include "rkhsnet/diagnosis/splitter.hpp"
 
 namespace rkhsnet {
 

@@ -32,9 +32,9 @@ struct Holdout {
 };
 
 /// Holds out whole units, which are groups or recordings. A unit may have several classes. One is taken only if each of
-/// them keeps another, so a class with a single unit gets none.
-inline Holdout hold_out_units(Recordings rows, const Segments& pool, double share, std::string LabelledRecording::*unit,
-                              Random& random) {
+/// them keeps `reserve` samples, so a class with a single unit gets none.
+inline Holdout hold_out_units(Recordings rows, const Segments& pool, double share, Index reserve,
+                              std::string LabelledRecording::*unit, Random& random) {
   using ByClass = std::map<std::string, Index>;
   std::map<std::string, ByClass> samples;
   ByClass total;
@@ -56,15 +56,23 @@ inline Holdout hold_out_units(Recordings rows, const Segments& pool, double shar
   const auto take_each = [&](auto wanted) {
     for (const std::string& name : order) {
       const ByClass& classes = samples[name];
-      const auto spared = [&](const auto& entry) { return held[entry.first] + entry.second < total[entry.first]; };
+      const auto spared = [&](const auto& entry) {
+        return held[entry.first] + entry.second + reserve <= total[entry.first];
+      };
       if (chosen.contains(name) || !std::ranges::all_of(classes, spared) || !wanted(classes)) continue;
       chosen.insert(name);
       for (const auto& [label, count] : classes) held[label] += count;
     }
   };
-  take_each([&](const ByClass& classes) {  // First give every class one.
-    return std::ranges::any_of(classes, [&](const auto& entry) { return held[entry.first] == 0; });
-  });
+  for (const double most : {0.6, 1.0}) {  // First give every class one, and if possible not the bulk of its data.
+    take_each([&](const ByClass& classes) {
+      const auto modest = [&](const auto& entry) {
+        return static_cast<double>(entry.second) <= most * static_cast<double>(total[entry.first]);
+      };
+      return std::ranges::all_of(classes, modest) &&
+             std::ranges::any_of(classes, [&](const auto& entry) { return held[entry.first] == 0; });
+    });
+  }
   take_each([&](const ByClass& classes) {  // Then add those that bring their classes nearer the share.
     double gain = 0;
     for (const auto& [label, count] : classes) {

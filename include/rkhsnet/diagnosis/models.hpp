@@ -40,6 +40,8 @@ struct Schedule {
 struct ModelKind {
   enum class Body { convolutions, belief_network, autoencoders };
 
+  static constexpr Index pool = 15;  ///< Of both convolutions.
+
   std::string_view name;
   Body body = Body::convolutions;
   bool denoiser = false;
@@ -86,8 +88,9 @@ struct ModelOptions {
     return *found;
   }
 
-  void validate() const {
-    static_cast<void>(kind());
+  void validate(Index window) const {
+    constexpr Index least = ModelKind::pool * ModelKind::pool;
+    require(kind().dense() || window >= least, name, " needs a window of at least ", least, " samples, not ", window);
     denoiser.validate();
     gram_row.validate();
     for (const Index width : hidden) require_count("a hidden layer's width", width);
@@ -99,13 +102,10 @@ namespace detail {
 /// The CNN of Zhao et al. The paper names no activation. ReLU is our choice, and it follows the pooling, which gives
 /// the same result on a fifteenth of the values.
 template <Real T>
-void add_convolutions(Sequential<T>& network, const ModelOptions& options) {
-  constexpr Index pool = 15;
-  const Index window = network.input_shape().length;
-  require(window >= pool * pool, options.name, " needs a window of at least ", pool * pool, " samples, not ", window);
+void add_convolutions(Sequential<T>& network) {
   for (const Index filters : {6, 12}) {
     network.template add<Conv1d>({.filters = filters, .kernel = 4, .padding = Padding::same})
-        .template add<MaxPool1d>({.size = pool})
+        .template add<MaxPool1d>({.size = ModelKind::pool})
         .template add<Relu>();
   }
 }
@@ -129,12 +129,13 @@ void add_dense_stack(Sequential<T>& network, const ModelOptions& options) {
 /// A named model, neither pre-trained nor trained. Its last layer's sums are the logits.
 template <Real T>
 Sequential<T> make_model(const ModelOptions& options, Shape input, Index classes, std::uint64_t seed = 0) {
+  options.validate(input.length);
   Sequential<T> network(input, seed);
   if (options.kind().denoiser) network.template add<RkhsDenoiser>(options.denoiser);
   if (options.kind().dense()) {
     detail::add_dense_stack(network, options);
   } else {
-    detail::add_convolutions(network, options);
+    detail::add_convolutions(network);
   }
   network.template add<Dense>({.units = classes});
   return network;

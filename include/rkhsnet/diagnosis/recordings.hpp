@@ -137,7 +137,8 @@ inline std::vector<LabelledRecording> with_noise(Recordings rows, std::optional<
   std::vector<LabelledRecording> noisy(rows.begin(), rows.end());
   if (!snr) return noisy;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    Random random = Random(seed).fork(2).fork(i);
+    // By content, and not by place: a model could otherwise know a class by the noise that its row always gets.
+    Random random = Random(seed).fork(2).fork(Checksum().add(rows[i].samples()).value());
     noisy[i] = rows[i].transformed([&](std::span<const double> samples) { return add_noise(samples, *snr, random); },
                                    rows[i].recording->rate);
   }

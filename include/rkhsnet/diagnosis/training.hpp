@@ -27,6 +27,13 @@ inline PreparedData prepare_data(Recordings rows, const TrainingOptions& options
   const std::vector<LabelledRecording> clean = at_rate(rows, data.rate, data.remarks);
   require_window_fits(clean, options.window);
   data.split = split_recordings(clean, options.window, options.split, options.seed);
+  for (const auto& [name, part] :
+       {std::pair("validation", &data.split.validation), std::pair("test", &data.split.test)}) {
+    std::vector<std::string> missing = labels_of(clean);
+    for (const Segment& segment : *part) std::erase(missing, clean[segment.row].label);
+    if (!part->empty() && !missing.empty())
+      data.remarks.push_back(concat("the ", name, " set has nothing of ", join(missing)));
+  }
   data.rows = with_noise(clean, options.snr, options.seed);
   data.test_rows = options.test_snr ? with_noise(clean, options.test_snr, options.seed) : data.rows;
   return data;

@@ -40,7 +40,8 @@ struct TrainingOptions {
   void validate() const {
     require_count("the window", window);
     split.validate();
-    model.validate();
+    model.validate(window);
+    for (const std::optional<double> level : {snr, test_snr}) require_snr(level.value_or(0));
     require(split.method != SplitMethod::random || hop.value_or(window) == window,
             "a random split cuts windows that do not overlap, so the hop must equal the window");
   }

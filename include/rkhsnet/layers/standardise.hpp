@@ -25,11 +25,13 @@ class Standardise final : public Layer<T> {
   void calibrate(ConstBatch<T> x, Parameters<T>& parameters) const override {
     std::vector<T> means;
     std::vector<T> scales;
+    // A value that should be 0, such as the mean of a centred window, holds the rounding of the others.
+    const double typical = x.array().template cast<double>().abs().mean();
     for (Index i = 0; i < x.shape().size(); ++i) {
       const Eigen::ArrayXd values = ArrayView<const T>(x.data() + i * x.batch(), x.batch()).template cast<double>();
       const double mean = values.mean();
       const double deviation = std::sqrt((values - mean).square().mean());
-      const double rounding = 8 * std::numeric_limits<T>::epsilon() * std::abs(mean) + 1e-12;
+      const double rounding = 8 * std::numeric_limits<T>::epsilon() * std::max(std::abs(mean), typical) + 1e-30;
       means.push_back(static_cast<T>(mean));
       scales.push_back(static_cast<T>(deviation > rounding ? 1 / deviation : 0));
     }

@@ -10,10 +10,12 @@
 
 namespace rkhsnet {
 
+inline void require_snr(double snr) { require(std::abs(snr) <= 300, "the SNR must be from -300 to 300 dB, not ", snr); }
+
 /// The signal plus white Gaussian noise, at exactly this ratio of powers in dB. The signal's power is taken about its
 /// mean, so that an offset such as gravity does not count as signal.
 inline std::vector<double> add_noise(std::span<const double> signal, double snr, Random& random) {
-  require(std::abs(snr) <= 300, "the SNR must be from -300 to 300 dB, not ", snr);
+  require_snr(snr);
   std::vector<double> noisy(signal.size());
   for (double& sample : noisy) sample = random.normal();
   const double drawn = level_of<double>(noisy).rms();

@@ -1,0 +1,159 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "rkhsnet/diagnosis/split.hpp"
+
+namespace rkhsnet {
+namespace detail {
+
+/// Takes the test set and then the validation set from the training rows, each by the strictest rule that leaves every
+/// class on both sides.
+class Splitter {
+ public:
+  Splitter(Recordings rows, Index window, const SplitOptions& options, std::uint64_t seed)
+      : rows_(rows), window_(window), options_(options), random_(Random(seed).fork(3)) {
+    grouped_ = all_or_none("group", [](const LabelledRecording& row) { return !row.group.empty(); });
+    by_hand_ = all_or_none("split", [](const LabelledRecording& row) { return row.part.has_value(); });
+  }
+
+  Split run() {
+    Split split;
+    for (const Segment& segment : whole_rows(rows_)) {
+      const Part part = rows_[segment.row].part.value_or(Part::train);
+      (part == Part::train ? split.train : part == Part::test ? split.test : split.validation).push_back(segment);
+    }
+    require(!split.train.empty(), "the split column marks no row as train");
+
+    double left = 1;
+    if (!split.test.empty()) {
+      split.test_rule = SplitRule::manual;
+    } else if (options_.test_fraction > 0) {
+      const bool more = split.validation.empty() && options_.validation_fraction > 0;
+      split.test_rule = take(Part::test, options_.test_fraction, (more ? 2 : 1) * window_, split.train, split.test);
+      left -= options_.test_fraction;
+    }
+    if (!split.validation.empty()) {
+      split.validation_rule = SplitRule::manual;
+    } else if (options_.validation_fraction > 0) {
+      split.validation_rule =
+          take(Part::validation, options_.validation_fraction / left, window_, split.train, split.validation);
+    }
+    if (by_hand_) require_test_apart(split);
+    return split;
+  }
+
+  /// The test set never falls back from groups, since its score would then claim too much. The validation set may.
+  [[nodiscard]] std::vector<SplitRule> rules_for(Part part) const {
+    using enum SplitRule;
+    if (options_.method == SplitMethod::time) return {time};
+    if (options_.method == SplitMethod::random) return {random};
+    if (grouped_) return part == Part::test ? std::vector{group} : std::vector{group, recording, time};
+    return part == Part::test && options_.method == SplitMethod::group ? std::vector{recording}
+                                                                       : std::vector{recording, time};
+  }
+
+  /// Moves `share` of the pool to `held`, or changes nothing and returns why it cannot. Each class keeps `reserve`
+  /// samples.
+  std::string try_rule(SplitRule rule, double share, Index reserve, Segments& pool, Segments& held) {
+    const auto unit = rule == SplitRule::group ? &LabelledRecording::group : &LabelledRecording::source;
+    // Where units have several classes, one order of drawing can fail and another succeed.
+    const int tries = rule == SplitRule::group || rule == SplitRule::recording ? 32 : 1;
+    std::string problem;
+    for (int attempt = 0; attempt < tries; ++attempt) {
+      Holdout holdout = rule == SplitRule::time     ? hold_out_time(pool, share, window_, reserve)
+                        : rule == SplitRule::random ? hold_out_windows(rows_, pool, share, window_, random_)
+                                                    : hold_out_units(rows_, pool, share, reserve, unit, random_);
+      problem = shortfall(rule, pool, holdout.held);
+      if (!problem.empty()) continue;
+      pool = std::move(holdout.kept);
+      held = std::move(holdout.held);
+      break;
+    }
+    return problem;
+  }
+
+ private:
+  template <class Has>
+  [[nodiscard]] bool all_or_none(std::string_view column, Has has) const {
+    if (std::ranges::none_of(rows_, has)) return false;
+    for (const LabelledRecording& row : rows_)
+      require(has(row), row.source, " has no ", column, ", but other rows have");
+    return true;
+  }
+
+  /// Rows that are set by hand can put a unit of the test set on the other side too.
+  void require_test_apart(const Split& split) const {
+    const bool by_group = grouped_ && (split.test_rule == SplitRule::manual || split.test_rule == SplitRule::group);
+    if (!by_group && split.test_rule != SplitRule::recording) return;
+    const auto unit = by_group ? &LabelledRecording::group : &LabelledRecording::source;
+    std::set<std::string> tested;
+    for (const Segment& segment : split.test) tested.insert(rows_[segment.row].*unit);
+    for (const Segments* part : {&split.train, &split.validation}) {
+      for (const Segment& segment : *part) {
+        require(!tested.contains(rows_[segment.row].*unit), "the split column puts the ",
+                by_group ? "group" : "recording", " \"", rows_[segment.row].*unit,
+                "\" both in the test set and outside it; mark whole ones as test");
+      }
+    }
+  }
+
+  SplitRule take(Part part, double share, Index reserve, Segments& pool, Segments& held) {
+    std::string problem;
+    for (const SplitRule rule : rules_for(part)) {
+      problem = try_rule(rule, share, reserve, pool, held);
+      if (problem.empty()) return rule;
+    }
+    fail("cannot hold out a ", part_names.at(static_cast<std::size_t>(part)), " set: ", problem);
+  }
+
+  /// Empty if every class of the pool has something held out.
+  [[nodiscard]] std::string shortfall(SplitRule rule, const Segments& pool, const Segments& held) const {
+    struct Stock {
+      std::set<std::string> units;
+      Index samples = 0;
+    };
+    std::map<std::string, Stock> missing;
+    for (const Segment& segment : pool) {
+      const LabelledRecording& row = rows_[segment.row];
+      missing[row.label].units.insert(rule == SplitRule::group ? row.group : row.source);
+      missing[row.label].samples += segment.length();
+    }
+    for (const Segment& segment : held) missing.erase(rows_[segment.row].label);
+    if (missing.empty()) return {};
+
+    const bool by_unit = rule == SplitRule::group || rule == SplitRule::recording;
+    std::vector<std::string> counts;
+    counts.reserve(missing.size());
+    for (const auto& [label, stock] : missing) {
+      counts.push_back(concat('"', label, "\" has ", by_unit ? std::ssize(stock.units) : stock.samples));
+    }
+    if (!by_unit) {
+      return concat("these classes have too few samples for a window of ", window_, " in each part: ", join(counts),
+                    ". Record for longer, or use a shorter --window");
+    }
+    return concat("these classes have too few ", describe(rule).name, "s to spare one: ", join(counts),
+                  ". Add more, or use --split time, whose score speaks only for these recordings");
+  }
+
+  Recordings rows_;
+  Index window_;
+  SplitOptions options_;
+  Random random_;
+  bool grouped_ = false;
+  bool by_hand_ = false;
+};
+
+}  // namespace detail
+
+/// Rows whose `part` is set go where it says. A part that no row names is taken from the training rows.
+inline Split split_recordings(Recordings rows, Index window, const SplitOptions& options = {}, std::uint64_t seed = 0) {
+  options.validate();
+  require_count("the window", window);
+  return detail::Splitter(rows, window, options, seed).run();
+}
+
+}  // namespace rkhsnet
