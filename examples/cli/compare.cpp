@@ -33,8 +33,10 @@ struct Compare {
       lines.back().push_back(text_of(result.cells[i].accuracy));
     }
     if (training.test_snr) std::cout << "The test set has noise added at " << *training.test_snr << " dB.\n";
-    std::cout << split_text(result.rule) << "\nTest accuracy in %, as the mean and deviation of " << options.seeds
-              << " seeds, on windows of " << training.window << " with "
+    std::cout << split_text(result.rule) << "\nTest accuracy in %, "
+              << (options.seeds == 1 ? "for one seed"
+                                     : concat("as the mean and deviation of ", options.seeds, " seeds"))
+              << ", on windows of " << training.window << " with "
               << scale_names.at(static_cast<std::size_t>(training.scale)) << " scaling:\n\n"
               << table(lines, "lr");
   }

@@ -88,6 +88,7 @@ struct Inspect {
                          {"labels", model.labels},
                          {"parameters", count_trainable(model.network.parameters())},
                          {"layers", layers},
+                         {"kernel", kernel_json(model.network)},
                          {"denoiser", smoother ? json_of(*smoother, model.rate) : Json()}});
     }
     std::vector<std::vector<std::string>> rows{
@@ -95,6 +96,7 @@ struct Inspect {
         {"Sample rate:", rate_text(model.rate)},
         {"Window:", concat(model.window(), " samples, with ", scale, " scaling")},
         {"Labels:", join(model.labels)}};
+    if (const std::string kernel = kernel_text(model.network); !kernel.empty()) rows.push_back({"Kernel:", kernel});
     if (smoother) rows.push_back({"Denoiser:", text_of(*smoother, model.rate)});
     std::cout << table(rows, "l") << '\n' << model.network;
   }

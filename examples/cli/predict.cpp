@@ -23,7 +23,8 @@ struct Predict {
       const Recording recording = signal.load(file);
       const Verdict verdict = within(file, [&] { return model.classify(recording, rpm); });
       if (model.rate && !recording.rate) {
-        print_remarks({concat(file, " gives no sample rate, so the model's ", *model.rate, " Hz is assumed")});
+        print_remarks({concat(file, " gives no sample rate, so the model's ", *model.rate,
+                              " Hz is assumed; give --rate if that is wrong")});
       }
       if (needs_resampling(recording, model.rate)) {
         print_remarks({concat(file, " was resampled from ", *recording.rate, " Hz to ", *model.rate, " Hz")});

@@ -25,10 +25,24 @@ Json json_of(const Smoother& smoother, std::optional<double> rate) {
           {"cutoff_hz", cutoff && rate ? Json(*cutoff * *rate) : Json()}};
 }
 
+Json kernel_json(const Sequential<float>& network) {
+  const auto* layer = network.find<GramRow>();
+  if (!layer) return {};
+  return {{"form", mercer_kernel_names.at(static_cast<std::size_t>(layer->kernel()))},
+          {"parameter", layer->parameter(network.parameters())}};
+}
+
+std::string kernel_text(const Sequential<float>& network) {
+  const Json kernel = kernel_json(network);
+  return kernel.is_null() ? ""
+                          : concat(kernel["form"].get<std::string>(), ", with the parameter ",
+                                   rounded(kernel["parameter"].get<double>()));
+}
+
 Json json_of(const TrainingResult<float>& result, const TrainingOptions& options) {
   const Classifier<float>& model = result.classifier;
   const Epoch& best = result.history.best();
-  const auto* gram_row = model.network.find<GramRow>();
+
   Json denoiser;
   if (const auto smoother = smoother_of(model.network)) {
     denoiser = json_of(*smoother, model.rate);
@@ -45,15 +59,14 @@ Json json_of(const TrainingResult<float>& result, const TrainingOptions& options
           {"validation",
            best.validation ? Json{{"loss", best.validation->loss}, {"accuracy", best.validation->accuracy}} : Json()},
           {"denoiser", denoiser},
-          {"kernel", gram_row ? Json{{"form", mercer_kernel_names.at(static_cast<std::size_t>(gram_row->kernel()))},
-                                     {"parameter", gram_row->parameter(model.network.parameters())}}
-                              : Json()},
+          {"kernel", kernel_json(model.network)},
           {"notes", result.remarks},
           {"rate", json_of(model.rate)},
           {"window", model.window()},
           {"scale", scale_names.at(static_cast<std::size_t>(model.scaling.scale))},
           {"snr", json_of(options.snr)},
           {"test_snr", json_of(options.test_snr ? options.test_snr : options.snr)},
+          {"learning_rate", options.schedule().learning_rate},
           {"seed", options.seed}};
 }
 
@@ -66,6 +79,7 @@ std::string split_text(SplitRule rule) {
 }
 
 std::string text_of(const Spread& shares) {
+  if (shares.values.size() == 1) return concat(std::fixed, std::setprecision(1), 100 * shares.mean());
   return concat(std::fixed, std::setprecision(1), 100 * shares.mean(), " ± ", 100 * shares.deviation());
 }
 
@@ -96,6 +110,7 @@ std::string text_of(const TrainingResult<float>& result, const TrainingOptions& 
       concat("Trained ", model.name, " on ", result.train_windows, " windows of ", model.window(), " samples, with ",
              scale_names.at(static_cast<std::size_t>(model.scaling.scale)), " scaling, for ",
              result.history.epochs.size(), result.history.epochs.size() == 1 ? " epoch.\n" : " epochs.\n");
+  if (const std::string kernel = kernel_text(model.network); !kernel.empty()) text += "Its kernel is " + kernel + ".\n";
   if (options.snr) text += concat("Noise was added at ", *options.snr, " dB.\n");
   if (options.test_snr) text += concat("The test set has noise added at ", *options.test_snr, " dB.\n");
   if (best.validation) {

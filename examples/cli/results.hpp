@@ -16,6 +16,8 @@ using Json = nlohmann::ordered_json;
 inline Json json_of(std::optional<double> value) { return value ? Json(*value) : Json(); }
 Json json_of(const Evaluation& evaluation);
 Json json_of(const Smoother& smoother, std::optional<double> rate);
+/// A network's Gram-row kernel, or null.
+Json kernel_json(const Sequential<float>& network);
 Json json_of(const TrainingResult<float>& result, const TrainingOptions& options);
 
 void print_json(const Json& json);
@@ -24,6 +26,9 @@ std::string text_of(const Spread& shares);
 std::string text_of(const Evaluation& evaluation);
 std::string text_of(const Smoother& smoother, std::optional<double> rate);
 std::string text_of(const TrainingResult<float>& result, const TrainingOptions& options);
+
+/// Empty for a network without a Gram row.
+std::string kernel_text(const Sequential<float>& network);
 
 /// What was held out, and what a score on it speaks for.
 std::string split_text(SplitRule rule);

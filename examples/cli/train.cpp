@@ -41,10 +41,10 @@ struct Train {
   SearchOptions search_options;
   bool json = false;
 
-  void run() {
+  void run(bool folds_given) {
     TrainingOptions options = arguments.resolve({model});
     options.snr = snr;
-    search = search || !search_options.grid.empty();
+    search = search || folds_given || !search_options.grid.empty();
     check_usage([&] {
       options.validate();
       require(!output.empty(), "-o needs the name of a file");
@@ -70,7 +70,11 @@ struct Train {
       std::cerr << "Searching, with one training for each value and each of " << search_options.folds << " folds\n";
       search_options.threads = arguments.data.threads;
       searched = grid_search(data, options, search_options);
-      searched_setting(options.model) = searched->best().value;
+      const double best = searched->best().value;
+      searched_setting(options.model) = best;
+      const auto [lowest, highest] = std::ranges::minmax(searched->points, {}, &SearchResult::Point::value);
+      if (best == lowest.value || best == highest.value)
+        print_remarks({"the best value lies at an end of the grid, so a better one may lie beyond"});
     }
     if (options.model.kind().dense()) std::cerr << "Pre-training, layer by layer\n";
     const TrainingResult<float> result = [&] {
@@ -107,7 +111,7 @@ void add_train(Program& program) {
       .list("--grid", "V,V", train->search_options.grid, "The values to try [five around what the data suggests]")
       .option("--folds", "K", train->search_options.folds, "The number of folds")
       .at_least(2)
-      .action([train] { train->run(); });
+      .action([train, command] { train->run(command.given("--folds")); });
 }
 
 }  // namespace rkhsnet::cli

@@ -17,7 +17,8 @@ void TrainingArguments::add_to(Command& command) {
       .option("--batch", "N", options_.batch, "Windows in a batch")
       .at_least(1)
       .choice("--optimizer", method_names, options_.optimizer, "[adam; sgd for sae and kae]")
-      .option("--learning-rate", "R", options_.learning_rate, "[the model's own]")
+      .option("--learning-rate", "R", options_.learning_rate,
+              "[the model's; with another optimizer, 0.001 for adam and 0.1 for sgd]")
       .positive()
       .section("The denoiser of rkhs-cnn and rkhs-dbn")
       .option("--sigma2", "S", model.denoiser.sigma2, "Its width, in samples squared [from the data]")

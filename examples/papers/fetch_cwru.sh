@@ -16,6 +16,8 @@ fail() {
   exit 1
 }
 
+[[ -r $list ]] || fail "Cannot read the list of files, $list"
+
 checksum() { sha256sum <"$1" | cut -d' ' -f1; }
 
 while read -r number khz _ _ _ _ sum; do

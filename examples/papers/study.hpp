@@ -19,21 +19,28 @@ struct Data {
 
 class Study {
  public:
-  /// PROGRAM [DATA_FOLDER] [-o FOLDER] [--quick]
-  Study(std::string name, int argc, char** argv) : name_(std::move(name)), output_("results") {
+  /// Ends the program after --help or a wrong call.
+  Study(std::string name, int argc, char** argv) : name_(std::move(name)) {
     const std::vector<std::string> words(argv + 1, argv + argc);
     for (auto word = words.begin(); word != words.end(); ++word) {
       if (*word == "--quick") {
         quick_ = true;
       } else if (*word == "-o" && word + 1 != words.end()) {
         output_ = *++word;
-      } else {
-        require(data_.empty() && !word->starts_with('-'), "usage: ", name_, " [DATA_FOLDER] [-o FOLDER] [--quick]");
+      } else if (data_.empty() && !word->starts_with('-')) {
         require(std::filesystem::is_directory(*word), *word, " is not a folder");
         data_ = *word;
+      } else {
+        const bool help = *word == "--help" || *word == "-h";
+        if (!help) std::cerr << name_ << ": unexpected argument " << *word << '\n';
+        (help ? std::cout : std::cerr) << "Usage: " << name_ << " [DATA_FOLDER] [-o FOLDER] [--quick]" << std::endl;
+        std::exit(help ? 0 : 2);
       }
     }
-    std::filesystem::create_directories(output_);
+    if (quick_) name_ += "-quick";  // So that it replaces no real result.
+    std::error_code error;
+    std::filesystem::create_directories(output_, error);
+    require(!error, output_.string(), ": cannot make this folder: ", error.message());
     if (quick_) say("**A quick run: it shows that the program works, and its figures mean nothing.**\n");
   }
 
@@ -72,7 +79,7 @@ class Study {
 
  private:
   std::string name_;
-  std::filesystem::path output_;
+  std::filesystem::path output_ = "results";
   std::filesystem::path data_;
   bool quick_ = false;
   std::string text_;

@@ -99,7 +99,7 @@ TEST_CASE("every dense model learns from every input, at mixed rates") {
       CHECK(result.test->confusion.accuracy() > 0.9);
       CHECK(result.pretraining.size() == 2);
       CHECK(result.classifier.rate == 1000);
-      CHECK(result.remarks == std::vector<std::string>{"2 recordings were resampled from 2000 Hz to 1000 Hz"});
+      CHECK(result.remarks == std::vector<std::string>{"2 recordings were resampled from 2000 Hz to 1000 Hz (tone 2)"});
       CHECK(result.classifier.classify(*rows.back().recording).label == "tone 2");
       CHECK(result.classifier.classify(*rows.back().recording).windows == 120);
       Recording clipped = *rows.back().recording;

@@ -59,16 +59,16 @@ inline std::optional<double> lowest_rate(Recordings rows) {
 inline std::vector<LabelledRecording> at_rate(Recordings rows, std::optional<double> rate,
                                               std::vector<std::string>& remarks) {
   std::vector<LabelledRecording> result(rows.begin(), rows.end());
-  std::map<double, Index> counts;
+  std::map<double, std::vector<LabelledRecording>> changed;
   for (LabelledRecording& row : result) {
     if (!needs_resampling(*row.recording, rate)) continue;
     const double from = *row.recording->rate;
-    ++counts[from];
+    changed[from].push_back(row);
     row = row.transformed([&](std::span<const double> samples) { return resample(samples, from, *rate); }, rate);
   }
-  for (const auto& [from, count] : counts) {
-    remarks.push_back(concat(count, count == 1 ? " recording was" : " recordings were", " resampled from ", from,
-                             " Hz to ", *rate, " Hz"));
+  for (const auto& [from, some] : changed) {
+    remarks.push_back(concat(some.size(), some.size() == 1 ? " recording was" : " recordings were", " resampled from ",
+                             from, " Hz to ", *rate, " Hz (", join(labels_of(some)), ')'));
   }
   return result;
 }

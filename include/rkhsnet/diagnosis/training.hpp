@@ -25,8 +25,15 @@ inline PreparedData prepare_data(Recordings rows, const TrainingOptions& options
   PreparedData data{.remarks = check_recordings(rows)};
   data.rate = lowest_rate(rows);
   const std::vector<LabelledRecording> clean = at_rate(rows, data.rate, data.remarks);
-  require_window_fits(clean, options.window);
-  data.split = split_recordings(clean, options.window, options.split, options.seed);
+  try {
+    require_window_fits(clean, options.window);
+    data.split = split_recordings(clean, options.window, options.split, options.seed);
+  } catch (const Error& error) {  // The counts in the message are those after resampling.
+    if (std::ranges::none_of(rows,
+                             [&](const LabelledRecording& row) { return needs_resampling(*row.recording, data.rate); }))
+      throw;
+    fail("at the lowest rate, ", *data.rate, " Hz: ", error.what());
+  }
   for (const auto& [name, part] :
        {std::pair("validation", &data.split.validation), std::pair("test", &data.split.test)}) {
     std::vector<std::string> missing = labels_of(clean);
