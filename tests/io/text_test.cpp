@@ -22,8 +22,7 @@ TEST_CASE("a table gives the same samples however it was saved") {
            "Rig 4, run 2\nRate,12000\n\nx,y\ng,m/s^2\n0.5,-1.25\n-0.125,2\n3,0.001\n",
            "sep=;\n# x;y\n0.5;−1.25\n-0.125;2\n3;0.001\n",
            ",x,y\n0,0.5,-1.25\n1,-0.125,2\n2,3,0.001\n",
-           "when,x,y,note\n2024-01-02 10:00:00,0.5,-1.25,start\n2024-01-02 10:00:01,-0.125,2\n2024-01-02 "
-           "10:00:02,3,0.001,\n",
+           "when,x,y,note\n1/2/24 10:00,0.5,-1.25,start\n1/2/24 10:01,-0.125,2\n1/2/24 10:02,3,0.001,\n",
        }) {
     CAPTURE(text);
     const Recording recording = parse_text(text);
