@@ -4,7 +4,16 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=0.61',
-  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'b_ndebug=true', 'warning_level=2'],
+  default_options: [
+    'cpp_std=c++20',
+    'optimization=2',
+    'debug=false',
+    'b_ndebug=true',
+    'warning_level=2',
+    # Files are compiled in groups, which share the work on Eigen and the library's templates.
+    'unity=on',
+    'unity_size=8',
+  ],
 )
 
 cpp = meson.get_compiler('cpp')

@@ -3,7 +3,7 @@
 BEGIN {
   below["core"] = ""
   below["math"] = "core"
-  below["optim"] = "core"
+  below["optim"] = "math"
   below["signal"] = "math"
   below["nn"] = "math"
   below["io"] = "signal"

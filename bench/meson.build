@@ -1,3 +1,3 @@
 benchmark_dep = dependency('benchmark', required: get_option('benchmarks'), include_type: 'system', disabler: true)
 
-executable('steps', 'steps.cpp', dependencies: [rkhsnet_dep, json_dep, benchmark_dep], build_by_default: false)
+executable('cases', 'cases.cpp', dependencies: [rkhsnet_dep, json_dep, benchmark_dep], build_by_default: false)

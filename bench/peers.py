@@ -1,78 +1,165 @@
-"""Times rkhsnet's training steps and PyTorch's in turn, after checking that both compute the same losses."""
+"""Times rkhsnet and its peers in turn, after checking that both compute the same numbers."""
 
+import argparse
 import json
-import math
-import re
-import statistics
+import os
 import subprocess
-import sys
 import tempfile
-import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Read when the libraries load.
+
+import numpy as np
+import onnx_models
+import onnxruntime
+import program
+import scipy.linalg
+import timing
 import torch
 import torch_models
 
 ROUNDS = 7
-SECONDS = 0.5
+SECONDS = 0.3
+
+Case = dict[str, Any]
+Work = Callable[[], object]
 
 
-def torch_step(case: Path) -> Callable[[], float]:
-    network, shape = torch_models.load(case.with_suffix(".safetensors"))
-    facts = json.loads(case.read_text())
-    inputs = torch.tensor(facts["inputs"]).reshape(-1, *shape)
-    labels = torch.tensor(facts["labels"])
+def require_same(case: Case, theirs: Any, tolerance: float) -> None:
+    ours = np.array(case["results"])
+    error = np.linalg.norm(ours - np.ravel(theirs)) / np.linalg.norm(ours)
+    if not error < tolerance:
+        raise SystemExit(f"{case['name']}: rkhsnet and its peer differ by {error:.2g} of the result")
+
+
+def torch_step(case: Case, folder: Path) -> Work:
+    network, shape = torch_models.load(folder / f"{case['name']}.safetensors")
     optimizer = torch.optim.Adam(network.parameters(), fused=True)
-
-    def step() -> float:
-        optimizer.zero_grad()
-        loss = torch.nn.functional.cross_entropy(network(inputs), labels)
-        loss.backward()
-        optimizer.step()
-        return float(loss.detach())
-
-    for ours in facts["losses"]:
-        if not math.isclose(ours, theirs := step(), rel_tol=1e-5):
-            sys.exit(f"{case.stem}: rkhsnet has the loss {ours}, but PyTorch has {theirs}")
+    inputs = torch.tensor(case["inputs"]).reshape(-1, *shape)
+    step = partial(torch_models.step, network, optimizer, inputs, torch.tensor(case["labels"]))
+    # Adam's first steps follow the sign of each gradient, and so they magnify the rounding of those near zero.
+    require_same(case, [step() for _ in case["results"]], 1e-3)
     return step
 
 
-def time_peer(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    count = 0
-    while (elapsed := time.perf_counter() - start) < SECONDS:
-        work()
-        count += 1
-    return elapsed / count * 1e6
+def onnx_window(case: Case, folder: Path) -> Work:
+    network, shape = torch_models.load(folder / f"{case['name']}.safetensors")
+    window = np.array(case["inputs"], np.float32).reshape(1, *shape)
+    run = onnx_models.runner(network.eval(), window, len(case["results"]))
+    require_same(case, run(), 1e-5)
+    return run
 
 
-def time_ours(program: str, name: str) -> float:
-    options = [f"--benchmark_filter=^{name}$", "--benchmark_format=json", f"--benchmark_min_time={SECONDS}"]
-    output = subprocess.run([program, *options], capture_output=True, check=True).stdout
-    return float(json.loads(output)["benchmarks"][0]["real_time"])
+def lapack_denoise(case: Case, _folder: Path) -> Work:
+    """Banded Cholesky in float, with the same band as ours. Filling the matrix is not timed."""
+    x = np.array(case["inputs"], np.float32)
+    lags = np.arange(np.ceil(np.sqrt(-2 * case["sigma2"] * np.log(1e-7))) + 1)
+    column = np.exp(-(lags**2) / (2 * case["sigma2"])) + case["lambda"] * (lags == 0)
+    bands = np.asfortranarray(np.tile(column.astype(np.float32)[:, None], len(x)))
+
+    def solve() -> Any:
+        return x - np.float32(case["lambda"]) * scipy.linalg.solveh_banded(bands, x, lower=True, check_finite=False)
+
+    require_same(case, solve(), 1e-5)
+    return solve
+
+
+def torch_run(model: Path, counts: dict[str, Any]) -> Work:
+    """A training run with as many windows and epochs as ours. Its windows are already cut and scaled."""
+    network, shape = torch_models.load(model)
+    fixed = sum(isinstance(layer, torch_models.GramRow | torch_models.Standardise) for layer in network)
+    front, rest = network[:fixed], network[fixed:]
+    sizes = (counts["train_windows"], counts["validation_windows"], counts["test"]["windows"])
+    sets = [(torch.randn(size, *shape), torch.randint(len(counts["test"]["labels"]), (size,))) for size in sizes]
+
+    @torch.inference_mode()
+    def score(inputs: torch.Tensor, labels: torch.Tensor) -> float:
+        return float(torch.nn.functional.cross_entropy(torch.cat([rest(part) for part in inputs.split(64)]), labels))
+
+    def run() -> None:
+        (inputs, labels), validation, test = ((front(x), y) for x, y in sets)
+        optimizer = torch.optim.Adam(rest.parameters(), fused=True)
+        for _ in range(counts["epochs"]):
+            rest.train()
+            for batch in torch.randperm(len(inputs)).split(64):
+                torch_models.step(rest, optimizer, inputs[batch], labels[batch])
+            rest.eval()
+            score(*validation)
+        score(*test)
+
+    return run
+
+
+def measure(build: Path, name: str) -> Case:
+    options = [f"--benchmark_filter=^{name}/", "--benchmark_format=json", f"--benchmark_min_time={SECONDS}"]
+    output = subprocess.run([build / "bench/cases", *options], capture_output=True, check=True).stdout
+    result: Case = json.loads(output)["benchmarks"][0]
+    return result
+
+
+def time_ours(build: Path, name: str) -> float:
+    return float(measure(build, name)["real_time"]) * 1e-6
+
+
+def compare_cases(build: Path, folder: Path) -> None:
+    subprocess.run([build / "bench/cases", folder], check=True)
+    exported = json.loads((folder / "cases.json").read_text())
+    peak = max(run["operations"] / run["real_time"] * 1e6 for run in (measure(build, "peak") for _ in range(3)))
+    print(f"{timing.processor()}; {exported['simd']}; measured peak of one core: {peak / 1e9:.0f} GFLOP/s")
+    print(f"PyTorch {torch.__version__}, ONNX Runtime {onnxruntime.__version__}, SciPy {scipy.__version__}")
+    print(f"Float, one thread; medians of {ROUNDS} rounds")
+
+    def share_of_peak(case: Case, seconds: float) -> str:
+        return f"{case['operations'] / seconds / peak:.0%}" if "operations" in case else ""
+
+    for kind, title, peer, prepare in (
+        ("step", "training step", "PyTorch", torch_step),
+        ("window", "one window", "ONNX Runtime", onnx_window),
+        ("denoise", "a million samples", "LAPACK", lapack_denoise),
+    ):
+        timing.header(title, "rkhsnet", peer, "share of peak" if kind == "step" else "")
+        for case in (case for case in exported["cases"] if case["name"].startswith(kind)):
+            ours = partial(time_ours, build, case["name"])
+            theirs = partial(timing.seconds_for, prepare(case, folder), SECONDS)
+            timing.row(case["name"].removeprefix(kind + "-"), ours, theirs, ROUNDS, partial(share_of_peak, case))
+
+
+def compare_runs(build: Path, folder: Path) -> None:
+    """Our time is that of the whole process, from reading the files to saving the model."""
+    timing.header("whole run, simulated data", "rkhsnet train", "PyTorch")
+    dense = ["--pretrain-epochs", "0", "--optimizer", "adam"]
+    for name, window, classes, epochs, options in (
+        ("cnn", 500, 6, 100, []),
+        ("rkhs-cnn", 500, 6, 100, ["--sigma2", "10"]),
+        ("rkhs-dbn", 500, 6, 100, ["--sigma2", "10", *dense]),
+        ("wdcnn", 2048, 10, 15, []),
+        ("kae", 1200, 10, 25, ["--input", "raw", *dense]),
+    ):
+        model = folder / "model.safetensors"
+        command = [build / "rkhsnet", "train", program.simulate(folder / name, classes, 300 * window), "-o", model]
+        command += ["--model", name, "--window", window, "--hop", window, "--epochs", epochs, "--patience", 0]
+        ours = partial(program.run, *command, "--threads", 1, *options)
+        theirs = torch_run(model, ours())
+        timing.row(name, partial(timing.seconds_for, ours), partial(timing.seconds_for, theirs), 3)
 
 
 def main() -> None:
-    program = sys.argv[1]
+    parser = argparse.ArgumentParser(prog="./run peers", description=__doc__)
+    parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--only", choices=["cases", "runs"], help="the steps, windows and denoising, or the whole runs")
+    arguments = parser.parse_args()
     warnings.filterwarnings("ignore", "Using padding='same'")
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([program, folder], check=True)
-        cases = sorted(Path(folder).glob("*.json"))
-        processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-        print(processor[1] if processor else "", "|", json.loads(cases[0].read_text())["simd"])
-        print(f"PyTorch {torch.__version__}; float, one thread, batch 64; medians of {ROUNDS} rounds\n")
-        print(f"{'training step':14}{'rkhsnet':>12}{'PyTorch':>12}{'ratio':>8}  range")
-        for case in cases:
-            step = torch_step(case)
-            rounds = [(time_ours(program, case.stem), time_peer(step)) for _ in range(ROUNDS)]
-            ours, theirs = (statistics.median(times) for times in zip(*rounds, strict=True))
-            ratios = sorted(peer / own for own, peer in rounds)
-            spread = f"{statistics.median(ratios):8.1f}  {ratios[0]:.1f} to {ratios[-1]:.1f}"
-            print(f"{case.stem:14}{ours:9.0f} µs{theirs:9.0f} µs{spread}")
+        if arguments.only != "runs":
+            compare_cases(arguments.build, Path(folder))
+        if arguments.only != "cases":
+            compare_runs(arguments.build, Path(folder))
 
 
 if __name__ == "__main__":

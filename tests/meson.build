@@ -24,10 +24,13 @@ core_tests = executable(
   'core-tests',
   'core/core_test.cpp',
   'core/file_test.cpp',
+  'core/threads_test.cpp',
   'diagnosis/split_test.cpp',
+  'diagnosis/threads_test.cpp',
   'diagnosis/training_test.cpp',
   'io/text_test.cpp',
   'layers/features_test.cpp',
+  'layers/fusion_test.cpp',
   'layers/layers_test.cpp',
   'nn/network_test.cpp',
   'optim/optimizer_test.cpp',
@@ -39,6 +42,15 @@ core_tests = executable(
   override_options: quick,
 )
 test('core', core_tests, timeout: 900)
+
+# A part of the above, small enough to build again under ThreadSanitizer.
+executable(
+  'thread-tests',
+  'core/threads_test.cpp',
+  'diagnosis/threads_test.cpp',
+  dependencies: test_dep,
+  build_by_default: false,
+)
 
 file_tests = executable(
   'file-tests',

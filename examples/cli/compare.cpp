@@ -17,7 +17,7 @@ struct Compare {
     const TrainingOptions training = arguments.resolve(options.models);
     check_usage([&] { options.validate(training); });
     const std::vector<LabelledRecording> rows = arguments.data.load();
-    options.threads = arguments.data.threads;
+
     const Comparison result = [&] {
       Progress progress("compare", std::ssize(options.models) * std::ssize(options.snrs) * options.seeds);
       options.on_run = [&](Index done, Index /*total*/) { progress.show("run", done, ""); };

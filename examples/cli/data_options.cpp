@@ -58,7 +58,7 @@ void DataOptions::add_to(Command& command) {
       .option("--hop", "N", hop, "Samples between windows [a window; a quarter of one for training]")
       .at_least(1)
       .option("--seed", "N", seed, "For the split, the noise and training")
-      .option("--threads", "N", threads, "The most models to train at once")
+      .option("--threads", "N", threads, "The most threads to use; results do not depend on it")
       .at_least(1);
 }
 

@@ -2,9 +2,10 @@
 
 #include <filesystem>
 #include <optional>
+#include <rkhsnet/core/threads.hpp>
 #include <rkhsnet/diagnosis/split.hpp>
 #include <string>
-#include <thread>
+
 #include <vector>
 
 #include "arguments.hpp"
@@ -30,7 +31,7 @@ struct DataOptions {
   SplitOptions split{};
   std::optional<Index> hop{};
   std::uint64_t seed = 0;
-  Index threads = std::max<Index>(std::thread::hardware_concurrency(), 1);
+  Index threads = Threads::of_machine();
 
   void add_to(Command& command);
 

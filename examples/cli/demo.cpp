@@ -26,7 +26,8 @@ struct Demo {
                                       "The same CNN is trained on it without and with the denoising layer.\n"
                                    << std::endl;
 
-    TrainingOptions options{.window = 1024, .hop = 512, .epochs = 60, .patience = 0, .seed = seed};
+    TrainingOptions options{
+        .window = 1024, .hop = 512, .epochs = 60, .patience = 0, .seed = seed, .threads = Threads::of_machine()};
     const auto train = [&](const std::string& name) {
       Progress progress(name, options.schedule().epochs);
       options.model.name = name;

@@ -34,13 +34,13 @@ struct Denoise {
       if (!cutoff) static_cast<void>(smoother_for({}));
     });
     check_output(output, std::array{std::filesystem::path(input)});
-    const Recording recording = signal.load(input);
+    Recording recording = signal.load(input);
     const Smoother smoother = smoother_for(recording.rate);
-    const std::vector<double>& before = recording.channels.front().samples;
-    const std::vector<double> after = smoother.apply(before);
+    const double rms_before = level_of<double>(recording.channels.front().samples).rms();
+    const std::vector<double> after = smoother.apply(recording.channels.front().samples);
+    recording.channels.clear();  // Writing needs the room.
     write_signal(output, after, recording.rate);
 
-    const double rms_before = level_of<double>(before).rms();
     const double rms_after = level_of<double>(after).rms();
     if (json) {
       Json result{{"output", output},

@@ -17,6 +17,7 @@ struct Evaluate {
   void run(bool test_part_only) const {
     check_usage([&] {
       data.split.validate();
+      Threads::validate(data.threads);
       require_snr(snr.value_or(0));
     });
     const Classifier<float> model = read_model(model_path);
@@ -24,7 +25,8 @@ struct Evaluate {
                                        {.hop = data.hop,
                                         .snr = snr,
                                         .split = test_part_only ? std::optional(data.split) : std::nullopt,
-                                        .seed = data.seed});
+                                        .seed = data.seed,
+                                        .threads = data.threads});
     print_remarks(result.remarks);
     if (json) return print_json(json_of(result));
     if (snr) std::cout << "Noise was added at " << *snr << " dB.\n";

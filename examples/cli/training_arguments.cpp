@@ -43,6 +43,7 @@ TrainingOptions TrainingArguments::resolve(const std::vector<std::string>& model
   options.split = data.split;
   options.hop = data.hop;
   options.seed = data.seed;
+  options.threads = data.threads;
   check_usage([&] {
     const auto only_for = [&](auto has, std::initializer_list<const char*> names) {
       const auto count = std::ranges::count_if(

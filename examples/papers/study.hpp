@@ -8,7 +8,6 @@
 #include <rkhsnet/diagnosis/comparison.hpp>
 #include <rkhsnet/io/labelled_data.hpp>
 #include <rkhsnet/report/figures.hpp>
-#include <thread>
 
 namespace rkhsnet::papers {
 
@@ -46,7 +45,6 @@ class Study {
 
   /// Few runs and few epochs.
   [[nodiscard]] bool quick() const { return quick_; }
-  [[nodiscard]] static Index threads() { return std::max<Index>(std::thread::hardware_concurrency(), 1); }
 
   /// The recordings of a manifest in the data folder. None if it is not there.
   std::vector<LabelledRecording> load(const std::string& manifest) {

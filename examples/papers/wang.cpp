@@ -79,7 +79,7 @@ void experiment(Study& study, const Data& data, const std::string& file) {
   std::array<std::vector<Drawing>, 2> codes;
   for (std::size_t input = 0; input < input_names.size(); ++input) {
     std::vector<Trial> runs(contenders.size() * to_size(trials));
-    parallel_for(std::ssize(runs), Study::threads(), [&](Index job) {
+    parallel_for(std::ssize(runs), Threads::of_machine(), [&](Index job) {
       runs[to_size(job)] = run_trial(study, data, contenders.at(to_size(job / trials)), static_cast<Input>(input),
                                      to_size(job % trials));
     });

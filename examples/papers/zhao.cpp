@@ -46,7 +46,8 @@ std::vector<Drawing> experiment(Study& study, const Data& data, Scale scale, con
       .split = split,
       .epochs = study.quick() ? 2 : 1000,
       .pretrain_epochs = study.quick() ? 1 : 50,
-      .patience = 100};
+      .patience = 100,
+      .threads = Threads::of_machine()};
   std::vector<std::string> header{"test accuracy, %"};
   for (const auto& snr : noises) header.push_back(noise_name(snr));
   header.emplace_back("the paper");
@@ -55,8 +56,7 @@ std::vector<Drawing> experiment(Study& study, const Data& data, Scale scale, con
   std::vector<Drawing> curves;
   for (std::size_t b = 0; b < backbones.size(); ++b) {
     const std::string& plain = backbones[b];
-    const Comparison result =
-        compare(data.rows, training, {{plain, "rkhs-" + plain}, noises, study.quick() ? 1 : 5, Study::threads()});
+    const Comparison result = compare(data.rows, training, {{plain, "rkhs-" + plain}, noises, study.quick() ? 1 : 5});
     std::array<std::vector<std::string>, 3> rows{{{plain}, {"rkhs-" + plain}, {"the layer adds"}}};
     for (std::size_t i = 0; i < noises.size(); ++i) {
       const std::array<const ComparisonCell*, 2> pair{&result.cells[i], &result.cells[noises.size() + i]};

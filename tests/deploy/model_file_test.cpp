@@ -59,8 +59,8 @@ TEST_CASE_TEMPLATE("a saved model comes back whole", T, float, double) {
 }
 
 TEST_CASE("every named model gives the same probabilities after saving and loading") {
-  const auto raw = normal_tensor<float>(40, {1, 230});
   for (const ModelKind& kind : model_kinds) {
+    const auto raw = normal_tensor<float>(40, {1, std::max<Index>(kind.least_window(), 230)});
     for (int variant = 0; variant < (kind.dense() ? 4 : 1); ++variant) {
       INFO(std::string(kind.name), ", variant ", variant);
       const ModelOptions options{
@@ -68,7 +68,7 @@ TEST_CASE("every named model gives the same probabilities after saving and loadi
           .input = static_cast<Input>(variant % 3),
           .hidden = {9, 5},
           .gram_row = {.centres = 12, .kernel = static_cast<MercerKernel>(variant), .offset = 0.5, .degree = 3}};
-      Classifier<float> model{make_model<float>(options, {1, 230}, 3, 5), {"a", "b", "c"}};
+      Classifier<float> model{make_model<float>(options, raw.shape(), 3, 5), {"a", "b", "c"}};
       model.network.calibrate(model.scaled(raw));
       CHECK(model_from_bytes(model_to_bytes(model)).probabilities(raw) == model.probabilities(raw));
     }

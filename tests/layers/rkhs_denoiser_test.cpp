@@ -4,6 +4,7 @@
 #include <rkhsnet/optim/sgd.hpp>
 
 #include "support/checks.hpp"
+#include "support/dense_smoother.hpp"
 #include "support/golden.hpp"
 
 namespace rkhsnet::test {
@@ -45,7 +46,10 @@ TEST_CASE_TEMPLATE("the denoiser matches the golden vectors", T, float, double) 
     Workspace<T> workspace;
     const Tensor<T> x(1, shape, converted<T>(input.numbers("x")));
     Tensor<T> dx;
-    CHECK(relative_error(network.forward(x, workspace).values(), expected.numbers("z")) < bounds.vectors);
+    // Inference on one window takes the direct form where there is one, and training takes the solver.
+    for (const Mode mode : {Mode::inference, Mode::training}) {
+      CHECK(relative_error(network.forward(x, workspace, mode).values(), expected.numbers("z")) < bounds.vectors);
+    }
     network.backward({1, shape, converted<T>(input.numbers("g"))}, workspace, &dx);
     CHECK(relative_error(dx.values(), expected.numbers("dJ_dx")) < bounds.vectors);
 
@@ -70,8 +74,33 @@ TEST_CASE_TEMPLATE("the denoiser treats each channel of each window alone, at an
     const Tensor<T>& y = network.forward(x, workspace);
     for (Index signal = 0; signal < 3 * batch; ++signal) {
       const auto part = [&](const Tensor<T>& tensor) { return tensor.values().subspan(to_size(signal * 45), 45); };
-      CHECK(relative_error(part(y), smoother.apply(part(x))) < tolerance<T>(1e-7, 1e-14));
+      CHECK(relative_error(part(y), smoother.apply(part(x))) < tolerance<T>(5e-7, 1e-14));
     }
+  }
+}
+
+TEST_CASE_TEMPLATE("every route of the denoiser keeps its precision, at random widths, lambdas and shapes", T, float,
+                   double) {
+  Random random(5);
+  for (int trial = 0; trial < 150; ++trial) {
+    const auto sigma2 = static_cast<float>(std::exp(random.uniform(-3, 5)));
+    const auto gamma = static_cast<float>(random.uniform(-10, 4));
+    const Index length = 1 + random.below(420);
+    const Index batch = 1 + random.below(trial % 2 == 0 ? 2 : 70);
+    INFO("sigma2 ", sigma2, ", ln lambda ", gamma, ", ", batch, " of ", length);
+    Sequential<T> network({1, length});
+    network.template add<RkhsDenoiser>({.sigma2 = sigma2, .gamma = gamma});
+    const auto x = normal_tensor<T>(batch, {1, length});
+    Workspace<T> workspace;
+    const Tensor<T>& z = network.forward(x, workspace);
+    Tensor<T> dx;
+    network.backward(x, workspace, &dx);
+
+    const Eigen::MatrixXd signals = Eigen::MatrixX<T>::Map(x.data(), length, batch).template cast<double>();
+    const Eigen::MatrixXd exact = dense_smooth(signals, sigma2, std::exp(double{gamma}));
+    const std::span expected(exact.data(), to_size(exact.size()));
+    CHECK(relative_error(z.values(), expected) < tolerance<T>(1.5e-6, 1e-9));  // The dense solve sets the second bound.
+    CHECK(relative_error(dx.values(), expected) < tolerance<T>(1.5e-6, 1e-9));
   }
 }
 

@@ -1,4 +1,4 @@
-#include <rkhsnet/math/array.hpp>
+#include <rkhsnet/math/affine.hpp>
 #include <rkhsnet/math/convolution.hpp>
 #include <rkhsnet/math/pooling.hpp>
 
@@ -9,19 +9,20 @@ namespace {
 
 // Each tuned loop against a plain one, on random shapes that leave tails of every size.
 
-Index some_batch(Random& random) { return random.below(3) == 0 ? 1 : 1 + random.below(70); }
+Index some_batch(Random& random) { return 1 + random.below(std::array{1, 9, 70}.at(to_size(random.below(3)))); }
 
 TEST_CASE_TEMPLATE("the convolution loops match the defining sum", T, float, double) {
   Random random(1);
-  for (int trial = 0; trial < 300; ++trial) {
+  detail::Scratch<T> scratch{Threads(3)};
+  for (int trial = 0; trial < 400; ++trial) {
     detail::Convolution c{.input = {1 + random.below(7), 1 + random.below(trial % 10 == 0 ? 200 : 24)},
-                          .taps = 1 + random.below(7),
+                          .taps = 1 + random.below(trial % 20 == 0 ? 150 : 7),
                           .stride = random.below(2) == 0 ? 1 : 1 + random.below(6),
                           .dilation = 1 + random.below(4),
-                          .left = random.below(9)};
+                          .left = random.below(trial % 20 == 0 ? 150 : 9) - random.below(3)};
     const Index room = c.input.length + c.left + random.below(9) - (c.taps - 1) * c.dilation - 1;
     if (room < 0) continue;
-    c.output = {1 + random.below(14), room / c.stride + 1};
+    c.output = {1 + random.below(trial % 7 == 0 ? 40 : 14), room / c.stride + 1};
     const Index batch = some_batch(random);
     CAPTURE(trial);
 
@@ -49,9 +50,48 @@ TEST_CASE_TEMPLATE("the convolution loops match the defining sum", T, float, dou
     std::vector<T> fast_y(y.size(), NAN);
     std::vector<T> fast_dx(dx.size(), NAN);
     std::vector<T> fast_dw(dw.size(), 1);
-    c.forward(weight.data(), bias.data(), x.data(), fast_y.data(), batch);
-    c.input_gradient(weight.data(), dy.data(), fast_dx.data(), batch);
-    c.add_weight_gradient(dy.data(), x.data(), fast_dw.data(), batch);
+    c.forward(weight.data(), bias.data(), x.data(), fast_y.data(), batch, scratch);
+    c.input_gradient(weight.data(), dy.data(), fast_dx.data(), false, batch, scratch);
+    c.add_weight_gradient(dy.data(), x.data(), fast_dw.data(), batch, scratch);
+    CHECK(relative_error(fast_y, y) < tolerance<T>(1e-5, 1e-13));
+    CHECK(relative_error(fast_dx, dx) < tolerance<T>(1e-5, 1e-13));
+    CHECK(relative_error(fast_dw, dw) < tolerance<T>(1e-5, 1e-13));
+    c.input_gradient(weight.data(), dy.data(), fast_dx.data(), true, batch, scratch);
+    for (double& value : dx) value *= 2;
+    CHECK(relative_error(fast_dx, dx) < tolerance<T>(1e-5, 1e-13));
+  }
+}
+
+TEST_CASE_TEMPLATE("a dense layer's products match the defining sums", T, float, double) {
+  Random random(4);
+  detail::Scratch<T> scratch{Threads(3)};
+  for (int trial = 0; trial < 150; ++trial) {
+    const detail::Affine affine{1 + random.below(trial % 7 == 0 ? 600 : 30),
+                                1 + random.below(trial % 5 == 0 ? 1700 : 40)};
+    const Index batch = trial % 50 == 1 ? 300 + trial : some_batch(random);
+    CAPTURE(trial);
+    const auto x = normal_values<T>(affine.inputs * batch, random);
+    const auto dy = normal_values<T>(affine.outputs * batch, random);
+    const auto weight = normal_values<T>(affine.outputs * affine.inputs, random);
+    const auto bias = normal_values<T>(affine.outputs, random);
+    std::vector<double> y(dy.size());
+    std::vector<double> dx(x.size());
+    std::vector<double> dw(weight.size(), 1);
+    for (Index out = 0; out < std::ssize(y); ++out) {
+      y[to_size(out)] = bias[to_size(out / batch)];
+      for (Index i = 0, w = out / batch * affine.inputs, in = out % batch; i < affine.inputs; ++i, ++w, in += batch) {
+        y[to_size(out)] += double{weight[to_size(w)]} * x[to_size(in)];
+        dx[to_size(in)] += double{weight[to_size(w)]} * dy[to_size(out)];
+        dw[to_size(w)] += double{x[to_size(in)]} * dy[to_size(out)];
+      }
+    }
+
+    std::vector<T> fast_y(y.size(), NAN);
+    std::vector<T> fast_dx(dx.size(), NAN);
+    std::vector<T> fast_dw(dw.size(), 1);
+    affine.apply(weight.data(), bias.data(), x.data(), fast_y.data(), batch, scratch);
+    affine.apply_transposed(weight.data(), dy.data(), fast_dx.data(), batch, scratch);
+    affine.add_outer(dy.data(), x.data(), fast_dw.data(), batch, scratch);
     CHECK(relative_error(fast_y, y) < tolerance<T>(1e-5, 1e-13));
     CHECK(relative_error(fast_dx, dx) < tolerance<T>(1e-5, 1e-13));
     CHECK(relative_error(fast_dw, dw) < tolerance<T>(1e-5, 1e-13));
@@ -62,10 +102,10 @@ TEST_CASE_TEMPLATE("the pooling loops match plain ones", T, float, double) {
   Random random(2);
   for (int trial = 0; trial < 200; ++trial) {
     const Shape input{1 + random.below(4), 1 + random.below(40)};
-    const Index size = 1 + random.below(input.length);
+    const Index size = 1 + random.below(trial % 2 == 0 ? input.length : std::min<Index>(input.length, 3));
     const Index stride = random.below(2) == 0 ? size : 1 + random.below(8);
     const Index batch = some_batch(random);
-    const detail::Pooling pooling(input, size, stride);
+    const detail::Pooling pooling{input.length, size, stride, trial % 3 == 0};
     const Index pools = (input.length - size) / stride + 1;
     CAPTURE(trial);
 
@@ -87,6 +127,7 @@ TEST_CASE_TEMPLATE("the pooling loops match plain ones", T, float, double) {
         mean[out] += x[in] / static_cast<double>(size);
         mean_dx[in] += dy[out] / static_cast<double>(size);
       }
+      if (pooling.rectify && x[best] <= 0) continue;
       largest[out] = x[best];
       largest_dx[best] += dy[out];
     }
@@ -94,12 +135,12 @@ TEST_CASE_TEMPLATE("the pooling loops match plain ones", T, float, double) {
     std::vector<T> y(dy.size(), NAN);
     std::vector<T> places(dy.size());
     std::vector<T> dx(x.size(), NAN);
-    pooling.maximum(x.data(), y.data(), places.data(), batch);
-    pooling.maximum_gradient(dy.data(), places.data(), dx.data(), batch);
+    pooling.maximum(x.data(), y.data(), places.data(), input.channels, batch);
+    pooling.maximum_gradient(dy.data(), places.data(), dx.data(), input.channels, batch);
     CHECK(relative_error(y, largest) == 0);
     CHECK(relative_error(dx, largest_dx) < tolerance<T>(1e-6, 1e-14));
-    pooling.average(x.data(), y.data(), batch);
-    pooling.average_gradient(dy.data(), dx.data(), batch);
+    pooling.average(x.data(), y.data(), input.channels, batch);
+    pooling.average_gradient(dy.data(), dx.data(), input.channels, batch);
     CHECK(relative_error(y, mean) < tolerance<T>(1e-6, 1e-14));
     CHECK(relative_error(dx, mean_dx) < tolerance<T>(1e-6, 1e-14));
   }
@@ -107,14 +148,29 @@ TEST_CASE_TEMPLATE("the pooling loops match plain ones", T, float, double) {
 
 TEST_CASE_TEMPLATE("transposition is exact at every size", T, float, double) {
   Random random(3);
-  for (Index rows = 1; rows < 20; ++rows) {
-    for (Index columns = 1; columns < 20; ++columns) {
+  Threads threads;
+  for (Index rows = 1; rows < 36; ++rows) {
+    for (Index columns = 1; columns < 600; columns += columns < 36 ? 1 : 221) {
       const auto from = normal_values<T>(rows * columns, random);
       std::vector<T> to(from.size());
       std::vector<T> expected(from.size());
       for (Index i = 0; i < rows * columns; ++i) expected[to_size(i % columns * rows + i / columns)] = from[to_size(i)];
-      transpose(from.data(), rows, columns, to.data());
+      detail::transpose(from.data(), rows, columns, to.data(), threads);
       CHECK(to == expected);
+    }
+  }
+}
+
+TEST_CASE_TEMPLATE("sums count each value once, and one that is not finite is found anywhere", T, float, double) {
+  for (Index count = 1; count < 5000; count += count < 80 ? 1 : 491) {
+    std::vector<T> values(to_size(count));
+    std::iota(values.begin(), values.end(), T{1});
+    CHECK(sum_of(values.data(), count) == static_cast<double>(count * (count + 1)) / 2);
+    CHECK(all_finite(values.data(), count));
+    for (const Index place : {Index{0}, count / 2, count - 1}) {
+      std::vector<T> spoilt = values;
+      spoilt[to_size(place)] = place == 0 ? NAN : -INFINITY;
+      CHECK_FALSE(all_finite(spoilt.data(), count));
     }
   }
 }

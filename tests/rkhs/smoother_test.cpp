@@ -1,24 +1,14 @@
-#include <Eigen/Cholesky>
+
 #include <numbers>
 #include <rkhsnet/rkhs/tuning.hpp>
 
 #include "support/checks.hpp"
+#include "support/dense_smoother.hpp"
 
 namespace rkhsnet::test {
 namespace {
 
 constexpr double two_pi = 2 * std::numbers::pi;
-
-std::vector<double> dense_smooth(const std::vector<double>& x, double sigma2, double lambda) {
-  const Index n = std::ssize(x);
-  const Eigen::MatrixXd kernel = Eigen::MatrixXd::NullaryExpr(n, n, [&](Index i, Index j) {
-    const double exponent = static_cast<double>((i - j) * (i - j)) / (2 * sigma2);
-    return exponent > 100 ? 0 : std::exp(-exponent);
-  });
-  const Eigen::MatrixXd system = kernel + lambda * Eigen::MatrixXd::Identity(n, n);
-  const Eigen::VectorXd z = kernel * system.llt().solve(Eigen::VectorXd::Map(x.data(), n));
-  return {z.begin(), z.end()};
-}
 
 TEST_CASE("the smoother matches a dense solve at every short length, and at the extremes of lambda and sigma") {
   Random random(1);
@@ -27,7 +17,8 @@ TEST_CASE("the smoother matches a dense solve at every short length, and at the 
       for (const double lambda : {1e-3, 1.0, 5e11}) {
         INFO(length, " samples, sigma2 ", sigma2, ", lambda ", lambda);
         const auto x = normal_values(length, random);
-        CHECK(relative_error(Smoother({sigma2}, lambda).apply(x), dense_smooth(x, sigma2, lambda)) < 1e-9);
+        const Eigen::VectorXd expected = dense_smooth(Eigen::VectorXd::Map(x.data(), length), sigma2, lambda);
+        CHECK(relative_error(Smoother({sigma2}, lambda).apply(x), expected) < 1e-9);
       }
     }
   }
@@ -36,17 +27,27 @@ TEST_CASE("the smoother matches a dense solve at every short length, and at the 
 
 TEST_CASE_TEMPLATE("a long signal in overlapping chunks gives what one unbroken solve does", T, float, double) {
   Random random(2);
-  for (const Index length : {1500, 2049, 30011, 100000}) {
-    for (const double lambda : {std::exp(-27.0), 1e-2, 50.0}) {
-      INFO(length, " samples, lambda ", lambda);
-      const auto x = normal_values<T>(length, random);
-      detail::BandedSolver solver;
-      solver.prepare<double>({10}, lambda, length);
-      const auto block = solver.solve(x.data(), 1, 1, length);
-      std::vector<double> whole(x.size());
-      for (Index i = 0; i < length; ++i) whole[to_size(i)] = block.smooth[i * block.stride];
-      CHECK(relative_error(Smoother({10}, lambda).apply(x), whole) < tolerance<T>(1e-6, lambda < 1e-3 ? 1e-9 : 1e-13));
-    }
+  for (int trial = 0; trial < 60; ++trial) {
+    const Index length = 200 + random.below(trial % 10 == 0 ? 100000 : 5000);
+    const double lambda = std::array{std::exp(-27.0), 1e-2, 50.0}.at(to_size(trial % 3));
+    INFO(length, " samples, lambda ", lambda);
+    const auto x = normal_values<T>(length, random);
+    const auto exact = converted<double>(x);
+    std::vector<double> whole(x.size());
+    detail::BlockSolver<double> solver;
+    solver.factor({10}, lambda, length, 1e-15);
+    solver.solve<double>({exact.data(), 1}, {whole.data(), 1}, 1, length);
+    CHECK(relative_error(Smoother({10}, lambda).apply(x), whole) < tolerance<T>(1e-6, lambda < 1e-3 ? 1e-9 : 1e-13));
+  }
+}
+
+TEST_CASE_TEMPLATE("the response to an impulse dies out without lingering in the subnormal numbers", T, float, double) {
+  std::vector<T> x(900);
+  x[3] = 1;
+  for (const double sigma2 : {0.3, 10.0}) {
+    const std::vector<T> z = Smoother({sigma2}, 30).apply(x);
+    CHECK(std::ranges::count_if(z, [](T value) { return std::fpclassify(value) == FP_SUBNORMAL; }) < 20);
+    CHECK(z[3] > 0.01);
   }
 }
 

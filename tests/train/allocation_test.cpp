@@ -44,5 +44,31 @@ TEST_CASE("a warm training step and a warm forward pass allocate nothing") {
         }) == 0);
 }
 
+TEST_CASE("nor do they for any named model, on two threads, or on a single window") {
+  const TensorDataset<float> data(normal_tensor<float>(70, {1, 1024}), std::vector<int>(70, 1));
+  const std::vector<Index> order = data.indices();
+  for (const std::string_view name : model_names) {
+    CAPTURE(name);
+    Sequential<float> network = make_model<float>({std::string(name), {.sigma2 = 10}}, {1, 1024}, 3);
+    Trainer<float> trainer(0, 2);
+    Adam<float> adam({.learning_rate = 1e-5});
+    const auto epoch = [&] { trainer.train(network, adam, data, order, 64); };
+    const auto windows = [&] { trainer.score(network, data, std::span(order).first(2), 1); };
+    epoch();
+    CHECK(count_allocations(epoch) == 0);
+    windows();
+    CHECK(count_allocations(windows) == 0);
+  }
+}
+
+TEST_CASE("the allocations of an RBM's training do not grow with its steps") {
+  const auto allocations = [](Index steps) {
+    const TensorDataset<float> data(normal_tensor<float>(20 * steps, {1, 30}));
+    Rbm<float> rbm(30, 10, Units::real);
+    return count_allocations([&] { train_rbm(rbm, data, {.epochs = 1, .batch = 20, .steps = 2, .persistent = true}); });
+  };
+  CHECK(allocations(9) == allocations(2));
+}
+
 }  // namespace
 }  // namespace rkhsnet::test

@@ -26,6 +26,15 @@ struct CacheLineAllocator {
 template <class T>
 using AlignedVector = std::vector<T, CacheLineAllocator<T>>;
 
+/// The least odd number of cache lines that holds `count` values, in values. Rows that lie so far apart are aligned,
+/// and do not compete for the same sets of the cache.
+template <class T>
+constexpr Index spread_stride(Index count) {
+  constexpr Index line = 64 / sizeof(T);
+  const Index lines = divide_up(count, line);
+  return (lines + 1 - lines % 2) * line;
+}
+
 /// Scratch memory that only grows, so that work of a size seen before allocates nothing.
 template <class T>
 class Buffer {

@@ -3,20 +3,22 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <future>
+
 #include <vector>
 
-#include "rkhsnet/core/scalar.hpp"
+#include "rkhsnet/core/threads.hpp"
 
 namespace rkhsnet {
 
-/// Calls work(0) to work(count - 1) on up to `threads` threads, the caller's among them. With one, none is started.
-/// After an exception no new job begins, and that of the lowest job is thrown, as it would be on one thread.
+/// For long jobs. Begins work(0) to work(count - 1) in that order, on up to `threads` threads, the caller's among them.
+/// With one, none is started. After an exception no new job begins, and that of the lowest job is thrown, as it would
+/// be on one thread.
 template <class Work>
 void parallel_for(Index count, Index threads, Work work) {
   std::atomic<Index> next = 0;
   std::vector<std::exception_ptr> errors(to_size(count));
-  const auto take_jobs = [&] {
+  threads = std::clamp<Index>(std::min(threads, count), 1, Threads::most);
+  Threads(threads).run(threads, threads * Threads::least_cost, [&](Index /*share*/, Index /*thread*/) {
     for (Index job = next++; job < count; job = next++) {
       try {
         work(job);
@@ -25,15 +27,13 @@ void parallel_for(Index count, Index threads, Work work) {
         next = count;
       }
     }
-  };
-  std::vector<std::future<void>> helpers;
-  for (Index helper = 1; helper < std::min(threads, count); ++helper)
-    helpers.push_back(std::async(std::launch::async, take_jobs));
-  take_jobs();
-  for (const std::future<void>& helper : helpers) helper.wait();
+  });
   for (const std::exception_ptr& error : errors) {
     if (error) std::rethrow_exception(error);
   }
 }
+
+/// The threads that each of those jobs may use in its turn.
+constexpr Index threads_for_each(Index jobs, Index threads) { return std::max<Index>(threads / jobs, 1); }
 
 }  // namespace rkhsnet

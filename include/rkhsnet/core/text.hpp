@@ -1,20 +1,44 @@
 #pragma once
 
+#include <initializer_list>
 #include <locale>
 #include <sstream>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 namespace rkhsnet {
 
+namespace detail {
+
+/// Anything that a stream can print, with its type erased. So the stream's code is compiled once, and not for every
+/// message.
+class Printable {
+ public:
+  template <class Value>
+  explicit Printable(const Value& value)
+      : value_(&value),
+        print_([](std::ostream& out, const void* erased) { out << *static_cast<const Value*>(erased); }) {}
+
+  [[gnu::noinline]] static std::string print(std::initializer_list<Printable> parts) {
+    std::ostringstream out;
+    out.imbue(std::locale::classic());
+    for (const Printable& part : parts) part.print_(out, part.value_);
+    return std::move(out).str();
+  }
+
+ private:
+  const void* value_;
+  void (*print_)(std::ostream&, const void*);
+};
+
+}  // namespace detail
+
 /// The parts as one string, whatever the host's locale.
 template <class... Parts>
 std::string concat(const Parts&... parts) {
-  std::ostringstream out;
-  out.imbue(std::locale::classic());
-  (out << ... << parts);
-  return std::move(out).str();
+  return detail::Printable::print({detail::Printable(static_cast<const std::decay_t<const Parts>&>(parts))...});
 }
 
 template <class Range>

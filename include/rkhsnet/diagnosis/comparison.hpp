@@ -34,7 +34,7 @@ struct ComparisonOptions {
   std::vector<std::string> models{"cnn", "rkhs-cnn"};
   std::vector<std::optional<double>> snrs{std::nullopt};  ///< dB. An unset one adds no noise.
   Index seeds = 3;                                        ///< Counting up from the training options' seed.
-  Index threads = 1;
+
   std::function<void(Index done, Index total)> on_run{};  ///< Never called from two threads at once.
 
   void validate(TrainingOptions training) const {
@@ -84,7 +84,7 @@ Comparison compare(Recordings rows, const TrainingOptions& training, const Compa
   const Index total = std::ssize(result.cells) * options.seeds;
   std::mutex progress;
   Index done = 0;
-  parallel_for(total, options.threads, [&](Index job) {
+  parallel_for(total, training.threads, [&](Index job) {
     ComparisonCell& cell = result.cells[to_size(job / options.seeds)];
     const std::size_t run = to_size(job % options.seeds);
     TrainingOptions trial = training;
@@ -92,6 +92,7 @@ Comparison compare(Recordings rows, const TrainingOptions& training, const Compa
     trial.snr = cell.snr;
     trial.seed += run;
     trial.on_epoch = nullptr;
+    trial.threads = threads_for_each(total, training.threads);
     TrainingResult<T> trained =
         within(concat(cell.model, ", seed ", trial.seed), [&] { return train_classifier<T>(rows, trial); });
     const ConfusionMatrix confusion = trained.test.value_or(Evaluation{}).confusion;

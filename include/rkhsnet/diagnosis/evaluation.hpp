@@ -20,7 +20,8 @@ struct Evaluation {
 };
 
 template <Real T>
-Evaluation evaluate_segments(const Classifier<T>& model, Recordings rows, const Segments& segments, Index hop) {
+Evaluation evaluate_segments(const Classifier<T>& model, Recordings rows, const Segments& segments, Index hop,
+                             Index threads = 1) {
   Evaluation result{.labels = model.labels};
   for (const Segment& segment : segments)
     result.labels = labels_of(rows.subspan(segment.row, 1), std::move(result.labels));
@@ -29,7 +30,7 @@ Evaluation evaluate_segments(const Classifier<T>& model, Recordings rows, const 
         concat("the model never saw the label \"", result.labels[i], "\", whose windows count as wrong"));
   }
   const WindowDataset<T> windows(rows, segments, result.labels, model.window(), hop, model.scaling);
-  result.confusion = confusion_matrix(model.network, windows, std::ssize(result.labels));
+  result.confusion = confusion_matrix(model.network, windows, std::ssize(result.labels), threads);
   return result;
 }
 
@@ -40,6 +41,7 @@ struct EvaluationOptions {
   /// those marked as test if there are any.
   std::optional<SplitOptions> split{};
   std::uint64_t seed = 0;
+  Index threads = 1;
 };
 
 template <Real T>
@@ -63,7 +65,7 @@ Evaluation evaluate(const Classifier<T>& model, Recordings given, const Evaluati
     require(!split.test.empty(), "a test fraction of 0 leaves nothing to score");
   }
   Evaluation result = evaluate_segments(model, with_noise(rows, options.snr, options.seed), split.test,
-                                        options.hop.value_or(model.window()));
+                                        options.hop.value_or(model.window()), options.threads);
   result.rule = split.test_rule;
   result.remarks.insert(result.remarks.begin(), remarks.begin(), remarks.end());
   return result;

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "rkhsnet/layers/batch_norm1d.hpp"
 #include "rkhsnet/layers/conv1d.hpp"
 #include "rkhsnet/layers/dense.hpp"
 #include "rkhsnet/layers/fft_magnitude.hpp"
@@ -38,7 +39,7 @@ struct Schedule {
 
 /// A named model, with its paper's settings where the paper gives them.
 struct ModelKind {
-  enum class Body { convolutions, belief_network, autoencoders };
+  enum class Body { convolutions, wide_first_kernel, belief_network, autoencoders };
 
   static constexpr Index pool = 15;  ///< Of both convolutions.
 
@@ -50,7 +51,10 @@ struct ModelKind {
   std::array<Index, 3> hidden{};
   Schedule schedule{};
 
-  [[nodiscard]] bool dense() const { return body != Body::convolutions; }
+  [[nodiscard]] bool dense() const { return body == Body::belief_network || body == Body::autoencoders; }
+
+  /// The shortest window that leaves a value after the last pooling.
+  [[nodiscard]] Index least_window() const { return dense() ? 1 : body == Body::convolutions ? pool * pool : 1024; }
 };
 
 inline constexpr auto model_kinds = [] {
@@ -65,6 +69,7 @@ inline constexpr auto model_kinds = [] {
       {"rkhs-dbn", belief_network, true, false, Input::raw, {180, 60, 20}, dbn},
       {"sae", autoencoders, false, false, Input::fft, {800, 100, 20}, sae},
       {"kae", autoencoders, false, true, Input::fft, {800, 100, 20}, sae},
+      {"wdcnn", wide_first_kernel, false, false, Input::raw, {}, {Method::adam, 1e-3, 200, 0}},
   });
 }();
 
@@ -89,8 +94,8 @@ struct ModelOptions {
   }
 
   void validate(Index window) const {
-    constexpr Index least = ModelKind::pool * ModelKind::pool;
-    require(kind().dense() || window >= least, name, " needs a window of at least ", least, " samples, not ", window);
+    const Index least = kind().least_window();
+    require(window >= least, name, " needs a window of at least ", least, " samples, not ", window);
     denoiser.validate();
     gram_row.validate();
     for (const Index width : hidden) require_count("a hidden layer's width", width);
@@ -108,6 +113,23 @@ void add_convolutions(Sequential<T>& network) {
         .template add<MaxPool1d>({.size = ModelKind::pool})
         .template add<Relu>();
   }
+}
+
+/// WDCNN (Zhang et al., 2017), up to its last layer.
+template <Real T>
+void add_wdcnn(Sequential<T>& network) {
+  for (const Conv1dOptions& convolution :
+       {Conv1dOptions{.filters = 16, .kernel = 64, .stride = 16, .padding = {24, 24}},
+        {.filters = 32, .kernel = 3, .padding = Padding::same},
+        {.filters = 64, .kernel = 3, .padding = Padding::same},
+        {.filters = 64, .kernel = 3, .padding = Padding::same},
+        {.filters = 64, .kernel = 3}}) {
+    network.template add<Conv1d>(convolution)
+        .template add<BatchNorm1d>()
+        .template add<Relu>()
+        .template add<MaxPool1d>({.size = 2});
+  }
+  network.template add<Dense>({.units = 100}).template add<BatchNorm1d>().template add<Relu>();
 }
 
 /// Raw windows are scaled before the network. Features and Gram rows are standardised inside it, value by value.
@@ -134,8 +156,10 @@ Sequential<T> make_model(const ModelOptions& options, Shape input, Index classes
   if (options.kind().denoiser) network.template add<RkhsDenoiser>(options.denoiser);
   if (options.kind().dense()) {
     detail::add_dense_stack(network, options);
-  } else {
+  } else if (options.kind().body == ModelKind::Body::convolutions) {
     detail::add_convolutions(network);
+  } else {
+    detail::add_wdcnn(network);
   }
   network.template add<Dense>({.units = classes});
   return network;

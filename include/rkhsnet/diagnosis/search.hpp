@@ -16,7 +16,6 @@ struct SearchOptions {
   /// Unset, the value that the training data suggests, times 1/4, 1/2, 1, 2 and 4.
   std::vector<double> grid{};
   Index folds = 3;
-  Index threads = 1;
 };
 
 struct SearchResult {
@@ -68,9 +67,10 @@ SearchResult grid_search(const PreparedData& data, TrainingOptions options, cons
   const Folds folds =
       make_folds(data.rows, data.split.train, search.folds, options.window, options.split.method, options.seed);
   std::vector<Score> scores(grid.size() * folds.parts.size());
-  parallel_for(std::ssize(scores), search.threads, [&](Index job) {
+  parallel_for(std::ssize(scores), options.threads, [&](Index job) {
     const std::size_t fold = to_size(job % search.folds);
     TrainingOptions trial = options;
+    trial.threads = threads_for_each(std::ssize(scores), options.threads);
     searched_setting(trial.model) = grid[to_size(job / search.folds)];
     const PreparedData part{
         .rows = data.rows, .rate = data.rate, .split = {.train = folds.without(fold), .validation = folds.parts[fold]}};

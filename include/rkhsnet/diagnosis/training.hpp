@@ -82,7 +82,7 @@ Start<T> start_training(const PreparedData& data, const TrainingOptions& options
   model.gram_row.centres = std::min(model.gram_row.centres, train.size());
   Sequential<T> network =
       make_model<T>(model, {rows.front().channels(), options.window}, std::ssize(labels), options.seed);
-  calibrate(network, train, options.seed);
+  calibrate(network, train, options.seed, options.threads);
   return {{std::move(network), labels, scaling, data.rate, model.name}, std::move(train)};
 }
 
@@ -91,10 +91,11 @@ PretrainingErrors pretrain(Sequential<T>& network, const Dataset<T>& train, cons
   const Index epochs = options.schedule().pretrain_epochs;
   const ModelKind& kind = options.model.kind();
   if (kind.body == ModelKind::Body::autoencoders) {
-    return pretrain_autoencoders(network, train, {.epochs = epochs, .batch = options.batch, .seed = options.seed});
+    return pretrain_autoencoders(
+        network, train, {.epochs = epochs, .batch = options.batch, .seed = options.seed, .threads = options.threads});
   }
   if (kind.body != ModelKind::Body::belief_network || epochs == 0) return {};
-  const RbmOptions rbm{.epochs = epochs, .batch = options.batch, .seed = options.seed};
+  const RbmOptions rbm{.epochs = epochs, .batch = options.batch, .seed = options.seed, .threads = options.threads};
   if (!kind.denoiser) return pretrain_rbms(network, train, rbm);
 
   // As in Zhao et al., the RBMs learn from the windows as they are, and the denoiser is put in front afterwards.
@@ -127,7 +128,7 @@ TrainingResult<T> train_classifier(const PreparedData& data, const TrainingOptio
   result.validation_windows = validation.size();
 
   // Features and Gram rows are computed once, for pre-training and training both.
-  detail::StagedData<T> staged(start.train);
+  detail::StagedData<T> staged(start.train, options.threads);
   const Dataset<T>& train = staged.at(network, network.fixed_depth());
   result.pretraining = detail::pretrain(network, train, options);
 
@@ -136,17 +137,18 @@ TrainingResult<T> train_classifier(const PreparedData& data, const TrainingOptio
   };
   note_smoother();
   const Schedule schedule = options.schedule();
-  const FitOptions fitting{schedule.epochs, options.batch, options.patience, options.seed, [&](const Epoch& epoch) {
-                             note_smoother();
-                             return !options.on_epoch || options.on_epoch(epoch);
-                           }};
+  const auto on_epoch = [&](const Epoch& epoch) {
+    note_smoother();
+    return !options.on_epoch || options.on_epoch(epoch);
+  };
+  const FitOptions fitting{schedule.epochs, options.batch, options.patience, options.seed, on_epoch, options.threads};
   Adam<T> adam({.learning_rate = schedule.learning_rate});
   Sgd<T> sgd({.learning_rate = schedule.learning_rate, .momentum = 0.5});
   result.history = fit(network, schedule.optimizer == Method::adam ? static_cast<Optimizer<T>&>(adam) : sgd, train,
                        validation, fitting);
 
   if (!data.split.test.empty()) {
-    result.test = evaluate_segments(result.classifier, data.test_rows, data.split.test, hop);
+    result.test = evaluate_segments(result.classifier, data.test_rows, data.split.test, hop, options.threads);
     result.test->rule = data.split.test_rule;
   }
   return result;

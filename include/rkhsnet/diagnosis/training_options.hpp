@@ -28,6 +28,8 @@ struct TrainingOptions {
   Index batch = 64;
   std::uint64_t seed = 0;  ///< For the split, the noise, the starting weights and the order of batches.
   std::function<bool(const Epoch&)> on_epoch{};
+  /// The most to use. A search or a comparison gives them to separate models first. It never changes a result.
+  Index threads = 1;
 
   [[nodiscard]] Schedule schedule() const {
     const Schedule own = model.kind().schedule;
@@ -39,6 +41,7 @@ struct TrainingOptions {
 
   void validate() const {
     require_count("the window", window);
+    Threads::validate(threads);
     split.validate();
     model.validate(window);
     for (const std::optional<double> level : {snr, test_snr}) require_snr(level.value_or(0));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "rkhsnet/layers/pool_options.hpp"
-#include "rkhsnet/math/pooling.hpp"
+
 #include "rkhsnet/nn/recipe.hpp"
 
 namespace rkhsnet {
@@ -13,17 +13,22 @@ class AvgPool1d : public Layer<T> {
   static constexpr std::string_view type = "avg_pool1d";
   using Options = PoolOptions;
 
-  AvgPool1d(const Options& options, Builder<T>& builder) : pooling_(builder.input(), options.size, options.stride) {}
+  AvgPool1d(const Options& options, Builder<T>& builder)
+      : pooling_(detail::checked_pooling(options, builder.input())) {}
 
-  [[nodiscard]] Shape output_shape(Shape /*input*/) const final { return pooling_.output(); }
+  [[nodiscard]] Shape output_shape(Shape input) const final { return {input.channels, pooling_.pools}; }
 
-  void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& /*context*/) const final {
-    pooling_.average(x.data(), y.data(), x.batch());
+  void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const final {
+    for_channels(x, context.threads(), [&](Index c, Index count, Index /*thread*/) {
+      pooling_.average(&x(0, c), &y(0, c), count, x.batch());
+    });
   }
 
   void backward(ConstBatch<T> /*x*/, ConstBatch<T> /*y*/, ConstBatch<T> dy, Batch<T> dx,
-                const BackwardContext<T>& /*context*/) const final {
-    pooling_.average_gradient(dy.data(), dx.data(), dy.batch());
+                const BackwardContext<T>& context) const final {
+    for_channels(dx, context.threads(), [&](Index c, Index count, Index /*thread*/) {
+      pooling_.average_gradient(&dy(0, c), &dx(0, c), count, dy.batch());
+    });
   }
 
  private:

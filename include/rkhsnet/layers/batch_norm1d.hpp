@@ -39,68 +39,115 @@ class BatchNorm1d final : public Layer<T> {
 
   [[nodiscard]] Shape output_shape(Shape input) const override { return input; }
 
+  [[nodiscard]] bool takes_tail() const override { return true; }
+
   void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const override {
     const bool from_batch = measures(context);
-    require(!from_batch || x.channel(0).size() > 1, "training needs more than one value of each channel in a batch");
-    Moments* moments = context.template state<Buffer<Moments>>().reserve(x.shape().channels);
-    for (Index c = 0; c < x.shape().channels; ++c) {
-      const auto in = x.channel(c);
-      const T mean = from_batch ? mean_of(in) : context.values(mean_)[c];
-      moments[c] = {mean, from_batch ? mean_of((in - mean).square()) : context.values(variance_)[c]};
-      y.channel(c) = (in - mean) * (context.values(weight_)[c] / deviation(moments[c])) + context.values(bias_)[c];
+    const Index channels = x.shape().channels;
+    const Index values = x.shape().length * x.batch();
+    require(!from_batch || values > 1, "training needs more than one value of each channel in a batch");
+    auto& state = context.template state<State>();
+    T* means = state.means.reserve(channels);
+    T* variances = state.variances.reserve(channels);
+    T* scales = state.scales.reserve(channels);
+    if (!from_batch) {
+      std::copy_n(context.values(mean_).data(), channels, means);
+      std::copy_n(context.values(variance_).data(), channels, variances);
     }
+    const T* weights = context.values(weight_).data();
+    const T* biases = context.values(bias_).data();
+    const detail::Tail* tail = context.tail();
+    const Batch<T> places = tail ? detail::places_for<T>(y, state.places) : y;
+    const Index room = tail ? values * channels_at_once(x) : 0;
+    T* unpooled = context.scratch().unpooled.reserve(room * context.threads().count());
+    for_channels(x, context.threads(), [&](Index first, Index count, Index thread) {
+      for (Index c = first; from_batch && c < first + count; ++c) measure(&x(0, c), values, means[c], variances[c]);
+      cover<T>(count, [&]<class P>(Index i) {
+        const P deviation = sqrt(P::load(variances + first + i) + P::all(static_cast<T>(options_.epsilon)));
+        (P::load(weights + first + i) / deviation).store(scales + first + i);
+      });
+      T* normalised = tail ? unpooled + thread * room : &y(0, first);
+      normalise(&x(0, first), normalised, count, values, {means + first, scales + first, biases + first});
+      if (tail) tail->on(x.shape().length).maximum(normalised, &y(0, first), &places(0, first), count, x.batch());
+    });
   }
 
-  /// With u = (x - mean) / deviation:  dx = weight / deviation · (dy - mean(dy) - u · mean(dy·u)).
-  void backward(ConstBatch<T> x, ConstBatch<T> /*y*/, ConstBatch<T> dy, Batch<T> dx,
+  void backward(ConstBatch<T> x, ConstBatch<T> y, ConstBatch<T> dy, Batch<T> dx,
                 const BackwardContext<T>& context) const override {
-    const Moments* moments = context.template state<Buffer<Moments>>().data();
-    const auto count = static_cast<T>(x.channel(0).size());
-    const auto momentum = static_cast<T>(options_.momentum);
-    for (Index c = 0; c < x.shape().channels; ++c) {
-      const auto in = x.channel(c);
-      const auto out = dy.channel(c);
-      const T inverse = 1 / deviation(moments[c]);
-      const T scale = context.values(weight_)[c] * inverse;
-      const T mean_dy = mean_of(out);
-      const T mean_dy_u = mean_of(out * (in - moments[c].mean)) * inverse;
-      context.gradients(bias_)[c] += count * mean_dy;
-      context.gradients(weight_)[c] += count * mean_dy_u;
-      if (measures(context)) {
-        dx.channel(c) = scale * (out - mean_dy - (in - moments[c].mean) * (inverse * mean_dy_u));
-        T& mean = context.statistic(mean_)[c];
-        T& variance = context.statistic(variance_)[c];
-        mean += momentum * (moments[c].mean - mean);
-        variance += momentum * (moments[c].variance * count / (count - 1) - variance);
-      } else {
-        dx.channel(c) = scale * out;
+    const State& state = context.template state<State>();
+    const detail::Tail* tail = context.tail();
+    const ConstBatch<T> places(state.places.data(), y.shape(), y.batch());
+    for_channels(x, context.threads(), [&](Index first, Index count, Index /*thread*/) {
+      if (tail)
+        tail->on(x.shape().length).maximum_gradient(&dy(0, first), &places(0, first), &dx(0, first), count, x.batch());
+      for (Index c = first; c < first + count; ++c) {
+        propagate(c, &x(0, c), tail ? &dx(0, c) : &dy(0, c), &dx(0, c), x.shape().length * x.batch(), state, context);
       }
-    }
+    });
   }
 
  private:
-  struct Moments {
-    T mean;
-    T variance;
+  /// What forward used for each channel. A scale is weight / deviation.
+  struct State {
+    Buffer<T> means;
+    Buffer<T> variances;
+    Buffer<T> scales;
+    Buffer<T> places;
   };
 
-  /// Short stretches are summed in T and their totals in double, so that float keeps its digits on long channels.
-  template <class Values>
-  static T mean_of(const Values& values) {
-    constexpr Index stretch = 1024;
-    double sum = 0;
-    for (Index start = 0; start < values.size(); start += stretch) {
-      sum += static_cast<double>(values.segment(start, std::min(stretch, values.size() - start)).sum());
+  struct Coefficients {
+    const T* means;
+    const T* scales;
+    const T* biases;
+  };
+
+  static void measure(const T* x, Index count, T& mean, T& variance) {
+    mean = static_cast<T>(sum_of(x, count) / static_cast<double>(count));
+    const double squares = sum_over<T>(count, [x, centre = mean]<class P>(Index i) {
+      const P centred = P::load(x + i) - P::all(centre);
+      return centred * centred;
+    });
+    variance = static_cast<T>(squares / static_cast<double>(count));
+  }
+
+  [[gnu::flatten]] static void normalise(const T* x, T* y, Index channels, Index values, Coefficients of) {
+    for (Index c = 0; c < channels; ++c, x += values, y += values) {
+      cover<T>(values, [x, y, mean = of.means[c], scale = of.scales[c], bias = of.biases[c]]<class P>(Index i) {
+        multiply_add(P::load(x + i) - P::all(mean), P::all(scale), P::all(bias)).store(y + i);
+      });
     }
-    return static_cast<T>(sum / static_cast<double>(values.size()));
+  }
+
+  /// One channel. With u = (x - mean) / deviation:  dx = scale · (dy - mean(dy) - u · mean(dy·u)). dx may be dy.
+  void propagate(Index c, const T* x, const T* dy, T* dx, Index values, const State& state,
+                 const BackwardContext<T>& context) const {
+    const T mean = state.means.data()[c];
+    const T variance = state.variances.data()[c];
+    const T scale = state.scales.data()[c];
+    const T inverse = 1 / std::sqrt(variance + static_cast<T>(options_.epsilon));
+    const auto sum_dy = static_cast<T>(sum_of(dy, values));
+    const T sum_dy_u = inverse * static_cast<T>(sum_over<T>(values, [=]<class P>(Index i) {
+                         return P::load(dy + i) * (P::load(x + i) - P::all(mean));
+                       }));
+    context.gradients(bias_)[c] += sum_dy;
+    context.gradients(weight_)[c] += sum_dy_u;
+
+    const auto count = static_cast<T>(values);
+    const T share = measures(context) ? -scale / count : 0;
+    for_each_pack<T>(values, [=, slope = share * inverse * sum_dy_u, shift = share * sum_dy]<class P>(Index i) {
+      const P from_moments = multiply_add(P::load(x + i) - P::all(mean), P::all(slope), P::all(shift));
+      multiply_add(P::load(dy + i), P::all(scale), from_moments).store(dx + i);
+    });
+    if (!measures(context)) return;
+    const auto momentum = static_cast<T>(options_.momentum);
+    T& running_mean = context.statistic(mean_)[c];
+    T& running_variance = context.statistic(variance_)[c];
+    running_mean += momentum * (mean - running_mean);
+    running_variance += momentum * (variance * count / (count - 1) - running_variance);
   }
 
   [[nodiscard]] bool measures(const Context<T>& context) const {
     return context.training() && !context.parameters()[mean_].frozen;
-  }
-
-  [[nodiscard]] T deviation(Moments moments) const {
-    return std::sqrt(moments.variance + static_cast<T>(options_.epsilon));
   }
 
   Options options_;

@@ -80,24 +80,91 @@ class Conv1d final : public Layer<T> {
 
   [[nodiscard]] Shape output_shape(Shape /*input*/) const override { return convolution_.output; }
 
+  [[nodiscard]] bool takes_tail() const override { return true; }
+
   void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const override {
-    convolution_.forward(context.values(weight_).data(), context.values(bias_).data(), x.data(), y.data(), x.batch());
+    const auto convolve = [&](const detail::Convolution& part, T* to) {
+      part.forward(context.values(weight_).data(), context.values(bias_).data(), x.data(), to, x.batch(),
+                   context.scratch());
+    };
+    if (!context.tail()) return convolve(convolution_, y.data());
+    for_each_stretch(y, context, [&](const Stretch& stretch) {
+      convolve(stretch.convolution, stretch.unpooled.data());
+      for_channels(stretch.unpooled, context.threads(), [&](Index filter, Index count, Index /*thread*/) {
+        stretch.pooling.maximum(&stretch.unpooled(0, filter), &y(0, filter, stretch.first_pool),
+                                &stretch.places(0, filter, stretch.first_pool), count, x.batch());
+      });
+    });
   }
 
-  void backward(ConstBatch<T> x, ConstBatch<T> /*y*/, ConstBatch<T> dy, Batch<T> dx,
+  void backward(ConstBatch<T> x, ConstBatch<T> y, ConstBatch<T> dy, Batch<T> dx,
                 const BackwardContext<T>& context) const override {
-    if (context.needs_gradient(weight_)) {
-      convolution_.add_weight_gradient(dy.data(), x.data(), context.gradients(weight_).data(), x.batch());
-    }
-    for (Index filter = 0; filter < dy.shape().channels; ++filter) {
-      context.gradients(bias_)[filter] += dy.channel(filter).sum();
-    }
-    if (context.needs_input_gradient()) {
-      convolution_.input_gradient(context.values(weight_).data(), dy.data(), dx.data(), x.batch());
-    }
+    const auto propagate = [&](const detail::Convolution& part, const T* gradient, bool add) {
+      if (context.needs_gradient(weight_)) {
+        part.add_weight_gradient(gradient, x.data(), context.gradients(weight_).data(), x.batch(), context.scratch());
+      }
+      if (context.needs_input_gradient()) {
+        part.input_gradient(context.values(weight_).data(), gradient, dx.data(), add, x.batch(), context.scratch());
+      }
+    };
+    add_bias_gradient(y, dy, context);
+    if (!context.tail()) return propagate(convolution_, dy.data(), false);
+    for_each_stretch(y, context, [&](const Stretch& stretch) {
+      for_channels(stretch.unpooled, context.threads(), [&](Index filter, Index count, Index /*thread*/) {
+        stretch.pooling.maximum_gradient(&dy(0, filter, stretch.first_pool),
+                                         &stretch.places(0, filter, stretch.first_pool), &stretch.unpooled(0, filter),
+                                         count, x.batch());
+      });
+      const bool one_of_several = stretch.pooling.pools < y.shape().length;
+      if (one_of_several && stretch.first_pool == 0 && context.needs_input_gradient())
+        std::fill_n(dx.data(), dx.size(), T{0});
+      propagate(stretch.convolution, stretch.unpooled.data(), one_of_several);
+    });
   }
 
  private:
+  /// Some whole pools of the tail, and the part of the convolution that they take in.
+  struct Stretch {
+    detail::Convolution convolution;
+    detail::Pooling pooling;
+    Index first_pool;
+    Batch<T> unpooled;
+    Batch<T> places;
+  };
+
+  /// The less arithmetic each value takes, the nearer the cache that a stretch has to fit.
+  template <class Work>
+  void for_each_stretch(ConstBatch<T> y, const Context<T>& context, const Work& work) const {
+    const detail::Tail tail = *context.tail();
+    const Index filters = y.shape().channels;
+    const Index values = Index{32768 / sizeof(T)} * convolution_.input.channels * convolution_.taps;
+    const Index pools = std::max<Index>(values / (filters * tail.pool * y.batch()), 1);
+    const Batch<T> places = detail::places_for(y, context.template state<Buffer<T>>());
+    for (Index first = 0; first < y.shape().length; first += pools) {
+      const Index times = std::min(pools, y.shape().length - first) * tail.pool;
+      const Batch<T> unpooled(context.scratch().unpooled.reserve(filters * times * y.batch()), {filters, times},
+                              y.batch());
+      detail::Pooling pooling = tail.on(times);
+      pooling.output_length = y.shape().length;
+      work(Stretch{convolution_.part(first * tail.pool, times), pooling, first, unpooled, places});
+    }
+  }
+
+  /// A tail passes each gradient on whole, unless its ReLU gave 0.
+  void add_bias_gradient(ConstBatch<T> y, ConstBatch<T> dy, const BackwardContext<T>& context) const {
+    const bool rectified = context.tail() && context.tail()->rectify;
+    const Index values = dy.shape().length * dy.batch();
+    for_channels(dy, context.threads(), [&](Index first, Index count, Index /*thread*/) {
+      for (Index filter = first; filter < first + count; ++filter) {
+        const auto passed = [value = &y(0, filter), gradient = &dy(0, filter)]<class P>(Index i) {
+          return if_less(P::all(0), P::load(value + i), P::load(gradient + i), P::all(0));
+        };
+        context.gradients(bias_)[filter] +=
+            static_cast<T>(rectified ? sum_over<T>(values, passed) : sum_of(&dy(0, filter), values));
+      }
+    });
+  }
+
   detail::Convolution convolution_;
   ParameterId weight_{};
   ParameterId bias_{};

@@ -28,18 +28,20 @@ class Dense final : public Layer<T> {
   [[nodiscard]] Shape output_shape(Shape /*input*/) const override { return {product_.outputs, 1}; }
 
   void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const override {
-    product_.apply(context.values(weight_).data(), context.values(bias_).data(), x.data(), y.data(), x.batch());
+    product_.apply(context.values(weight_).data(), context.values(bias_).data(), x.data(), y.data(), x.batch(),
+                   context.scratch());
   }
 
   void backward(ConstBatch<T> x, ConstBatch<T> /*y*/, ConstBatch<T> dy, Batch<T> dx,
                 const BackwardContext<T>& context) const override {
     if (context.needs_gradient(weight_)) {
-      product_.add_outer(dy.data(), x.data(), context.gradients(weight_).data(), x.batch(),
-                         context.template state<Buffer<T>>());
+      product_.add_outer(dy.data(), x.data(), context.gradients(weight_).data(), x.batch(), context.scratch());
     }
-    context.gradients(bias_) += dy.matrix().rowwise().sum().array();
+    T* bias_gradient = context.gradients(bias_).data();
+    for (Index unit = 0; unit < product_.outputs; ++unit)
+      bias_gradient[unit] += static_cast<T>(sum_of(&dy(0, unit), dy.batch()));
     if (context.needs_input_gradient()) {
-      product_.apply_transposed(context.values(weight_).data(), nullptr, dy.data(), dx.data(), x.batch());
+      product_.apply_transposed(context.values(weight_).data(), dy.data(), dx.data(), x.batch(), context.scratch());
     }
   }
 

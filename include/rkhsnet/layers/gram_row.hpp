@@ -88,20 +88,24 @@ class GramRow final : public Layer<T> {
     const Index batch = x.batch();
     const detail::MercerForm kernel_form = form(context.parameters());
     const auto centres = context.values(centres_);
-    product_.apply(centres.data(), nullptr, x.data(), y.data(), batch);
+    product_.apply(centres.data(), nullptr, x.data(), y.data(), batch, context.scratch());
     ArrayView<T> norms(state.per_window.reserve(batch), batch);
     norms.setZero();
     for (Index i = 0; i < product_.inputs; ++i) norms += x.matrix().row(i).array().square().transpose();
     T* slopes = state.slopes.reserve(y.size());
-    for (Index c = 0; c < options_.centres; ++c) {
-      const T centre_norm = centres.segment(c * product_.inputs, product_.inputs).square().sum();
-      for_each_pack<T>(batch, [&]<class P>(Index window) {
-        T* at = &y(window, c);
-        const auto [value, slope] = kernel_form.at(P::load(at), P::load(&norms[window]) + P::all(centre_norm));
-        value.store(at);
-        slope.store(slopes + c * batch + window);
-      });
-    }
+    context.threads().run(
+        options_.centres, (centres.size() + y.size()) * Threads::cost_of_value, [&](Index c, Index /*thread*/) {
+          const auto centre_norm = static_cast<T>(
+              sum_over<T>(product_.inputs, [centre = centres.data() + c * product_.inputs]<class P>(Index i) {
+                return P::load(centre + i) * P::load(centre + i);
+              }));
+          for_each_pack<T>(batch, [&]<class P>(Index window) {
+            T* at = &y(window, c);
+            const auto [value, slope] = kernel_form.at(P::load(at), P::load(&norms[window]) + P::all(centre_norm));
+            value.store(at);
+            slope.store(slopes + c * batch + window);
+          });
+        });
   }
 
   /// With u = dy · ∂k/∂(x·c):  dx = Σ u c, or Σ u (c - x) where k depends on the distance.
@@ -110,7 +114,7 @@ class GramRow final : public Layer<T> {
     auto& state = context.template state<State>();
     const Batch<T> u(state.weights.reserve(dy.size()), dy.shape(), dy.batch());
     u.array() = dy.array() * ArrayView<const T>(state.slopes.data(), dy.size());
-    product_.apply_transposed(context.values(centres_).data(), nullptr, u.data(), dx.data(), x.batch());
+    product_.apply_transposed(context.values(centres_).data(), u.data(), dx.data(), x.batch(), context.scratch());
     if (!form(context.parameters()).uses_distance()) return;
     ArrayView<T> total(state.per_window.data(), x.batch());
     total.setZero();

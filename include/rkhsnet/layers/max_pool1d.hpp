@@ -1,7 +1,7 @@
 #pragma once
 
 #include "rkhsnet/layers/pool_options.hpp"
-#include "rkhsnet/math/pooling.hpp"
+
 #include "rkhsnet/nn/recipe.hpp"
 
 namespace rkhsnet {
@@ -13,17 +13,28 @@ class MaxPool1d : public Layer<T> {
   static constexpr std::string_view type = "max_pool1d";
   using Options = PoolOptions;
 
-  MaxPool1d(const Options& options, Builder<T>& builder) : pooling_(builder.input(), options.size, options.stride) {}
+  MaxPool1d(const Options& options, Builder<T>& builder)
+      : pooling_(detail::checked_pooling(options, builder.input())) {}
 
-  [[nodiscard]] Shape output_shape(Shape /*input*/) const final { return pooling_.output(); }
+  [[nodiscard]] Shape output_shape(Shape input) const final { return {input.channels, pooling_.pools}; }
 
-  void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const final {
-    pooling_.maximum(x.data(), y.data(), context.template state<Buffer<T>>().reserve(y.size()), x.batch());
+  [[nodiscard]] std::optional<detail::Tail> as_tail() const final {
+    return pooling_.stride == pooling_.size ? std::optional(detail::Tail{.pool = pooling_.size}) : std::nullopt;
   }
 
-  void backward(ConstBatch<T> /*x*/, ConstBatch<T> /*y*/, ConstBatch<T> dy, Batch<T> dx,
+  void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const final {
+    const Batch<T> places = detail::places_for<T>(y, context.template state<Buffer<T>>());
+    for_channels(x, context.threads(), [&](Index c, Index count, Index /*thread*/) {
+      pooling_.maximum(&x(0, c), &y(0, c), &places(0, c), count, x.batch());
+    });
+  }
+
+  void backward(ConstBatch<T> /*x*/, ConstBatch<T> y, ConstBatch<T> dy, Batch<T> dx,
                 const BackwardContext<T>& context) const final {
-    pooling_.maximum_gradient(dy.data(), context.template state<Buffer<T>>().data(), dx.data(), dy.batch());
+    const Batch<T> places = detail::places_for<T>(y, context.template state<Buffer<T>>());
+    for_channels(dx, context.threads(), [&](Index c, Index count, Index /*thread*/) {
+      pooling_.maximum_gradient(&dy(0, c), &places(0, c), &dx(0, c), count, dy.batch());
+    });
   }
 
  private:

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rkhsnet/core/scalar.hpp"
+#include "rkhsnet/math/pooling.hpp"
 
 namespace rkhsnet {
 
@@ -15,4 +15,15 @@ struct PoolOptions {
   }
 };
 
+namespace detail {
+
+inline Pooling checked_pooling(const PoolOptions& options, Shape input) {
+  require_count("size", options.size);
+  require_count("stride", options.stride, 0);
+  require(options.size <= input.length, "it needs an input of at least ", Shape{input.channels, options.size});
+  require(options.size <= Pooling::most_size, "a pool may span at most 2^24 samples");
+  return {input.length, options.size, options.stride == 0 ? options.size : options.stride};
+}
+
+}  // namespace detail
 }  // namespace rkhsnet

@@ -11,9 +11,11 @@ class Relu final : public Activation<T, Relu<T>> {
   static constexpr std::string_view type = "relu";
   using Activation<T, Relu>::Activation;
 
+  [[nodiscard]] std::optional<detail::Tail> as_tail() const override { return detail::Tail{.rectify = true}; }
+
   template <class P>
   static P value(P x) {
-    return if_less(x, P::all(0), P::all(0), x);
+    return zero_if_less(x, P::all(0), x);
   }
 
   template <class P>

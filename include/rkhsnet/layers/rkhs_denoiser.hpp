@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "rkhsnet/nn/recipe.hpp"
+#include "rkhsnet/rkhs/direct_form.hpp"
 #include "rkhsnet/rkhs/kernel_gradient.hpp"
 #include "rkhsnet/rkhs/tuning.hpp"
 
@@ -88,13 +89,16 @@ class RkhsDenoiser final : public Layer<T> {
   }
 
   void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const override {
+    auto& state = context.template state<State>();
     const Smoother filter = smoother(context.parameters());
-    Solver& solver = context.template state<State>().solver;
-    const Index length = x.shape().length;
-    solver.template prepare<T>(filter.kernel(), filter.lambda(), length);
-    for_each_block(x, [&](Index offset, Index lanes) {
-      const Solver::Block block = solver.solve(x.data() + offset, x.batch(), lanes, length);
-      Solver::copy_lanes(block.smooth, block.stride, y.data() + offset, x.batch(), lanes, length);
+    // In training λ moves at every step, and the direct form would not repay its set-up.
+    if (!context.training() && x.batch() <= 2 && state.direct.suits(problem_of(filter, x))) {
+      for (Index c = 0; c < x.shape().channels; ++c)
+        state.direct.apply(&x(0, c), &y(0, c), x.batch(), context.scratch());
+      return;
+    }
+    for_each_block(x, filter, state, [&](auto& solver, Index offset, Index lanes) {
+      solver.template solve<T>({x.data() + offset, x.batch()}, {y.data() + offset, x.batch()}, lanes, x.shape().length);
     });
   }
 
@@ -108,19 +112,16 @@ class RkhsDenoiser final : public Layer<T> {
     if (for_sigma) state.kernel_gradient.start(now.smoother.kernel(), now.smoother.lambda(), length);
 
     double by_log_lambda = 0;
-    for_each_block(x, [&](Index offset, Index lanes) {
-      double* residual_x = for_sigma ? state.residual.reserve(length * Solver::most_lanes) : nullptr;
+    for_each_block(x, now.smoother, state, [&](auto& solver, Index offset, Index lanes) {
       if (for_sigma) {
-        const Solver::Block block = state.solver.solve(x.data() + offset, batch, lanes, length);
-        std::copy_n(block.residual, length * block.stride, residual_x);
+        const auto rx = solver.template solve<T>({x.data() + offset, batch}, {}, lanes, length);
+        std::copy_n(rx.data, length * rx.stride, state.residual.reserve(length * rx.stride));
       }
-      const Solver::Block block = state.solver.solve(dy.data() + offset, batch, lanes, length);
-      by_log_lambda -= Solver::dot_lanes(block.residual, block.stride, y.data() + offset, batch, lanes, length);
-      if (context.needs_input_gradient()) {
-        Solver::copy_lanes(block.smooth, block.stride, dx.data() + offset, batch, lanes, length);
-      }
+      T* own_dx = context.needs_input_gradient() ? dx.data() + offset : nullptr;
+      const auto rg = solver.template solve<T>({dy.data() + offset, batch}, {own_dx, batch}, lanes, length);
+      by_log_lambda -= solver.template dot_residual<T>({y.data() + offset, batch}, lanes, length);
       for (Index lane = 0; for_sigma && lane < lanes; ++lane) {
-        state.kernel_gradient.add(block.residual + lane, residual_x + lane, block.stride);
+        state.kernel_gradient.add(rg.data + lane, state.residual.data() + lane, rg.stride);
       }
     });
     context.gradients(gamma_) += static_cast<T>(by_log_lambda * now.log_lambda_by_gamma);
@@ -128,10 +129,9 @@ class RkhsDenoiser final : public Layer<T> {
   }
 
  private:
-  using Solver = detail::BandedSolver;
-
   struct State {
-    Solver solver;
+    detail::BandedSolver<T> solver;
+    detail::DirectForm<T> direct;
     detail::KernelGradient kernel_gradient;
     Buffer<double> residual;
   };
@@ -158,14 +158,21 @@ class RkhsDenoiser final : public Layer<T> {
     return options_.gamma_for(std::log(Smoother::with_gain(kernel, starting_gain).lambda()));
   }
 
-  /// Calls work(offset of the first sample, number of windows) for each channel and each block of windows.
+  static detail::SmoothingProblem problem_of(const Smoother& filter, ConstBatch<T> x) {
+    return {filter.kernel().sigma2, filter.lambda(), x.shape().length};
+  }
+
+  /// Calls work(solver, offset of the first sample, number of windows) for each channel and each block of windows.
   template <class Work>
-  static void for_each_block(ConstBatch<T> x, Work work) {
-    for (Index channel = 0; channel < x.shape().channels; ++channel) {
-      for (Index window = 0; window < x.batch(); window += Solver::most_lanes) {
-        work(&x(window, channel) - x.data(), std::min(Solver::most_lanes, x.batch() - window));
+  static void for_each_block(ConstBatch<T> x, const Smoother& filter, State& state, const Work& work) {
+    state.solver.with(problem_of(filter, x), [&](auto& solver) {
+      for (Index channel = 0; channel < x.shape().channels; ++channel) {
+        for (Index window = 0, lanes = 0; window < x.batch(); window += lanes) {
+          lanes = solver.lanes_for(x.batch() - window);
+          work(solver, &x(window, channel) - x.data(), lanes);
+        }
       }
-    }
+    });
   }
 
   Options options_;

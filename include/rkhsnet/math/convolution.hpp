@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <numeric>
+#include <type_traits>
 
-#include "rkhsnet/core/shape.hpp"
-#include "rkhsnet/math/product.hpp"
+#include "rkhsnet/math/correlate.hpp"
+#include "rkhsnet/math/multiply.hpp"
+#include "rkhsnet/math/sweep.hpp"
 
 namespace rkhsnet::detail {
 
@@ -19,116 +21,91 @@ struct Convolution {
   Index dilation = 1;
   Index left = 0;
 
-  template <Real T>
-  void forward(const T* weight, const T* bias, const T* x, T* y, Index batch) const {
-    for_each_piece(forward_sweep(), batch, [&](const Product& product, Offsets at) {
-      multiply<T>(product,
-                  {.weight = weight + at.weight, .input = x + at.source, .output = y + at.target, .bias = bias});
-    });
+  /// The convolution that gives only `count` of these times, from `first`.
+  [[nodiscard]] Convolution part(Index first, Index count) const {
+    return {input, {output.channels, count}, taps, stride, dilation, left - first * stride};
   }
 
   template <Real T>
-  void add_weight_gradient(const T* dy, const T* x, T* weight_gradient, Index batch) const {
-    for_each_piece(forward_sweep(), batch, [&](const Product& product, Offsets at) {
-      correlate(product, dy + at.target, x + at.source, weight_gradient + at.weight);
+  void forward(const T* weight, const std::type_identity_t<T>* bias, const T* x, T* y, Index batch,
+               Scratch<T>& scratch) const {
+    run<T>(forward_sweep(), {weight, x, y, bias}, batch, scratch);
+  }
+
+  template <Real T>
+  void add_weight_gradient(const T* dy, const T* x, T* weight_gradient, Index batch, Scratch<T>& scratch) const {
+    forward_sweep().plan(x, batch, lanes_to_correlate<T>, scratch, [&](const T* source) {
+      correlate(scratch.product, dy, source, weight_gradient, scratch.threads);
     });
   }
 
-  /// Input times that are equal modulo the stride meet the same taps, so each such phase is a convolution of dy.
+  /// Writes dx, or adds to it. Input times that are equal modulo the stride meet the same taps, so each such phase is
+  /// a convolution of dy.
   template <Real T>
-  void input_gradient(const T* weight, const T* dy, T* dx, Index batch) const {
+  void input_gradient(const T* weight, const T* dy, T* dx, bool add, Index batch, Scratch<T>& scratch) const {
+    const Index reach = (output.length - 1) * stride + (taps - 1) * dilation + 1;
+    const Index begin = add ? std::max<Index>(-left, 0) : 0;
+    const Index end = add ? std::min(reach - left, input.length) : input.length;
     const Index tap_step = stride / std::gcd(stride, dilation);
-    for (Index phase = 0; phase < std::min(stride, input.length); ++phase) {
+    for (Index time = begin; time < std::min(begin + stride, end); ++time) {
       Index last_tap = taps - 1;
-      while (last_tap >= 0 && (phase + left - last_tap * dilation) % stride != 0) --last_tap;
+      while (last_tap >= 0 && (time + left - last_tap * dilation) % stride != 0) --last_tap;
       const Sweep sweep{.target = input,
                         .source = output,
-                        .target_start = phase,
+                        .steps = divide_up(end - time, stride),
+                        .target_start = time,
                         .target_step = stride,
-                        .source_start = (phase + left - last_tap * dilation) / stride,
-                        .source_step = 1,
+                        .source_start = (time + left - last_tap * dilation) / stride,
                         .taps = last_tap < 0 ? 0 : last_tap / tap_step + 1,
                         .tap_spacing = tap_step * dilation / stride,
                         .weight_start = last_tap,
                         .weight_per_tap = -tap_step,
                         .weight_per_source = input.channels * taps,
                         .weight_per_target = taps};
-      for_each_piece(sweep, batch, [&](const Product& product, Offsets at) {
-        multiply<T>(product, {.weight = weight + at.weight, .input = dy + at.source, .output = dx + at.target});
-      });
+      if (batch < Pack<T>::size && stride > 1) {
+        run_and_interleave<T>(sweep, {weight, dy, dx, nullptr, add}, batch, scratch);
+      } else {
+        run<T>(sweep, {weight, dy, dx, nullptr, add}, batch, scratch);
+      }
     }
   }
 
  private:
-  /// Step m fills target time target_start + m·target_step from source times source_start + m·source_step +
-  /// tap·tap_spacing.
-  struct Sweep {
-    Shape target;
-    Shape source;
-    Index target_start = 0;
-    Index target_step = 0;
-    Index source_start = 0;
-    Index source_step = 0;
-    Index taps = 0;
-    Index tap_spacing = 0;
-    Index weight_start = 0;
-    Index weight_per_tap = 0;
-    Index weight_per_source = 0;
-    Index weight_per_target = 0;
-  };
-
-  struct Offsets {
-    Index weight;
-    Index source;
-    Index target;
-  };
-
   [[nodiscard]] Sweep forward_sweep() const {
     return {.target = output,
             .source = input,
-            .target_start = 0,
-            .target_step = 1,
+            .steps = output.length,
             .source_start = -left,
             .source_step = stride,
             .taps = taps,
             .tap_spacing = dilation,
-            .weight_start = 0,
-            .weight_per_tap = 1,
             .weight_per_source = taps,
             .weight_per_target = input.channels * taps};
   }
 
-  /// Cuts a sweep into pieces in which the same taps fall inside the source, so that padding is never stored. At
-  /// stride 1 a piece's times and windows are one contiguous run, which fills the SIMD lanes at any batch size.
-  template <class Work>
-  static void for_each_piece(const Sweep& sweep, Index batch, Work work) {
-    const Index steps = divide_up(sweep.target.length - sweep.target_start, sweep.target_step);
-    const bool contiguous = sweep.target_step == 1 && sweep.source_step == 1;
-    for (Index step = 0; step < steps;) {
-      const Index time = sweep.source_start + step * sweep.source_step;
-      const auto taps_before = [&](Index bound) {
-        return std::min(divide_up(std::max<Index>(bound - time, 0), sweep.tap_spacing), sweep.taps);
-      };
-      const Index first_tap = taps_before(0);
-      const Index used = taps_before(sweep.source.length) - first_tap;
-      Index count = 1;
-      if (used > 0 && used == sweep.taps) {
-        const Index room = sweep.source.length - 1 - time - (used - 1) * sweep.tap_spacing;
-        count = std::min(room / sweep.source_step + 1, steps - step);
+  template <Real T>
+  static void run(const Sweep& sweep, Operands<T> at, Index batch, Scratch<T>& scratch) {
+    sweep.plan(at.input, batch, lanes_to_multiply<T>(sweep.source.channels * sweep.taps), scratch,
+               [&](const T* source) {
+                 at.input = source;
+                 multiply(scratch.product, at, scratch.threads);
+               });
+  }
+
+  /// For a few windows, a phase's times are computed side by side and then put in their places.
+  template <Real T>
+  static void run_and_interleave(const Sweep& sweep, const Operands<T>& at, Index batch, Scratch<T>& scratch) {
+    Sweep dense = sweep;
+    dense.target.length = sweep.steps;
+    dense.target_start = 0;
+    dense.target_step = 1;
+    T* from = scratch.output.reserve(dense.target.size() * batch);
+    run<T>(dense, {at.weight, at.input, from}, batch, scratch);
+    for (Index channel = 0; channel < sweep.target.channels; ++channel) {
+      for (Index step = 0; step < sweep.steps; ++step) {
+        T* to = at.output + (channel * sweep.target.length + sweep.target_start + step * sweep.target_step) * batch;
+        for (Index window = 0; window < batch; ++window) to[window] = *from++ + (at.add ? to[window] : 0);
       }
-      work(Product{.rows = sweep.target.channels,
-                   .output_stride = sweep.target.length * batch,
-                   .weight_stride = sweep.weight_per_target,
-                   .outer = {sweep.source.channels, sweep.source.length * batch, sweep.weight_per_source},
-                   .inner = {used, sweep.tap_spacing * batch, sweep.weight_per_tap},
-                   .width = contiguous ? count * batch : batch,
-                   .runs = contiguous ? 1 : count,
-                   .output_step = sweep.target_step * batch,
-                   .input_step = sweep.source_step * batch},
-           Offsets{.weight = used > 0 ? sweep.weight_start + first_tap * sweep.weight_per_tap : 0,
-                   .source = used > 0 ? (time + first_tap * sweep.tap_spacing) * batch : 0,
-                   .target = (sweep.target_start + step * sweep.target_step) * batch});
-      step += count;
     }
   }
 };

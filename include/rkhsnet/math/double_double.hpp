@@ -16,6 +16,8 @@ struct DoubleDouble {
   double high = 0;
   double low = 0;
 
+  explicit operator double() const { return high; }
+
   /// a + b, exactly.
   static DoubleDouble sum(double a, double b) {
     const double high = a + b;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 
 #include "rkhsnet/core/shape.hpp"
 #include "rkhsnet/math/simd.hpp"
@@ -9,124 +10,166 @@
 namespace rkhsnet::detail {
 
 /// The loops of 1-D pooling on [channel][time][batch] arrays. Samples after the last whole pool are dropped.
-class Pooling {
- public:
-  /// A stride of 0 means the pool's size.
-  Pooling(Shape input, Index size, Index stride) : input_(input), size_(size), stride_(stride == 0 ? size : stride) {
-    require_count("size", size);
-    require_count("stride", stride, 0);
-    require(size <= input.length, "it needs an input of at least ", Shape{input.channels, size});
-    require(size <= Index{1} << 24, "a pool may span at most 2^24 samples");  // Places are held as floats.
-  }
+struct Pooling {
+  static constexpr Index most_size = Index{1} << 24;  ///< Places are held as floats.
 
-  [[nodiscard]] Shape output() const { return {input_.channels, (input_.length - size_) / stride_ + 1}; }
+  Index length = 1;
+  Index size = 1;
+  Index stride = 1;
+  bool rectify = false;  ///< A maximum is at least 0, as with a ReLU before or after.
+  Index pools = (length - size) / stride + 1;
+  Index output_length = pools;  ///< More, where these pools are a part of each channel of the output.
 
-  /// `places`, shaped like y, receives where in its pool each maximum lay: the first, on a tie.
+  /// `places`, shaped like y, receives where in its pool each maximum lay: the first on a tie, and -1 if rectified.
   template <Real T>
-  void maximum(const T* x, T* y, T* places, Index batch) const {
-    for_each_pool(batch, [&](Index from, Index to) {
-      // Each maximum waits for the one before it, so several registers go side by side.
-      constexpr Index wide = 4 * Pack<T>::size;
-      const Index whole = batch - batch % wide;
-      for (Index lane = 0; lane < whole; lane += wide) {
-        maximum_tile<Pack<T>, 4>(x + from + lane, y + to + lane, places + to + lane, batch);
-      }
-      for_each_pack<T>(batch - whole, [&]<class P>(Index rest) {
-        const Index lane = whole + rest;
-        maximum_tile<P, 1>(x + from + lane, y + to + lane, places + to + lane, batch);
-      });
-    });
-  }
-
-  template <Real T>
-  void maximum_gradient(const T* dy, const T* places, T* dx, Index batch) const {
-    spread(dx, batch, [&](Index from, Index to) {
-      for (Index lane = 0; lane < batch; ++lane) {
-        dx[from + static_cast<Index>(places[to + lane]) * batch + lane] += dy[to + lane];
+  void maximum(const T* x, T* y, T* places, Index channels, Index batch) const {
+    using P = Pack<T>;
+    for_each_row(channels, batch, [&](Index count, Index from, Index to) {
+      if (batch < P::size) return gather_maxima(x + from, y + to, places + to, count, batch);
+      for (Index pool = 0; pool < count; ++pool, from += stride * batch, to += batch) {
+        const auto tile = [&]<std::size_t packs>(Index first) {
+          find_maxima<P, packs>(
+              [at = x + from + first, batch](Index step, Index lane) { return P::load(at + step * batch + lane); },
+              [y, places, at = to + first](Index lane, P best, P place) {
+                best.store(y + at + lane);
+                place.store(places + at + lane);
+              });
+        };
+        // Each maximum waits for the one before it, so several registers go side by side.
+        Index lane = 0;
+        for (; lane + 4 * P::size <= batch; lane += 4 * P::size) tile.template operator()<4>(lane);
+        for (; lane < batch; lane += P::size) tile.template operator()<1>(std::min(lane, batch - P::size));
       }
     });
   }
 
   template <Real T>
-  void average(const T* x, T* y, Index batch) const {
-    for_each_pool(batch, [&](Index from, Index to) {
-      for_each_pack<T>(batch, [&]<class P>(Index lane) {
-        P sum = P::all(0);
-        for (Index place = 0; place < size_; ++place) sum = sum + P::load(x + from + place * batch + lane);
-        (sum / P::all(static_cast<T>(size_))).store(y + to + lane);
-      });
-    });
-  }
-
-  template <Real T>
-  void average_gradient(const T* dy, T* dx, Index batch) const {
-    spread(dx, batch, [&](Index from, Index to) {
-      for_each_pack<T>(batch, [&]<class P>(Index lane) {
-        const P share = P::load(dy + to + lane) / P::all(static_cast<T>(size_));
-        for (Index place = 0; place < size_; ++place) {
-          T* target = dx + from + place * batch + lane;
-          (P::load(target) + share).store(target);
+  void maximum_gradient(const T* dy, const T* places, T* dx, Index channels, Index batch) const {
+    using P = Pack<T>;
+    const bool by_lane = batch < P::size || stride != size;
+    if (by_lane) std::fill_n(dx, channels * length * batch, T{0});
+    for_each_row(channels, batch, [&](Index count, Index from, Index to) {
+      if (!by_lane) std::fill_n(dx + from + count * size * batch, (length - pools * size) * batch, T{0});
+      for (Index pool = 0; pool < count; ++pool, from += stride * batch, to += batch) {
+        for (Index lane = 0; by_lane && lane < batch; ++lane) {
+          if (places[to + lane] >= 0) dx[from + static_cast<Index>(places[to + lane]) * batch + lane] += dy[to + lane];
         }
-      });
+        if (by_lane) continue;
+        Index lane = 0;
+        for (; lane + 4 * P::size <= batch; lane += 4 * P::size)
+          spread<4>(dy + to, places + to, dx + from, lane, batch);
+        for (; lane < batch; lane += P::size)
+          spread<1>(dy + to, places + to, dx + from, std::min(lane, batch - P::size), batch);
+      }
+    });
+  }
+
+  template <Real T>
+  void average(const T* x, T* y, Index channels, Index batch) const {
+    const auto mean = [this]<class P>(P sum, auto load) {
+      for (Index step = 0; step < size; ++step) sum = sum + load(step);
+      return sum / P::all(static_cast<T>(size));
+    };
+    for_each_row(channels, batch, [&](Index count, Index from, Index to) {
+      for (Index window = 0; batch < Pack<T>::size && window < batch; ++window) {
+        cover<T>(count, [&]<class P>(Index pool) {
+          const auto load = [&](Index step) {
+            return P::gather(x + from + (pool * stride + step) * batch + window, stride * batch);
+          };
+          mean(P::all(0), load).scatter(y + to + pool * batch + window, batch);
+        });
+      }
+      for (Index pool = 0; batch >= Pack<T>::size && pool < count; ++pool) {
+        cover<T>(batch, [&]<class P>(Index lane) {
+          const auto load = [&](Index step) { return P::load(x + from + (pool * stride + step) * batch + lane); };
+          mean(P::all(0), load).store(y + to + pool * batch + lane);
+        });
+      }
+    });
+  }
+
+  template <Real T>
+  void average_gradient(const T* dy, T* dx, Index channels, Index batch) const {
+    std::fill_n(dx, channels * length * batch, T{0});
+    for_each_row(channels, batch, [&](Index count, Index from, Index to) {
+      for (Index pool = 0; pool < count; ++pool, from += stride * batch, to += batch) {
+        for_each_pack<T>(batch, [=, steps = size]<class P>(Index lane) {
+          const P share = P::load(dy + to + lane) / P::all(static_cast<T>(steps));
+          for (T* target = dx + from + lane; target < dx + from + steps * batch; target += batch) {
+            (P::load(target) + share).store(target);
+          }
+        });
+      }
     });
   }
 
  private:
-  template <class P, std::size_t packs, Real T>
-  void maximum_tile(const T* x, T* y, T* places, Index batch) const {
+  /// Calls work(pools, offset in the input, offset in the output) for each row of evenly spaced pools: one channel, or
+  /// all of them if the pools leave no gap between.
+  template <class Work>
+  void for_each_row(Index channels, Index batch, const Work& work) const {
+    const Index joined = stride == size && length == pools * size && output_length == pools ? channels : 1;
+    for (Index c = 0; c < channels; c += joined) work(joined * pools, c * length * batch, c * output_length * batch);
+  }
+
+  /// For too few windows to fill a register. The lanes then hold pools of one window.
+  template <Real T>
+  void gather_maxima(const T* x, T* y, T* places, Index count, Index batch) const {
+    for (Index window = 0; window < batch; ++window) {
+      cover<T>(count, [=, own = *this]<class P>(Index pool) {
+        const T* from = x + pool * own.stride * batch + window;
+        own.find_maxima<P, 1>(
+            [&](Index step, Index /*lane*/) { return P::gather(from + step * batch, own.stride * batch); },
+            [&](Index /*lane*/, P best, P place) {
+              best.scatter(y + pool * batch + window, batch);
+              place.scatter(places + pool * batch + window, batch);
+            });
+      });
+    }
+  }
+
+  template <class P, std::size_t packs, class Load, class Store>
+  EIGEN_ALWAYS_INLINE void find_maxima(Load load, Store store) const {
     struct Running {
       P best, place, poison;
     };
     std::array<Running, packs> running;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
     const auto lane_of = [](std::size_t pack) { return static_cast<Index>(pack) * P::size; };
     const P zero = P::all(0);
+    const Running start{P::all(rectify ? 0 : std::numeric_limits<typename P::Scalar>::lowest()),
+                        P::all(rectify ? -1 : 0), zero};
 #pragma GCC unroll 4
-    for (std::size_t pack = 0; pack < packs; ++pack) running[pack] = {P::load(x + lane_of(pack)), zero, zero};
-    P place = zero;
-    for (Index step = 1; step < size_; ++step) {
-      place = place + P::all(1);
+    for (std::size_t pack = 0; pack < packs; ++pack) running[pack] = start;
+    P here = zero;
+    for (Index step = 0; step < size; ++step, here = here + P::all(1)) {
 #pragma GCC unroll 4
       for (std::size_t pack = 0; pack < packs; ++pack) {
-        const P value = P::load(x + step * batch + lane_of(pack));
+        const P value = load(step, lane_of(pack));
         Running& state = running[pack];
-        // A comparison would drop a NaN and hide it from the caller. 0 · value keeps it.
-        state = {if_less(state.best, value, value, state.best), if_less(state.best, value, place, state.place),
-                 multiply_add(zero, value, state.poison)};
+        // A comparison would drop a NaN and hide it from the caller. A sum keeps it.
+        state = {max(state.best, value), if_less(state.best, value, here, state.place), state.poison + value};
       }
     }
 #pragma GCC unroll 4
     for (std::size_t pack = 0; pack < packs; ++pack) {
-      (running[pack].best + running[pack].poison).store(y + lane_of(pack));
-      running[pack].place.store(places + lane_of(pack));
+      store(lane_of(pack), multiply_add(zero, running[pack].poison, running[pack].best), running[pack].place);
     }
   }
 
-  /// Calls work(offset of the pool in the input, offset of its result in the output).
-  template <class Work>
-  void for_each_pool(Index batch, Work work) const {
-    const Index pools = output().length;
-    for (Index channel = 0; channel < input_.channels; ++channel) {
-      for (Index pool = 0; pool < pools; ++pool) {
-        work((channel * input_.length + pool * stride_) * batch, (channel * pools + pool) * batch);
-      }
+  /// Writes one pool of dx, for some registers of windows.
+  template <std::size_t packs, Real T>
+  EIGEN_ALWAYS_INLINE void spread(const T* dy, const T* places, T* dx, Index lane, Index batch) const {
+    using P = Pack<T>;
+    const auto lane_of = [lane](std::size_t pack) { return lane + static_cast<Index>(pack) * P::size; };
+    const auto gradient = P::template hold<packs>([&](std::size_t pack) { return dy + lane_of(pack); });
+    const auto place = P::template hold<packs>([&](std::size_t pack) { return places + lane_of(pack); });
+    P here = P::all(0);
+    for (const T* end = dx + size * batch; dx != end; dx += batch, here = here + P::all(1)) {
+#pragma GCC unroll 4
+      for (std::size_t pack = 0; pack < packs; ++pack)
+        zero_unless_equal(place[pack], here, gradient[pack]).store(dx + lane_of(pack));
     }
   }
-
-  /// As for_each_pool, with dx zeroed just ahead of the work that adds to it, while it is in the cache.
-  template <Real T, class Work>
-  void spread(T* dx, Index batch, Work work) const {
-    T* zeroed = dx;
-    for_each_pool(batch, [&](Index from, Index to) {
-      T* end = dx + from + size_ * batch;
-      std::fill(std::exchange(zeroed, end), end, T{0});
-      work(from, to);
-    });
-    std::fill(zeroed, dx + input_.size() * batch, T{0});
-  }
-
-  Shape input_;
-  Index size_;
-  Index stride_;
 };
 
 }  // namespace rkhsnet::detail

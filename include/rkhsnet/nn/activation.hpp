@@ -16,15 +16,21 @@ class Activation : public Layer<T> {
 
   [[nodiscard]] Shape output_shape(Shape input) const final { return input; }
 
-  void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& /*context*/) const final {
-    for_each_pack<T>(x.size(),
-                     [x, y]<class P>(Index i) { Function::value(P::load(x.data() + i)).store(y.data() + i); });
+  void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const final {
+    context.threads().split(x.size(), [&](Index begin, Index end) {
+      for_each_pack<T>(end - begin, [from = x.data() + begin, to = y.data() + begin]<class P>(Index i) {
+        Function::value(P::load(from + i)).store(to + i);
+      });
+    });
   }
 
   void backward(ConstBatch<T> /*x*/, ConstBatch<T> y, ConstBatch<T> dy, Batch<T> dx,
-                const BackwardContext<T>& /*context*/) const final {
-    for_each_pack<T>(y.size(), [y, dy, dx]<class P>(Index i) {
-      Function::gradient(P::load(y.data() + i), P::load(dy.data() + i)).store(dx.data() + i);
+                const BackwardContext<T>& context) const final {
+    context.threads().split(y.size(), [&](Index begin, Index end) {
+      for_each_pack<T>(end - begin,
+                       [value = y.data() + begin, from = dy.data() + begin, to = dx.data() + begin]<class P>(Index i) {
+                         Function::gradient(P::load(value + i), P::load(from + i)).store(to + i);
+                       });
     });
   }
 };

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cassert>
 #include <span>
 #include <type_traits>
 
 #include "rkhsnet/core/shape.hpp"
+#include "rkhsnet/core/threads.hpp"
 #include "rkhsnet/math/array.hpp"
 
 namespace rkhsnet {
@@ -58,6 +60,21 @@ using Batch = BatchView<T>;
 
 template <Real T>
 using ConstBatch = BatchView<const T>;
+
+/// How many channels for_channels takes at once: enough to repay a call, and few enough for the first-level cache.
+template <class Value>
+Index channels_at_once(BatchView<Value> x) {
+  return std::clamp<Index>(2048 / (x.shape().length * x.batch()), 1, x.shape().channels);
+}
+
+/// Covers the channels with calls of work(first, count, thread), on several threads if the batch is large.
+template <class Value, class Work>
+void for_channels(BatchView<Value> x, Threads& threads, const Work& work) {
+  const Index count = channels_at_once(x);
+  threads.run(divide_up(x.shape().channels, count), x.size() * Threads::cost_of_value, [&](Index job, Index thread) {
+    work(job * count, std::min(count, x.shape().channels - job * count), thread);
+  });
+}
 
 /// Calls work(window, channel) for each signal of a batch. Its samples start at &x(window, channel), x.batch() apart.
 template <class Value, class Work>

@@ -63,7 +63,9 @@ class Chain {
     step.end_parameter = assembly.parameters.ids().size();
     assembly.layers[index].output = step.output;
     assembly.layers[index].layer = step.layer;
+    step.head = size();
     steps_.push_back(std::move(step));
+    extend_tail();
   }
 
   [[nodiscard]] std::size_t size() const { return steps_.size(); }
@@ -81,14 +83,16 @@ class Chain {
     state.range = {range.first, std::min(range.last, size())};
     state.outputs.resize(size());
     state.layers.resize(size());
-    for (std::size_t i = range.first; i < state.range.last; ++i) {
+    for (std::size_t i = range.first; i < state.range.last; i = last_of(i, state) + 1) {
       const Step& step = steps_[i];
-      const Batch<T> y(state.outputs[i].reserve(step.output.size() * x.batch()), step.output, x.batch());
+      const std::size_t last = last_of(i, state);
+      const Shape shape = steps_[last].output;
+      const Batch<T> y(state.outputs[last].reserve(shape.size() * x.batch()), shape, x.batch());
       within(step.name, [&] {
         if (pass.writable && step.any_parameter(*pass.parameters, &Parameter::awaits_data)) {
           step.layer->calibrate(x, *pass.writable);
         }
-        step.layer->forward(x, y, Context<T>(pass, state.layers[i]));
+        step.layer->forward(x, y, Context<T>(pass, state.layers[i], last > i ? &step.tail : nullptr));
       });
       x = y;
     }
@@ -104,11 +108,14 @@ class Chain {
            !steps_[first].any_parameter(*pass.parameters, learns)) {
       ++first;
     }
-    for (std::size_t i = state.range.last; i-- > first;) {
+    for (std::size_t i = state.range.last, turn = 0; i-- > first; ++turn) {
+      const std::size_t last = i;
+      if (steps_[last].head >= first && last_of(steps_[last].head, state) == last) i = steps_[last].head;
       const ConstBatch<T> input = i == state.range.first ? x : output_of(i - 1, state, x.batch());
-      const Batch<T> dx(state.gradients[i % 2].reserve(input.size()), input.shape(), x.batch());
-      steps_[i].layer->backward(input, output_of(i, state, x.batch()), dy, dx,
-                                BackwardContext<T>(pass, state.layers[i], needs_input_gradient || i > first));
+      const Batch<T> dx(state.gradients[turn % 2].reserve(input.size()), input.shape(), x.batch());
+      steps_[i].layer->backward(input, output_of(last, state, x.batch()), dy, dx,
+                                BackwardContext<T>(pass, state.layers[i], last > i ? &steps_[i].tail : nullptr,
+                                                   needs_input_gradient || i > first));
       dy = dx;
     }
     return dy;
@@ -123,8 +130,9 @@ class Chain {
 
   /// The name of the first layer whose last output held NaN or infinity.
   [[nodiscard]] std::optional<std::string> first_non_finite(const State& state, Index batch) const {
-    for (std::size_t i = state.range.first; i < state.range.last; ++i) {
-      if (!output_of(i, state, batch).array().allFinite()) return steps_[i].name;
+    for (std::size_t i = state.range.first; i < state.range.last; i = last_of(i, state) + 1) {
+      const ConstBatch<T> y = output_of(last_of(i, state), state, batch);
+      if (!all_finite(y.data(), y.size())) return steps_[i].name;
     }
     return std::nullopt;
   }
@@ -136,6 +144,9 @@ class Chain {
     Shape output{};
     std::size_t first_parameter = 0;  ///< The range includes the parameters of the layer's own chains.
     std::size_t end_parameter = 0;
+    std::size_t head = 0;  ///< The position of the layer whose tail it is part of, or else its own.
+    std::size_t tail_layers = 0;
+    Tail tail{};
 
     template <class Test>
     [[nodiscard]] bool any_parameter(const Parameters<T>& parameters, Test test) const {
@@ -143,6 +154,23 @@ class Chain {
                                  [&](ParameterId id) { return std::invoke(test, parameters[id]); });
     }
   };
+
+  /// Makes the newest layer part of an earlier one's tail, if it can be.
+  void extend_tail() {
+    const std::optional<Tail> part = steps_.back().layer->as_tail();
+    if (!part || size() < 2) return;
+    const std::size_t position = steps_[size() - 2].head;
+    Step& head = steps_[position];
+    if (!head.layer->takes_tail() || head.tail.then(*part).pool > Pooling::most_size) return;
+    head.tail = head.tail.then(*part);
+    ++head.tail_layers;
+    steps_.back().head = position;
+  }
+
+  /// The last layer that runs together with layer i. A range that ends within a tail runs it layer by layer.
+  [[nodiscard]] std::size_t last_of(std::size_t i, const State& state) const {
+    return i + steps_[i].tail_layers < state.range.last ? i + steps_[i].tail_layers : i;
+  }
 
   [[nodiscard]] ConstBatch<T> output_of(std::size_t i, const State& state, Index batch) const {
     return {state.outputs[i].data(), steps_[i].output, batch};

@@ -9,6 +9,8 @@
 #include "rkhsnet/core/parameters.hpp"
 #include "rkhsnet/core/random.hpp"
 #include "rkhsnet/math/array.hpp"
+#include "rkhsnet/math/scratch.hpp"
+#include "rkhsnet/nn/tail.hpp"
 
 namespace rkhsnet {
 
@@ -37,6 +39,7 @@ struct Pass {
   Mode mode = Mode::inference;
   const Facts<T>* facts = nullptr;
   Random* random = nullptr;
+  Scratch<T>* scratch = nullptr;
 };
 
 }  // namespace detail
@@ -45,7 +48,8 @@ struct Pass {
 template <Real T>
 class Context {
  public:
-  Context(const detail::Pass<T>& pass, std::any& state) : pass_(pass), state_(&state) {}
+  Context(const detail::Pass<T>& pass, std::any& state, const detail::Tail* tail)
+      : pass_(pass), state_(&state), tail_(tail) {}
 
   [[nodiscard]] bool training() const { return pass_.mode == Mode::training; }
   [[nodiscard]] const Parameters<T>& parameters() const { return *pass_.parameters; }
@@ -53,6 +57,13 @@ class Context {
 
   /// The workspace's generator.
   [[nodiscard]] Random& random() const { return *pass_.random; }
+
+  /// The workspace's threads.
+  [[nodiscard]] Threads& threads() const { return scratch().threads; }
+
+  /// For the library's own layers. The tail is null unless the layer is to apply one: see Layer::takes_tail.
+  [[nodiscard]] detail::Scratch<T>& scratch() const { return *pass_.scratch; }
+  [[nodiscard]] const detail::Tail* tail() const { return tail_; }
 
   /// One value for each window. Throws if the batch does not carry this fact.
   [[nodiscard]] std::span<const T> fact(std::string_view name) const {
@@ -78,13 +89,14 @@ class Context {
 
   detail::Pass<T> pass_;
   std::any* state_;
+  const detail::Tail* tail_;
 };
 
 template <Real T>
 class BackwardContext : public Context<T> {
  public:
-  BackwardContext(const detail::Pass<T>& pass, std::any& state, bool needs_input_gradient)
-      : Context<T>(pass, state), needs_input_gradient_(needs_input_gradient) {}
+  BackwardContext(const detail::Pass<T>& pass, std::any& state, const detail::Tail* tail, bool needs_input_gradient)
+      : Context<T>(pass, state, tail), needs_input_gradient_(needs_input_gradient) {}
 
   /// Add to these. The network sets them to zero before each backward pass.
   [[nodiscard]] ArrayView<T> gradients(ParameterId id) const { return as_array(this->writable().gradients(id)); }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "rkhsnet/nn/batch.hpp"
 #include "rkhsnet/nn/context.hpp"
 
@@ -39,6 +41,11 @@ class Layer {
 
   /// Gives the parameters that await data their first values, from a sample x of this layer's training input.
   virtual void calibrate(ConstBatch<T> /*x*/, Parameters<T>& /*parameters*/) const {}
+
+  /// The library's own layers fuse through these two. Where layers that are a tail follow one that takes a tail, that
+  /// one finds them in its context, and its y and dy are then those of the last of them.
+  [[nodiscard]] virtual std::optional<detail::Tail> as_tail() const { return std::nullopt; }
+  [[nodiscard]] virtual bool takes_tail() const { return false; }
 };
 
 }  // namespace rkhsnet

@@ -53,11 +53,14 @@ double mean_squared_error(const Tensor<T>& output, const Tensor<T>& target, Tens
   require(output.batch() == target.batch() && output.size() == target.size(), "the output is ", output.batch(), " of ",
           output.shape(), ", but the target is ", target.batch(), " of ", target.shape());
   gradient.resize(output.batch(), output.shape());
-  auto difference = as_array(gradient.values());
-  difference = as_array(output.values()) - as_array(target.values());
-  const double loss = difference.template cast<double>().square().sum() / static_cast<double>(output.size());
-  difference *= 2 / static_cast<T>(output.size());
-  return loss;
+  const T factor = 2 / static_cast<T>(output.size());
+  const double sum =
+      sum_over<T>(output.size(), [=, y = output.data(), t = target.data(), dy = gradient.data()]<class P>(Index i) {
+        const P difference = P::load(y + i) - P::load(t + i);
+        (difference * P::all(factor)).store(dy + i);
+        return difference * difference;
+      });
+  return sum / static_cast<double>(output.size());
 }
 
 }  // namespace rkhsnet

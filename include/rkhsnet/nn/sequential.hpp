@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "rkhsnet/math/transpose.hpp"
 #include "rkhsnet/nn/workspace.hpp"
 
 namespace rkhsnet {
@@ -99,11 +100,12 @@ class Sequential {
     const Shape shape = workspace.output_.shape();
     require(output_gradient.shape() == shape && output_gradient.batch() == batch, "the output is ", batch, " of ",
             shape, ", but its gradient is ", output_gradient.batch(), " of ", output_gradient.shape());
-    std::ranges::fill(parameters().gradients(), T{0});
+    Threads& threads = workspace.threads();
+    clear_gradients(threads);
     const ConstBatch<T> dx =
-        chain_.backward(input_in(workspace), to_batch(output_gradient, workspace.output_gradient_), workspace.chain_,
-                        pass_in(workspace, &parameters()), input_gradient != nullptr);
-    if (input_gradient) to_tensor(dx, *input_gradient);
+        chain_.backward(input_in(workspace), to_batch(output_gradient, workspace.output_gradient_, threads),
+                        workspace.chain_, pass_in(workspace, &parameters()), input_gradient != nullptr);
+    if (input_gradient) to_tensor(dx, *input_gradient, threads);
   }
 
   /// Whether any parameter is still to be taken from data.
@@ -112,8 +114,8 @@ class Sequential {
   }
 
   /// Takes those parameters from a sample of the training windows. `fit` calls this; a loop of your own should too.
-  void calibrate(const Tensor<T>& sample, const Facts<T>& facts = {}, LayerRange range = {}) {
-    Workspace<T> workspace;
+  void calibrate(const Tensor<T>& sample, const Facts<T>& facts = {}, LayerRange range = {}, Index threads = 1) {
+    Workspace<T> workspace(0, threads);
     range.last = std::max(range.first, std::min(range.last, chain_.calibration_depth(parameters())));
     run(sample, workspace, Mode::inference, facts, range, &parameters());
   }
@@ -122,7 +124,7 @@ class Sequential {
   [[nodiscard]] std::optional<std::string> first_non_finite(const Workspace<T>& workspace) const {
     if (!holds_pass(workspace)) return std::nullopt;
     const Index batch = workspace.output_.batch();
-    if (!input_in(workspace).array().allFinite()) return "the input";
+    if (!all_finite(input_in(workspace).data(), input_in(workspace).size())) return "the input";
     return chain_.first_non_finite(workspace.chain_, batch);
   }
 
@@ -141,10 +143,21 @@ class Sequential {
     workspace.network_ = nullptr;
     workspace.mode_ = mode;
     workspace.facts_ = facts;
-    const ConstBatch<T> x = to_batch(input, workspace.input_);
-    to_tensor(chain_.forward(x, workspace.chain_, pass_in(workspace, calibrated), range), workspace.output_);
+    const ConstBatch<T> x = to_batch(input, workspace.input_, workspace.threads());
+    to_tensor(chain_.forward(x, workspace.chain_, pass_in(workspace, calibrated), range), workspace.output_,
+              workspace.threads());
     workspace.network_ = this;
     return workspace.output_;
+  }
+
+  /// A statistic has no gradient to clear, and may be as large as all the rest, as a Gram row's centres are.
+  void clear_gradients(Threads& threads) {
+    for (const ParameterId id : parameters().ids()) {
+      if (parameters()[id].statistic) continue;
+      const std::span<T> gradients = parameters().gradients(id);
+      threads.split(std::ssize(gradients),
+                    [&](Index begin, Index end) { std::fill(gradients.data() + begin, gradients.data() + end, T{0}); });
+    }
   }
 
   [[nodiscard]] bool holds_pass(const Workspace<T>& workspace) const {
@@ -156,17 +169,17 @@ class Sequential {
   }
 
   detail::Pass<T> pass_in(Workspace<T>& workspace, Parameters<T>* writable) const {
-    return {&parameters(), writable, workspace.mode_, &workspace.facts_, &workspace.random_};
+    return {&parameters(), writable, workspace.mode_, &workspace.facts_, &workspace.random_, &workspace.scratch_};
   }
 
-  static ConstBatch<T> to_batch(const Tensor<T>& tensor, Buffer<T>& buffer) {
-    transpose(tensor.data(), tensor.batch(), tensor.shape().size(), buffer.reserve(tensor.size()));
+  static ConstBatch<T> to_batch(const Tensor<T>& tensor, Buffer<T>& buffer, Threads& threads) {
+    detail::transpose(tensor.data(), tensor.batch(), tensor.shape().size(), buffer.reserve(tensor.size()), threads);
     return {buffer.data(), tensor.shape(), tensor.batch()};
   }
 
-  static void to_tensor(ConstBatch<T> batch, Tensor<T>& tensor) {
+  static void to_tensor(ConstBatch<T> batch, Tensor<T>& tensor, Threads& threads) {
     tensor.resize(batch.batch(), batch.shape());
-    transpose(batch.data(), batch.shape().size(), batch.batch(), tensor.data());
+    detail::transpose(batch.data(), batch.shape().size(), batch.batch(), tensor.data(), threads);
   }
 
   detail::Chain<T> chain_;

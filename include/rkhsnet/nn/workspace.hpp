@@ -15,15 +15,18 @@ class Sequential;
 template <Real T>
 class Workspace {
  public:
-  /// The seed is for dropout and other random layers.
-  explicit Workspace(std::uint64_t seed = 0) : random_(seed) {}
+  /// The seed is for dropout and other random layers. Large layers share their work among the threads, whose number
+  /// never changes a result.
+  explicit Workspace(std::uint64_t seed = 0, Index threads = 1) : random_(seed), scratch_{Threads(threads)} {}
 
   [[nodiscard]] Random& random() { return random_; }
+  [[nodiscard]] Threads& threads() { return scratch_.threads; }
 
  private:
   friend class Sequential<T>;
 
   Random random_;
+  detail::Scratch<T> scratch_;
   const Sequential<T>* network_ = nullptr;  // Whose forward pass finished here last.
   Mode mode_ = Mode::inference;
   Facts<T> facts_;

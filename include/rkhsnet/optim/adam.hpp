@@ -1,9 +1,9 @@
 #pragma once
 
-#include <Eigen/Core>
 #include <cmath>
 #include <vector>
 
+#include "rkhsnet/math/simd.hpp"
 #include "rkhsnet/optim/optimizer.hpp"
 
 namespace rkhsnet {
@@ -39,27 +39,31 @@ class Adam final : public Optimizer<T> {
     steps_.resize(parameters.ids().size());
   }
 
-  void update(Parameters<T>& parameters, ParameterId id, double rate) override {
-    const std::span<T> values = parameters.values(id);
-    const std::span<const T> gradients = parameters.gradients(id);
-    const std::span<T> mean = parameters.slice(std::span<T>(mean_), id);
-    const std::span<T> square = parameters.slice(std::span<T>(square_), id);
-    const auto beta1 = static_cast<T>(options_.beta1);
-    const auto beta2 = static_cast<T>(options_.beta2);
-    const auto gain1 = static_cast<T>(1 - options_.beta1);
-    const auto gain2 = static_cast<T>(1 - options_.beta2);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      mean[i] = this->flush(beta1 * mean[i] + gain1 * gradients[i]);
-      square[i] = this->flush(beta2 * square[i] + gain2 * gradients[i] * gradients[i]);
-    }
-
+  /// One pass over the values, gradients and moments.
+  void update(Parameters<T>& parameters, ParameterId id, double rate, Threads& threads) override {
     const double step = ++steps_[static_cast<std::size_t>(id)];
     const double root = std::sqrt(1 - std::pow(options_.beta2, step));
     const auto size = static_cast<T>(rate * root / (1 - std::pow(options_.beta1, step)));
     const auto keep = static_cast<T>(parameters[id].decays ? 1 - rate * options_.weight_decay : 1);
-    const auto array = [](std::span<T> span) { return Eigen::Map<Eigen::ArrayX<T>>(span.data(), std::ssize(span)); };
-    array(values) =
-        keep * array(values) - size * array(mean) / (array(square).sqrt() + static_cast<T>(options_.epsilon * root));
+    const auto epsilon = static_cast<T>(options_.epsilon * root);
+    const auto beta1 = static_cast<T>(options_.beta1);
+    const auto beta2 = static_cast<T>(options_.beta2);
+    const auto gain1 = static_cast<T>(1 - options_.beta1);
+    const auto gain2 = static_cast<T>(1 - options_.beta2);
+    threads.split(std::ssize(parameters.values(id)), [&](Index begin, Index end) {
+      T* values = parameters.values(id).data() + begin;
+      const T* gradients = parameters.gradients(id).data() + begin;
+      T* means = parameters.slice(std::span<T>(mean_), id).data() + begin;
+      T* squares = parameters.slice(std::span<T>(square_), id).data() + begin;
+      for_each_pack<T>(end - begin, [=]<class P>(Index i) {
+        const P g = P::load(gradients + i);
+        const P mean = flushed(multiply_add(P::all(beta1), P::load(means + i), P::all(gain1) * g));
+        const P square = flushed(multiply_add(P::all(beta2), P::load(squares + i), P::all(gain2) * g * g));
+        mean.store(means + i);
+        square.store(squares + i);
+        (P::all(keep) * P::load(values + i) - P::all(size) * mean / (sqrt(square) + P::all(epsilon))).store(values + i);
+      });
+    });
   }
 
   AdamOptions options_;

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "rkhsnet/core/parameters.hpp"
+#include "rkhsnet/core/threads.hpp"
 
 namespace rkhsnet {
 
@@ -18,6 +19,12 @@ class Optimizer {
 
   /// Moves every trainable parameter by its gradient.
   void step(Parameters<T>& parameters) {
+    Threads alone;
+    step(parameters, alone);
+  }
+
+  /// The same, with large parameters shared among threads, such as a workspace's.
+  void step(Parameters<T>& parameters, Threads& threads) {
     begin_step(parameters);
     for (const ParameterId id : parameters.ids()) {
       Parameter& parameter = parameters[id];
@@ -33,7 +40,7 @@ class Optimizer {
         }
         lower = -std::numeric_limits<T>::infinity();
       }
-      update(parameters, id, learning_rate_ * parameter.rate_multiplier);
+      update(parameters, id, learning_rate_ * parameter.rate_multiplier, threads);
       if (std::isfinite(lower) || std::isfinite(upper)) {
         for (T& value : values) value = std::clamp(value, lower, upper);
       }
@@ -56,10 +63,7 @@ class Optimizer {
   Optimizer& operator=(Optimizer&&) noexcept = default;
 
   virtual void begin_step(const Parameters<T>& parameters) = 0;
-  virtual void update(Parameters<T>& parameters, ParameterId id, double rate) = 0;
-
-  /// A moment that gets no gradient decays into the subnormal numbers, where arithmetic is tens of times slower.
-  static T flush(T moment) { return std::abs(moment) < std::numeric_limits<T>::min() * T{1e6} ? T{0} : moment; }
+  virtual void update(Parameters<T>& parameters, ParameterId id, double rate, Threads& threads) = 0;
 
  private:
   double learning_rate_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "rkhsnet/math/simd.hpp"
 #include "rkhsnet/optim/optimizer.hpp"
 
 namespace rkhsnet {
@@ -26,16 +27,22 @@ class Sgd final : public Optimizer<T> {
  private:
   void begin_step(const Parameters<T>& parameters) override { velocity_.resize(parameters.values().size()); }
 
-  void update(Parameters<T>& parameters, ParameterId id, double rate) override {
-    const std::span<T> values = parameters.values(id);
-    const std::span<const T> gradients = parameters.gradients(id);
-    const std::span<T> velocity = parameters.slice(std::span<T>(velocity_), id);
+  void update(Parameters<T>& parameters, ParameterId id, double rate, Threads& threads) override {
     const auto momentum = static_cast<T>(options_.momentum);
     const auto decay = static_cast<T>(parameters[id].decays ? options_.weight_decay : 0);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      velocity[i] = this->flush(momentum * velocity[i] + gradients[i] + decay * values[i]);
-      values[i] -= static_cast<T>(rate) * velocity[i];
-    }
+    const auto size = static_cast<T>(rate);
+    threads.split(std::ssize(parameters.values(id)), [&](Index begin, Index end) {
+      T* values = parameters.values(id).data() + begin;
+      const T* gradients = parameters.gradients(id).data() + begin;
+      T* velocities = parameters.slice(std::span<T>(velocity_), id).data() + begin;
+      for_each_pack<T>(end - begin, [=]<class P>(Index i) {
+        const P value = P::load(values + i);
+        const P velocity =
+            flushed(P::all(momentum) * P::load(velocities + i) + P::load(gradients + i) + P::all(decay) * value);
+        velocity.store(velocities + i);
+        (value - P::all(size) * velocity).store(values + i);
+      });
+    });
   }
 
   SgdOptions options_;

@@ -2,25 +2,37 @@
 
 #include <algorithm>
 #include <cmath>
+#include <type_traits>
 #include <vector>
 
 #include "rkhsnet/core/buffer.hpp"
+#include "rkhsnet/math/double_double.hpp"
 #include "rkhsnet/rkhs/gaussian_kernel.hpp"
 
 namespace rkhsnet::detail {
 
 /// K + λI = L D Lᵀ by Schur's algorithm, for a Toeplitz K that is banded to working precision.
 ///
-/// The condition number reaches 4e12 at the floor of λ, so the recursion runs in double-double, and only its results
-/// are rounded to double. The columns of L converge, and only those before that point are computed and stored. So the
+/// The condition number reaches 4e12 at the floor of λ, so the recursion runs with twice the digits of W, and only its
+/// results are rounded to W. The columns of L converge, and only those up to that point are computed and stored. So the
 /// cost does not grow with the signal's length.
+template <Real W>
 class BandedFactor {
  public:
+  /// The zeros after each column, and the most rows that a solver may read at once.
+  static constexpr Index spare = 8;
+
   /// With d the pivot: residual = λ/d and smooth = 1 - λ/d. Each has a recurrence of its own, since subtracting one
   /// from 1 would lose the other at an extreme λ.
   struct Shares {
-    double residual;
-    double smooth;
+    W residual;
+    W smooth;
+  };
+
+  /// The entries of L beside a diagonal one: that at distance j lies at first[(j - 1)·step].
+  struct Line {
+    const W* first;
+    Index step;
   };
 
   /// `tolerance` is the relative error allowed in the smoother's output.
@@ -29,57 +41,69 @@ class BandedFactor {
     width_ = std::min(kernel.half_width(epsilon), length - 1);
     const std::size_t width = to_size(width_);
     u_.resize(width + 1);
-    kernel.fill_lags(u_);
+    kernel.fill_lags(std::span(u_));
     v_.assign(width + 2, {});
     std::copy(u_.begin() + 1, u_.end(), v_.begin() + 1);
-    DoubleDouble pivot_less_lambda = u_[0];
-    u_[0] = u_[0] + DoubleDouble{lambda};
+    Wide pivot_less_lambda = u_[0];
+    u_[0] = u_[0] + Wide{lambda};
 
+    const auto rounded = [](Wide value) { return static_cast<W>(static_cast<double>(value)); };
     for (last_ = 0;; ++last_) {
-      const DoubleDouble inverse = DoubleDouble{1} / u_[0];
-      shares_.reserve(last_ + 1)[last_] = {(DoubleDouble{lambda} * inverse).high, (pivot_less_lambda * inverse).high};
-      double* column = columns_.reserve((last_ + 1) * stride()) + last_ * stride();
+      const Wide inverse = Wide{1} / u_[0];
+      shares_.reserve(last_ + 1)[last_] = {rounded(Wide{lambda} * inverse), rounded(pivot_less_lambda * inverse)};
+      W* column = columns_.reserve((last_ + 2) * stride()) + (last_ + 1) * stride();
       double remainder = 0;
       for (std::size_t j = 1; j <= width; ++j) {
-        column[j - 1] = (u_[j] * inverse).high;
-        remainder += std::abs(v_[j].high);
+        column[j - 1] = rounded(u_[j] * inverse);
+        remainder += std::abs(static_cast<double>(v_[j]));
       }
-      column[width] = 0;
-      if (last_ == length - 1 || remainder * remainder * inverse.high <= epsilon) break;
+      std::fill_n(column + width, spare, W{0});
+      if (last_ == length - 1 || remainder * remainder * static_cast<double>(inverse) <= epsilon) break;
 
-      const DoubleDouble reflection = v_[1] * inverse;
+      const Wide reflection = v_[1] * inverse;
       pivot_less_lambda = pivot_less_lambda - reflection * v_[1];
       for (std::size_t j = 0; j <= width; ++j) {
-        const DoubleDouble u = u_[j];
-        const DoubleDouble v = v_[j + 1];
+        const Wide u = u_[j];
+        const Wide v = v_[j + 1];
         u_[j] = u - reflection * v;
         v_[j] = v - reflection * u;
       }
     }
+
+    // Rows that still meet an unsettled column are read across the columns, so the settled one is repeated for them.
+    const Index columns = std::min(settled(), length) + spare;
+    W* table = columns_.reserve((columns + 1) * stride()) + stride();
+    for (Index i = last_ + 1; i < columns; ++i) std::copy_n(table + last_ * stride(), stride(), table + i * stride());
   }
 
   /// The half-width of the band.
   [[nodiscard]] Index width() const { return width_; }
 
-  /// The column that all later ones equal.
-  [[nodiscard]] Index last() const { return last_; }
+  /// The row of L that all later ones equal.
+  [[nodiscard]] Index settled() const { return last_ + width_; }
 
-  /// column(i)[j - 1] = L[i + j][i] for j = 1 to width + 1, the last being 0.
-  [[nodiscard]] const double* column(Index i) const {
-    return columns_.data() + std::clamp<Index>(i, 0, last_) * stride();
+  /// L[i + j][i]
+  [[nodiscard]] Line below(Index i) const { return {column(std::clamp<Index>(i, 0, last_)), 1}; }
+
+  /// L[i][i - j], for j <= i. `in_settled_rows` may be true only from the settled row on, and must be soon after.
+  [[nodiscard]] Line before(Index i, bool in_settled_rows) const {
+    return in_settled_rows ? below(last_) : Line{column(i - 1), 1 - stride()};
   }
 
   [[nodiscard]] Shares shares(Index i) const { return shares_.data()[std::min(i, last_)]; }
 
  private:
-  [[nodiscard]] Index stride() const { return width_ + 1; }
+  using Wide = std::conditional_t<std::is_same_v<W, float>, double, DoubleDouble>;
+
+  [[nodiscard]] Index stride() const { return width_ + spare; }
+  [[nodiscard]] const W* column(Index i) const { return columns_.data() + (i + 1) * stride(); }
 
   Index width_ = 0;
   Index last_ = 0;
-  Buffer<double> columns_;
+  Buffer<W> columns_;
   Buffer<Shares> shares_;
-  std::vector<DoubleDouble> u_;
-  std::vector<DoubleDouble> v_;
+  std::vector<Wide> u_;
+  std::vector<Wide> v_;
 };
 
 }  // namespace rkhsnet::detail

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "rkhsnet/core/error.hpp"
-#include "rkhsnet/math/double_double.hpp"
+#include "rkhsnet/core/scalar.hpp"
 
 namespace rkhsnet {
 
@@ -29,14 +29,14 @@ struct GaussianKernel {
 
   /// k(n) = q^(n²). Rounding q only changes σ in its last digit, and K stays positive definite. Rounding each k(n) to
   /// double would instead cost 1e-4 of the result at the floor of λ.
-  void fill_lags(std::span<detail::DoubleDouble> lags) const {
-    using detail::DoubleDouble;
+  template <class Number>
+  void fill_lags(std::span<Number> lags) const {
     const double exponent = -0.5 / sigma2;
-    const DoubleDouble q = sigma2 > 1 ? DoubleDouble::sum(1, std::expm1(exponent)) : DoubleDouble{std::exp(exponent)};
-    const DoubleDouble q2 = q * q;
-    DoubleDouble power{1};
-    DoubleDouble ratio = q;
-    for (DoubleDouble& lag : lags) {
+    const Number q = sigma2 > 1 ? Number{1} + Number{std::expm1(exponent)} : Number{std::exp(exponent)};
+    const Number q2 = q * q;
+    Number power{1};
+    Number ratio = q;
+    for (Number& lag : lags) {
       lag = power;
       power = power * ratio;
       ratio = ratio * q2;

@@ -23,7 +23,8 @@ class KernelGradient {
   }
 
   /// Adds one pair of residuals Rg and Rx, whose samples lie `stride` apart.
-  void add(const double* residual_g, const double* residual_x, Index stride) {
+  template <Real W>
+  void add(const W* residual_g, const double* residual_x, Index stride) {
     const auto g = transform(of_g_, residual_g, stride);
     const auto x = transform(of_x_, residual_x, stride);
     for (std::size_t bin = 0; bin < cross_.size(); ++bin) {
@@ -42,9 +43,10 @@ class KernelGradient {
   }
 
  private:
-  std::span<const std::complex<double>> transform(RealFft& fft, const double* signal, Index stride) const {
+  template <Real W>
+  std::span<const std::complex<double>> transform(RealFft& fft, const W* signal, Index stride) const {
     const std::span<double> samples = fft.input(padded_);
-    for (Index i = 0; i < length_; ++i) samples[to_size(i)] = signal[i * stride];
+    for (Index i = 0; i < length_; ++i) samples[to_size(i)] = static_cast<double>(signal[i * stride]);
     return fft.transform();
   }
 

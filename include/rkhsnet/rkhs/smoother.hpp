@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "rkhsnet/math/transpose.hpp"
 #include "rkhsnet/rkhs/banded_solver.hpp"
 
 namespace rkhsnet {
@@ -61,10 +62,14 @@ class Smoother {
   template <std::ranges::contiguous_range Signal, Real T = std::ranges::range_value_t<Signal>>
   [[nodiscard]] std::vector<T> apply(const Signal& signal) const {
     const std::span<const T> x(signal);
-    const auto bad = std::ranges::find_if(x, [](T sample) { return !std::isfinite(sample); });
-    require(bad == x.end(), "sample ", bad - x.begin(), " of the signal is not finite");
+    if (!all_finite(x.data(), std::ssize(x))) {
+      const auto bad = std::ranges::find_if(x, [](T sample) { return !std::isfinite(sample); });
+      fail("sample ", bad - x.begin(), " of the signal is not finite");
+    }
     std::vector<T> z(x.size());
-    if (!x.empty()) apply_in_chunks(x.data(), z.data(), std::ssize(x));
+    if (x.empty()) return z;
+    detail::BandedSolver<T>().with({kernel_.sigma2, lambda_, std::ssize(x)},
+                                   [&](auto& solver) { apply_in_chunks(solver, x.data(), z.data(), std::ssize(x)); });
     return z;
   }
 
@@ -81,35 +86,30 @@ class Smoother {
     return low;
   }
 
-  /// An edge is forgotten within twice the distance that the factor takes to settle. So overlapping chunks can be
-  /// solved side by side in the SIMD lanes, each giving only its middle. The first and last keep the true edges.
-  template <Real T>
-  void apply_in_chunks(const T* x, T* z, Index length) const {
-    using detail::BandedSolver;
-    BandedSolver solver;
-    solver.prepare<T>(kernel_, lambda_, length);
-    const Index margin = 2 * (solver.factor().last() + solver.factor().width());
-    const Index kept = std::max<Index>(8 * margin, 1024);
-    const Index size = std::min(kept + 2 * margin, length);
-    const Index chunks = size == length ? 1 : divide_up(length, kept);
-    const auto start_of = [&](Index chunk) { return std::clamp<Index>(chunk * kept - margin, 0, length - size); };
-
-    std::vector<T> gathered(to_size(size * std::min(chunks, BandedSolver::most_lanes)));
-    for (Index first = 0; first < chunks; first += BandedSolver::most_lanes) {
-      const Index lanes = std::min(chunks - first, BandedSolver::most_lanes);
-      for (Index lane = 0; lane < lanes; ++lane) {
-        const T* from = x + start_of(first + lane);
-        for (Index i = 0; i < size; ++i) gathered[to_size(i * lanes + lane)] = from[i];
-      }
-      const BandedSolver::Block block = solver.solve(gathered.data(), lanes, lanes, size);
-      for (Index lane = 0; lane < lanes; ++lane) {
-        const Index chunk = first + lane;
-        const Index start = start_of(chunk);
-        const Index end = chunk == chunks - 1 ? length : (chunk + 1) * kept;
-        for (Index i = chunk * kept; i < end; ++i)
-          z[i] = static_cast<T>(block.smooth[(i - start) * block.stride + lane]);
-      }
+  /// Chunks that overlap by the reach of an edge are solved side by side in the SIMD lanes, and each gives only its
+  /// middle. The first keeps the true start, and one more, which ends with the signal, gives the true end.
+  template <class Solver, Real T>
+  static void apply_in_chunks(Solver& solver, const T* x, T* z, Index length) {
+    const Index margin = solver.reach();
+    // With a long reach, the lanes together should still hold less than the signal does.
+    const Index most = std::max(length / (8 * Solver::most_lanes), 2 * margin);
+    const Index kept = spread_stride<T>(std::min(std::max<Index>(8 * margin, 1024), most));
+    const Index size = kept + 2 * margin;
+    const Index chunks = length < 2 * size ? 0 : (length - size) / kept + 1;
+    Buffer<T> side_by_side;
+    for (Index first = 0, lanes = 0; first < chunks; first += lanes) {
+      lanes = Solver::lanes_for(chunks - first);
+      T* block = side_by_side.reserve(size * lanes);
+      detail::transpose(x + first * kept, kept, lanes, size, block, lanes);
+      solver.template solve<T>({block, lanes}, {block, lanes}, lanes, size);
+      detail::transpose(block + margin * lanes, lanes, kept, lanes, z + first * kept + margin, kept);
+      for (Index i = 0; first == 0 && i < margin; ++i) z[i] = block[i * lanes];
     }
+    const Index start = chunks * kept;
+    const Index known = chunks == 0 ? 0 : margin;
+    T* rest = side_by_side.reserve(length - start);
+    solver.template solve<T>({x + start, 1}, {rest, 1}, 1, length - start);
+    std::copy(rest + known, rest + length - start, z + start + known);
   }
 
   GaussianKernel kernel_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -49,8 +50,17 @@ struct Scaling {
   void apply(std::span<const Raw> raw, Index channel, T* scaled) const {
     const Level level = scale == Scale::window ? level_of(raw) : levels[to_size(channel)];
     const double gain = level.deviation == 0 ? 0 : 1 / level.deviation;
-    for (std::size_t i = 0; i < raw.size(); ++i)
-      scaled[i] = static_cast<T>((static_cast<double>(raw[i]) - level.mean) * gain);
+    // A fixed count, and a copy that cannot alias, let the compiler vectorise.
+    std::array<Raw, 8> part{};
+    const auto scaled_value = [&](Raw value) {
+      return static_cast<T>((static_cast<double>(value) - level.mean) * gain);
+    };
+    std::size_t i = 0;
+    for (; i + part.size() <= raw.size(); i += part.size()) {
+      std::memcpy(part.data(), &raw[i], sizeof part);
+      for (std::size_t j = 0; j < part.size(); ++j) scaled[i + j] = scaled_value(part[j]);
+    }
+    for (; i < raw.size(); ++i) scaled[i] = scaled_value(raw[i]);
   }
 };
 

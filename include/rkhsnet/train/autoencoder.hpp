@@ -17,6 +17,7 @@ struct AutoencoderOptions {
   Index batch = 64;
   SgdOptions optimizer{.learning_rate = 0.3, .momentum = 0.5};
   std::uint64_t seed = 0;
+  Index threads = 1;
 };
 
 /// code = sigmoid(Wx + b), and x ≈ W'code + b', with a sigmoid on that too for binary units. The weights are not tied.
@@ -63,8 +64,9 @@ class Autoencoder {
     const auto loss = [](const Tensor<T>& output, const MiniBatch<T>& batch, Tensor<T>& gradient) {
       return mean_squared_error(output, batch.inputs, gradient);
     };
-    const History history = fit(network_, Sgd<T>(options.optimizer), Inputs(data), TensorDataset<T>(),
-                                {.epochs = options.epochs, .batch = options.batch, .seed = options.seed}, loss);
+    const History history =
+        fit(network_, Sgd<T>(options.optimizer), Inputs(data), TensorDataset<T>(),
+            {.epochs = options.epochs, .batch = options.batch, .seed = options.seed, .threads = options.threads}, loss);
     for (const Epoch& epoch : history.epochs) errors.push_back(epoch.train.loss);
     return errors;
   }

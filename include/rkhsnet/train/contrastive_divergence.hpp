@@ -22,6 +22,7 @@ struct RbmOptions {
   double momentum = 0.9;
   double weight_decay = 2e-4;
   std::uint64_t seed = 0;
+  Index threads = 1;
 
   void validate() const {
     require_count("the number of epochs", epochs, 0);
@@ -39,6 +40,72 @@ void require_suited_to_rbm(const Tensor<T>& v, Units units) {
           "binary visible units take values from 0 to 1, but these run from ", values.minCoeff(), " to ",
           values.maxCoeff());
 }
+
+/// The gradient of one batch by contrastive divergence, with the memory that this takes.
+template <Real T>
+class Contrast {
+ public:
+  /// Sums of squares over the batch.
+  struct Fit {
+    double error = 0;  ///< of the reconstruction
+    double power = 0;  ///< of the data
+  };
+
+  explicit Contrast(const RbmOptions& options) : options_(options), scratch_{Threads(options.threads)} {}
+
+  [[nodiscard]] Threads& threads() { return scratch_.threads; }
+
+  /// Sets the RBM's gradients, and adds to `fit`.
+  void run(Rbm<T>& rbm, const Tensor<T>& windows, Random& random, Fit& fit) {
+    Rbm<T>::require_windows(windows, rbm.visible());
+    Index batch = windows.batch();
+    const Index most = std::max(batch, chain_count_);
+    T* v = data_.reserve(windows.size());
+    T* h = hidden_.reserve(rbm.hidden() * most);
+    T* model = model_.reserve(rbm.visible() * most);
+    const auto draw_hidden = [&] { Rbm<T>::draw({h, to_size(rbm.hidden() * batch)}, Units::binary, random); };
+    const auto draw_visible = [&] { Rbm<T>::draw({model, to_size(rbm.visible() * batch)}, rbm.units(), random); };
+
+    transpose(windows.data(), batch, rbm.visible(), v, threads());
+    std::ranges::fill(rbm.parameters().gradients(), T{0});
+    rbm.up(v, h, batch, scratch_);
+    rbm.add_energy_gradient(v, h, batch, 1, scratch_);
+    draw_hidden();
+    rbm.down(h, model, batch, scratch_);
+    fit.power += sum_over<T>(windows.size(), [v]<class P>(Index i) { return P::load(v + i) * P::load(v + i); });
+    fit.error += sum_over<T>(windows.size(), [v, model]<class P>(Index i) {
+      const P difference = P::load(model + i) - P::load(v + i);
+      return difference * difference;
+    });
+
+    if (chain_count_ > 0) {
+      batch = chain_count_;
+      rbm.down(chains_.data(), model, batch, scratch_);
+    }
+    for (Index step = 1; step < options_.steps; ++step) {
+      draw_visible();
+      rbm.up(model, h, batch, scratch_);
+      draw_hidden();
+      rbm.down(h, model, batch, scratch_);
+    }
+    if (options_.persistent) draw_visible();
+    rbm.up(model, h, batch, scratch_);
+    rbm.add_energy_gradient(model, h, batch, -1, scratch_);
+    if (!options_.persistent) return;
+    draw_hidden();
+    chain_count_ = batch;
+    std::copy_n(h, rbm.hidden() * batch, chains_.reserve(rbm.hidden() * batch));
+  }
+
+ private:
+  RbmOptions options_;
+  Scratch<T> scratch_;
+  Buffer<T> data_;
+  Buffer<T> hidden_;
+  Buffer<T> model_;
+  Buffer<T> chains_;  // The hidden state of the persistent chains.
+  Index chain_count_ = 0;
+};
 
 }  // namespace detail
 
@@ -60,39 +127,22 @@ std::vector<double> train_rbm(Rbm<T>& rbm, const Dataset<T>& data, const RbmOpti
   Rbm<T> trained = rbm;
   std::vector<Index> order = data.indices();
   MiniBatch<T> batch;
-  Tensor<T> chains;  // The hidden state of the persistent chains.
+  detail::Contrast<T> contrast(options);
   std::vector<double> errors;
   for (Index epoch = 1; epoch <= options.epochs; ++epoch) {
     random.shuffle(order);
-    double error = 0;
-    double power = 0;
+    typename detail::Contrast<T>::Fit fit;
     for_each_batch(order, options.batch, [&](std::span<const Index> indices) {
       data.load(indices, batch);
-      const Tensor<T>& v = batch.inputs;
-      if (epoch == 1) detail::require_suited_to_rbm(v, units);
-      std::ranges::fill(trained.parameters().gradients(), T{0});
-      Tensor<T> h = trained.hidden_probabilities(v);
-      trained.add_energy_gradient(v, h, 1);
-
-      h = Rbm<T>::draw(std::move(h), Units::binary, random);
-      Tensor<T> model = trained.visible_means(h);
-      error += (as_array(model.values()) - as_array(v.values())).template cast<double>().square().sum();
-      power += as_array(v.values()).template cast<double>().square().sum();
-      if (options.persistent && chains.batch() > 0) model = trained.visible_means(chains);
-      for (Index step = 1; step < options.steps; ++step) {
-        model = trained.visible_means(trained.sample_hidden(Rbm<T>::draw(std::move(model), units, random), random));
-      }
-      if (options.persistent) model = Rbm<T>::draw(std::move(model), units, random);
-      h = trained.hidden_probabilities(model);
-      trained.add_energy_gradient(model, h, -1);
-      if (options.persistent) chains = Rbm<T>::draw(std::move(h), Units::binary, random);
-      optimizer.step(trained.parameters());
+      if (epoch == 1) detail::require_suited_to_rbm(batch.inputs, units);
+      contrast.run(trained, batch.inputs, random, fit);
+      optimizer.step(trained.parameters(), contrast.threads());
     });
     const auto values = static_cast<double>(data.size() * rbm.visible());
-    errors.push_back(error / values);
+    errors.push_back(fit.error / values);
     // A reconstruction far worse than plain zeros is no slow start.
-    require(error < 100 * (power + values) && as_array(trained.parameters().values()).allFinite(),
-            "the RBM diverged in epoch ", epoch, ", on input with an RMS of ", std::sqrt(power / values),
+    require(fit.error < 100 * (fit.power + values) && as_array(trained.parameters().values()).allFinite(),
+            "the RBM diverged in epoch ", epoch, ", on input with an RMS of ", std::sqrt(fit.power / values),
             "; standardise the input, or lower the learning rate");
   }
   rbm = std::move(trained);

@@ -24,22 +24,22 @@ std::vector<Index> balanced_sample(const Dataset<T>& data, Index count, std::uin
 
 /// Gives the parameters that await data their values, from a balanced sample of the training examples.
 template <Real T>
-void calibrate(Sequential<T>& network, const Dataset<T>& train, std::uint64_t seed = 0) {
+void calibrate(Sequential<T>& network, const Dataset<T>& train, std::uint64_t seed = 0, Index threads = 1) {
   if (!network.awaits_data()) return;
   const Parameters<T>& parameters = network.parameters();
   Index count = std::clamp<Index>((Index{1} << 22) / network.input_shape().size(), 64, 2048);
   for (const ParameterId id : parameters.ids()) count = std::max(count, parameters[id].least_examples);
   MiniBatch<T> sample;
   train.load(balanced_sample(train, count, seed), sample);
-  network.calibrate(sample.inputs, sample.facts, {.first = train.depth()});
+  network.calibrate(sample.inputs, sample.facts, {.first = train.depth()}, threads);
 }
 
 /// A data set after a network's first `depth` layers, in inference mode. Training on it runs only the later layers.
 template <Real T>
-TensorDataset<T> features(const Sequential<T>& network, const Dataset<T>& data, std::size_t depth) {
+TensorDataset<T> features(const Sequential<T>& network, const Dataset<T>& data, std::size_t depth, Index threads = 1) {
   MiniBatch<T> all;
   MiniBatch<T> batch;
-  Workspace<T> workspace;
+  Workspace<T> workspace(0, threads);
   const auto store = [&](const Tensor<T>& part, Index first, Tensor<T>& whole) {
     if (part.batch() == 0) return;
     whole.resize(data.size(), part.shape());
@@ -72,11 +72,11 @@ namespace detail {
 template <Real T>
 class StagedData {
  public:
-  explicit StagedData(const Dataset<T>& data) : source_(&data) {}
+  StagedData(const Dataset<T>& data, Index threads) : source_(&data), threads_(threads) {}
 
   const Dataset<T>& at(const Sequential<T>& network, std::size_t depth) {
     if (depth > current().depth()) {
-      staged_ = features(network, current(), depth);
+      staged_ = features(network, current(), depth, threads_);
       source_ = nullptr;
     }
     return current();
@@ -86,6 +86,7 @@ class StagedData {
   [[nodiscard]] const Dataset<T>& current() const { return source_ ? *source_ : staged_; }
 
   const Dataset<T>* source_;
+  Index threads_;
   TensorDataset<T> staged_;
 };
 

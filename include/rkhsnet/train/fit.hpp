@@ -31,6 +31,7 @@ struct FitOptions {
   std::uint64_t seed = 0;  ///< For the order of the examples and for random layers.
   /// Called after each epoch, while the network has that epoch's weights. Returning false ends training.
   std::function<bool(const Epoch&)> on_epoch{};
+  Index threads = 1;  ///< The most that large layers may use. It never changes a result.
 
   void validate() const {
     require_count("the number of epochs", epochs);
@@ -52,7 +53,7 @@ History fit(Sequential<T>& network, SomeOptimizer&& optimizer, const Dataset<T>&
   options.validate();
   require(train.size() > 0, "there are no training examples");
   Random random = Random(options.seed).fork(1);
-  calibrate(network, train, options.seed);
+  calibrate(network, train, options.seed, options.threads);
   Parameters<T>& parameters = network.parameters();
   for (const ParameterId id : parameters.ids()) {
     const auto dead = [&](T value) { return parameters[id].dead_start == static_cast<double>(value); };
@@ -61,11 +62,11 @@ History fit(Sequential<T>& network, SomeOptimizer&& optimizer, const Dataset<T>&
             ", where its gradient is always zero; start it elsewhere");
   }
 
-  detail::StagedData<T> staged_train(train);
-  detail::StagedData<T> staged_validation(validation);
+  detail::StagedData<T> staged_train(train, options.threads);
+  detail::StagedData<T> staged_validation(validation, options.threads);
   const Dataset<T>& train_inputs = staged_train.at(network, network.fixed_depth());
   const Dataset<T>& validation_inputs = staged_validation.at(network, network.fixed_depth());
-  Trainer<T> trainer(random.bits(), std::move(loss));
+  Trainer<T> trainer(random.bits(), options.threads, std::move(loss));
   std::vector<Index> order = train.indices();
   const std::vector<Index> validation_order = validation.indices();
   std::vector<T> best_values(parameters.values().begin(), parameters.values().end());
@@ -79,7 +80,9 @@ History fit(Sequential<T>& network, SomeOptimizer&& optimizer, const Dataset<T>&
       if (validation.size() > 0)
         epoch.validation = trainer.score(network, validation_inputs, validation_order, options.batch);
       for (const ParameterId id : parameters.ids()) {
-        require(as_array(parameters.values(id)).allFinite(), parameters[id].name, " is not finite");
+        const std::span<const T> values = parameters.values(id);
+        require(parameters[id].frozen || all_finite(values.data(), std::ssize(values)), parameters[id].name,
+                " is not finite");
       }
     } catch (const Error& error) {
       std::ranges::copy(best_values, parameters.values().begin());

@@ -16,9 +16,10 @@ namespace detail {
 /// Greedy pre-training. For each Dense layer that a Sigmoid follows, in order, `train` gets that layer's input, trains
 /// a model on it, and returns the model and its errors. The model's encoder becomes the layer's weights.
 template <Real T, class Train>
-PretrainingErrors pretrain_layers(Sequential<T>& network, const Dataset<T>& data, std::uint64_t seed, Train train) {
-  calibrate(network, data, seed);
-  StagedData<T> staged(data);
+PretrainingErrors pretrain_layers(Sequential<T>& network, const Dataset<T>& data, std::uint64_t seed, Index threads,
+                                  Train train) {
+  calibrate(network, data, seed, threads);
+  StagedData<T> staged(data, threads);
   PretrainingErrors errors;
   const auto is = [&](std::size_t position, std::string_view type) {
     return network.layer(position).description.type == type;
@@ -48,7 +49,7 @@ PretrainingErrors pretrain_layers(Sequential<T>& network, const Dataset<T>& data
 template <Real T>
 PretrainingErrors pretrain_rbms(Sequential<T>& network, const Dataset<T>& data, RbmOptions options = {}) {
   return detail::pretrain_layers(
-      network, data, options.seed,
+      network, data, options.seed, options.threads,
       [&](const Dataset<T>& input, Shape shape, Index hidden, Units units, std::uint64_t seed) {
         Rbm<T> rbm(shape.size(), hidden, units, seed);
         options.seed = seed;
@@ -62,7 +63,7 @@ template <Real T>
 PretrainingErrors pretrain_autoencoders(Sequential<T>& network, const Dataset<T>& data,
                                         AutoencoderOptions options = {}) {
   return detail::pretrain_layers(
-      network, data, options.seed,
+      network, data, options.seed, options.threads,
       [&](const Dataset<T>& input, Shape shape, Index hidden, Units units, std::uint64_t seed) {
         Autoencoder<T> autoencoder(shape, hidden, units, seed);
         options.seed = seed;

@@ -13,6 +13,11 @@
 
 namespace rkhsnet {
 
+namespace detail {
+template <Real T>
+class Contrast;
+}
+
 /// A restricted Boltzmann machine with binary hidden units h, and visible units v that are binary or Gaussian with unit
 /// variance. Its parameters are `weight` W[hidden][visible], `hidden_bias` c and `visible_bias` b.
 ///
@@ -44,25 +49,24 @@ class Rbm {
 
   /// P(h = 1 | v) = sigmoid(Wv + c)
   [[nodiscard]] Tensor<T> hidden_probabilities(const Tensor<T>& v) const {
-    Tensor<T> h = hidden_input(v);
-    squash(h);
-    return h;
+    return through(v, visible(), hidden(), &Rbm::up);
   }
 
   /// E[v | h] = Wᵀh + b, or its sigmoid for binary units.
   [[nodiscard]] Tensor<T> visible_means(const Tensor<T>& h) const {
-    Tensor<T> v = through(h, hidden(), visible(), [&](const T* from, T* to) {
-      product_.apply_transposed(data(weight_), data(visible_bias_), from, to, h.batch());
-    });
-    if (units_ == Units::binary) squash(v);
-    return v;
+    return through(h, hidden(), visible(), &Rbm::down);
   }
 
   [[nodiscard]] Tensor<T> sample_hidden(const Tensor<T>& v, Random& random) const {
-    return draw(hidden_probabilities(v), Units::binary, random);
+    Tensor<T> h = hidden_probabilities(v);
+    draw(h.values(), Units::binary, random);
+    return h;
   }
+
   [[nodiscard]] Tensor<T> sample_visible(const Tensor<T>& h, Random& random) const {
-    return draw(visible_means(h), units_, random);
+    Tensor<T> v = visible_means(h);
+    draw(v.values(), units_, random);
+    return v;
   }
 
   /// Runs a Gibbs chain from each window. After enough steps, the results are samples from the model.
@@ -73,7 +77,7 @@ class Rbm {
 
   /// F(v) = -ln Σ_h exp(-E(v, h)) of each window, so that P(v) is proportional to exp(-F).
   [[nodiscard]] std::vector<double> free_energy(const Tensor<T>& v) const {
-    const Tensor<T> input = hidden_input(v);
+    const Tensor<T> input = through(v, visible(), hidden(), &Rbm::hidden_input);
     const auto bias = as_array(parameters_.values(visible_bias_)).template cast<double>();
     std::vector<double> energies;
     for (Index i = 0; i < v.batch(); ++i) {
@@ -91,62 +95,73 @@ class Rbm {
     return (as_array(again.values()) - as_array(v.values())).template cast<double>().square().mean();
   }
 
+ private:
+  friend class detail::Contrast<T>;
+  using Scratch = detail::Scratch<T>;
+
+  // These work on arrays that are stored as [value][window].
+
+  void hidden_input(const T* v, T* sums, Index batch, Scratch& scratch) const {
+    product_.apply(data(weight_), data(hidden_bias_), v, sums, batch, scratch);
+  }
+
+  void up(const T* v, T* h, Index batch, Scratch& scratch) const {
+    hidden_input(v, h, batch, scratch);
+    squash(h, hidden() * batch);
+  }
+
+  void down(const T* h, T* v, Index batch, Scratch& scratch) const {
+    product_.apply_transposed(data(weight_), h, v, batch, scratch);
+    for (Index i = 0; i < visible(); ++i) as_array(std::span(v + i * batch, to_size(batch))) += data(visible_bias_)[i];
+    if (units_ == Units::binary) squash(v, visible() * batch);
+  }
+
   /// Adds `factor` times the mean of ∂F/∂θ to the gradients, for windows v with hidden probabilities h. It leaves out
   /// the term b of real units' ∂F/∂b, which cancels between the data and the model.
-  void add_energy_gradient(const Tensor<T>& v, const Tensor<T>& h, T factor) {
-    const Index batch = v.batch();
+  void add_energy_gradient(const T* v, const T* h, Index batch, T factor, Scratch& scratch) {
     const T scale = -factor / static_cast<T>(batch);
-    Tensor<T> scaled = h;
-    as_array(scaled.values()) *= scale;
-    // Tensors are [window][value], which is the order that this product reads without a copy.
-    detail::multiply<T>(
-        {.rows = hidden(),
-         .output_stride = visible(),
-         .weight_stride = 1,
-         .inner = {batch, visible(), hidden()},
-         .width = visible()},
-        {.weight = scaled.data(), .input = v.data(), .output = parameters_.gradients(weight_).data(), .add = true});
-    for (Index i = 0; i < batch; ++i) {
-      as_array(parameters_.gradients(hidden_bias_)) += as_array(scaled.window(i));
-      as_array(parameters_.gradients(visible_bias_)) += scale * as_array(v.window(i));
+    T* scaled = scratch.output.reserve(hidden() * batch);
+    cover<T>(hidden() * batch, [=]<class P>(Index i) { (P::load(h + i) * P::all(scale)).store(scaled + i); });
+    product_.add_outer(scaled, v, parameters_.gradients(weight_).data(), batch, scratch);
+    for (auto [id, values] : {std::pair(hidden_bias_, h), std::pair(visible_bias_, v)}) {
+      for (T& gradient : parameters_.gradients(id)) {
+        gradient += scale * static_cast<T>(sum_of(values, batch));
+        values += batch;
+      }
     }
   }
 
-  /// One draw of each unit, given its mean.
-  static Tensor<T> draw(Tensor<T> means, Units units, Random& random) {
-    for (T& value : means.values()) {
+  /// Replaces each unit's mean by a draw.
+  static void draw(std::span<T> means, Units units, Random& random) {
+    for (T& value : means) {
       value = units == Units::real ? value + static_cast<T>(random.normal())
                                    : static_cast<T>(random.uniform() < static_cast<double>(value));
     }
-    return means;
   }
 
- private:
+  static void squash(T* values, Index count) {
+    for_each_pack<T>(count, [values]<class P>(Index i) { Sigmoid<T>::value(P::load(values + i)).store(values + i); });
+  }
+
   [[nodiscard]] const T* data(ParameterId id) const { return parameters_.values(id).data(); }
 
-  [[nodiscard]] Tensor<T> hidden_input(const Tensor<T>& v) const {
-    return through(v, visible(), hidden(), [&](const T* from, T* to) {
-      product_.apply(data(weight_), data(hidden_bias_), from, to, v.batch());
-    });
-  }
-
-  /// Runs a product, which wants the windows innermost.
-  template <class Product>
-  static Tensor<T> through(const Tensor<T>& input, Index inputs, Index outputs, Product product) {
-    require(input.batch() > 0 && input.shape().size() == inputs, "the RBM takes windows of ", inputs,
-            " values here, not ", input.batch(), " of ", input.shape());
+  /// Runs one of those on a tensor.
+  Tensor<T> through(const Tensor<T>& input, Index inputs, Index outputs,
+                    void (Rbm::*work)(const T*, T*, Index, Scratch&) const) const {
+    require_windows(input, inputs);
+    Scratch scratch;
     Buffer<T> from;
     Buffer<T> to;
     Tensor<T> output(input.batch(), {outputs, 1});
-    transpose(input.data(), input.batch(), inputs, from.reserve(input.size()));
-    product(from.data(), to.reserve(output.size()));
-    transpose(to.data(), outputs, input.batch(), output.data());
+    detail::transpose(input.data(), input.batch(), inputs, from.reserve(input.size()), scratch.threads);
+    (this->*work)(from.data(), to.reserve(output.size()), input.batch(), scratch);
+    detail::transpose(to.data(), outputs, input.batch(), output.data(), scratch.threads);
     return output;
   }
 
-  static void squash(Tensor<T>& tensor) {
-    for_each_pack<T>(tensor.size(),
-                     [at = tensor.data()]<class P>(Index i) { Sigmoid<T>::value(P::load(at + i)).store(at + i); });
+  static void require_windows(const Tensor<T>& input, Index size) {
+    require(input.batch() > 0 && input.shape().size() == size, "the RBM takes windows of ", size, " values here, not ",
+            input.batch(), " of ", input.shape());
   }
 
   detail::Affine product_;

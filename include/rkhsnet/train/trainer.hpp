@@ -33,7 +33,8 @@ struct Score {
 template <Real T>
 class Trainer {
  public:
-  explicit Trainer(std::uint64_t seed = 0, Loss<T> loss = default_loss<T>) : workspace_(seed), loss_(std::move(loss)) {}
+  explicit Trainer(std::uint64_t seed = 0, Index threads = 1, Loss<T> loss = default_loss<T>)
+      : workspace_(seed, threads), loss_(std::move(loss)) {}
 
   /// One optimizer step for each batch of `order`. Throws if a loss or a gradient is not finite, and says where.
   Score train(Sequential<T>& network, Optimizer<T>& optimizer, const Dataset<T>& data, std::span<const Index> order,
@@ -41,7 +42,7 @@ class Trainer {
     return run(network, data, order, batch, Mode::training, [&] {
       network.backward(gradient_, workspace_);
       require_finite_gradients(network.parameters());
-      optimizer.step(network.parameters());
+      optimizer.step(network.parameters(), workspace_.threads());
     });
   }
 
@@ -72,11 +73,15 @@ class Trainer {
     return {sum.loss / count, sum.accuracy / count};
   }
 
-  static void require_finite_gradients(const Parameters<T>& parameters) {
+  void require_finite_gradients(const Parameters<T>& parameters) {
     // Backward runs from the last layer, so the last parameter that is spoilt shows where it began.
     for (auto id = parameters.ids().rbegin(); id != parameters.ids().rend(); ++id) {
-      require((as_array(parameters.gradients(*id)) * 0).sum() == 0, "the gradient of ", parameters[*id].name,
-              " is not finite");
+      if (parameters[*id].statistic) continue;
+      const std::span<const T> gradients = parameters.gradients(*id);
+      workspace_.threads().split(std::ssize(gradients), [&](Index begin, Index end) {
+        require(all_finite(gradients.data() + begin, end - begin), "the gradient of ", parameters[*id].name,
+                " is not finite");
+      });
     }
   }
 
@@ -89,14 +94,15 @@ class Trainer {
 /// How a classifier's verdicts compare with a data set's labels. `classes` may exceed the network's, for labels that
 /// it never saw.
 template <Real T>
-ConfusionMatrix confusion_matrix(const Sequential<T>& network, const Dataset<T>& data, Index classes = 0) {
+ConfusionMatrix confusion_matrix(const Sequential<T>& network, const Dataset<T>& data, Index classes = 0,
+                                 Index threads = 1) {
   ConfusionMatrix confusion(std::max(classes, network.output_shape().size()));
   const auto count = [&](const Tensor<T>& output, const MiniBatch<T>& batch, Tensor<T>& /*gradient*/) {
     require(!batch.labels.empty(), "a confusion matrix needs labels");
     for (Index i = 0; i < output.batch(); ++i) confusion.add(batch.labels[to_size(i)], best_class(output.window(i)));
-    return static_cast<double>((as_array(output.values()) * 0).sum());  // NaN unless all scores are finite.
+    return all_finite(output.data(), output.size()) ? 0 : HUGE_VAL;
   };
-  Trainer<T>(0, count).score(network, data, data.indices(), 64);
+  Trainer<T>(0, threads, count).score(network, data, data.indices(), 64);
   return confusion;
 }
 

@@ -1,0 +1,144 @@
+// Our side of the peer benchmark, timed by Google Benchmark. Given a folder, it instead writes each case's weights,
+// input and results there, for peers.py to repeat.
+
+#include <benchmark/benchmark.h>
+
+#include <iostream>
+#include <rkhsnet/deploy/model_file.hpp>
+#include <rkhsnet/optim/adam.hpp>
+
+#include "networks.hpp"
+
+using namespace rkhsnet;
+using namespace rkhsnet::bench;
+
+namespace {
+
+Tensor<float> noise(Index batch, Shape shape) {
+  Tensor<float> values(batch, shape);
+  Random random(1);
+  for (float& value : values.values()) value = static_cast<float>(random.normal());
+  return values;
+}
+
+/// A network, and one batch to work on.
+struct Case {
+  Sequential<float> network;
+  Tensor<float> inputs;
+  std::vector<int> labels;
+  Tensor<float> gradient;
+  Workspace<float> workspace;
+  Adam<float> adam;
+
+  Case(const Sequential<float>& start, Index batch, Index threads = 1)
+      : network(start), inputs(noise(batch, start.input_shape())), workspace(0, threads) {
+    Random random(2);
+    for (Index i = 0; i < batch; ++i) labels.push_back(static_cast<int>(random.below(start.output_shape().size())));
+  }
+
+  double step() {
+    const double loss = softmax_cross_entropy(network.forward(inputs, workspace, Mode::training), labels, gradient);
+    network.backward(gradient, workspace);
+    adam.step(network.parameters(), workspace.threads());
+    return loss;
+  }
+
+  void save(const std::filesystem::path& stem) const {
+    Classifier<float> model{network};
+    for (Index i = 0; i < network.output_shape().size(); ++i) model.labels.push_back(concat(i));
+    save_model(model, stem.string() + ".safetensors");
+  }
+};
+
+const Smoother smoother({10}, 1);
+constexpr Shape long_signal{1, 1'000'000};
+
+void export_cases(const std::filesystem::path& folder) {
+  nlohmann::json all = nlohmann::json::array();
+  for (const Entry& entry : networks()) {
+    Case training(entry.network, entry.batch);
+    training.save(folder / ("step-" + entry.name));
+    all.push_back({{"name", "step-" + entry.name},
+                   {"inputs", training.inputs.values()},
+                   {"labels", training.labels},
+                   {"results", {training.step(), training.step(), training.step()}},
+                   {"operations", operations_in_step(entry.network) * entry.batch}});
+    if (!entry.single_window) continue;
+    Case one(training.network, 1);  // After some steps, so that batch norm has statistics to apply.
+    one.save(folder / ("window-" + entry.name));
+    all.push_back({{"name", "window-" + entry.name},
+                   {"inputs", one.inputs.values()},
+                   {"results", one.network.forward(one.inputs, one.workspace).values()}});
+  }
+  const Tensor<float> signal = noise(1, long_signal);
+  all.push_back({{"name", "denoise"},
+                 {"inputs", signal.values()},
+                 {"sigma2", smoother.kernel().sigma2},
+                 {"lambda", smoother.lambda()},
+                 {"results", smoother.apply(signal.values())}});
+  write_file(folder / "cases.json", nlohmann::json{{"simd", Eigen::SimdInstructionSetsInUse()}, {"cases", all}}.dump());
+}
+
+template <class Work>
+void repeat(benchmark::State& state, Work work) {
+  work();
+  for ([[maybe_unused]] const auto round : state) benchmark::DoNotOptimize(work());
+}
+
+/// Multiplications and additions that wait for nothing, in registers: the most that this build can get from a core.
+void peak(benchmark::State& state) {
+  using P = Pack<float>;
+  constexpr std::size_t chains = 12;
+  constexpr int rounds = 10000;
+  std::array<float, chains * P::size> values{};
+  benchmark::DoNotOptimize(values);
+  repeat(state, [&] {
+    std::array<P, chains> sums{};
+    for (std::size_t i = 0; i < chains; ++i) sums[i] = P::load(&values[i * P::size]);
+    const P half = P::all(0.5F);
+    for (int round = 0; round < rounds; ++round) {
+#pragma GCC unroll 12
+      for (std::size_t i = 0; i < chains; ++i) sums[i] = multiply_add(sums[i], half, half);
+    }
+    for (std::size_t i = 0; i < chains; ++i) sums[i].store(&values[i * P::size]);
+    return values.data();
+  });
+  state.counters["operations"] = 2.0 * rounds * values.size();
+}
+
+template <class Work>
+void add(const std::string& name, Work work) {
+  benchmark::RegisterBenchmark(name.c_str(), work)->Unit(benchmark::kMicrosecond)->UseRealTime();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  benchmark::Initialize(&argc, argv);
+  if (argc > 1) {
+    export_cases(argv[1]);
+    return 0;
+  }
+  for (const Entry& entry : networks()) {
+    for (const Index threads : {1, 2}) {
+      add(concat(threads == 1 ? "step-" : "two-threads-", entry.name), [entry, threads](benchmark::State& state) {
+        Case training(entry.network, entry.batch, threads);
+        repeat(state, [&] { return training.step(); });
+      });
+    }
+    if (!entry.single_window) continue;
+    add("window-" + entry.name, [entry](benchmark::State& state) {
+      Case one(entry.network, 1);
+      repeat(state, [&] { return one.network.forward(one.inputs, one.workspace).data(); });
+    });
+  }
+  add("denoise", [](benchmark::State& state) {
+    const Tensor<float> signal = noise(1, long_signal);
+    repeat(state, [&] { return smoother.apply(signal.values()); });
+  });
+  add("peak", peak);
+  benchmark::RunSpecifiedBenchmarks();
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

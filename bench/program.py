@@ -1,0 +1,30 @@
+"""Runs the rkhsnet program on simulated recordings."""
+
+import json
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+
+def simulate(folder: Path, classes: int, samples: int) -> Path:
+    """Writes one recording a class, of noise and a tone of its own, and returns their manifest."""
+    folder.mkdir()
+    random = np.random.default_rng(0)
+    lines = ["path,label,rate"]
+    for label in range(classes):
+        tone = np.sin(0.03 * (label + 1) * np.arange(samples))
+        np.save(folder / f"{label}.npy", 0.3 * tone + random.standard_normal(samples))
+        lines.append(f"{label}.npy,class {label},48000")
+    manifest = folder / "manifest.csv"
+    manifest.write_text("\n".join(lines) + "\n")
+    return manifest
+
+
+def run(*command: object) -> Any:
+    """The JSON that a command prints."""
+    done = subprocess.run([*map(str, command), "--json"], capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise SystemExit(done.stderr)
+    return json.loads(done.stdout)

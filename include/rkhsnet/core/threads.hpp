@@ -1,0 +1,178 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <memory>
+
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "rkhsnet/core/shape.hpp"
+
+namespace rkhsnet {
+
+namespace detail {
+
+/// Helper threads that join their owner in one round of jobs after another.
+///
+/// Each thread starts on its own stretch of the jobs, so that it meets the same memory in every round, and then takes
+/// what the others have left. The owner waits only for jobs that have begun, so a helper that has no core to run on
+/// delays nothing.
+class Pool {
+ public:
+  using Call = void (*)(const void* work, Index job, Index thread);
+
+  explicit Pool(Index most_threads) : shares_(to_size(most_threads)) {}
+
+  Pool(const Pool&) = delete;
+  Pool(Pool&&) = delete;
+  Pool& operator=(const Pool&) = delete;
+  Pool& operator=(Pool&&) = delete;
+
+  ~Pool() {
+    stopping_ = true;
+    announce();
+    for (std::thread& helper : helpers_) helper.join();
+  }
+
+  void run(Index threads, Index jobs, const void* work, Call call) {
+    while (std::ssize(helpers_) + 1 < threads) helpers_.emplace_back(&Pool::help, this, std::ssize(helpers_) + 1);
+    work_ = work;
+    call_ = call;
+    threads_ = threads;
+    for (Index thread = 0; thread < threads; ++thread) {
+      shares_[to_size(thread)].next.store(jobs * thread / threads, std::memory_order_relaxed);
+      shares_[to_size(thread)].end = jobs * (thread + 1) / threads;
+    }
+    door_ += open;
+    announce();
+    take_jobs(0);
+    door_ -= open;
+    for (int tries = 0; door_ != 0; tries = std::min(tries + 1, spins)) pause(tries);
+    if (failed_.exchange(false)) std::rethrow_exception(std::exchange(error_, nullptr));
+  }
+
+ private:
+  struct alignas(64) Share {
+    std::atomic<Index> next = 0;
+    Index end = 0;
+  };
+
+  static constexpr std::uint32_t open = 1U << 31U;
+  // Waking a thread takes tens of microseconds, as long as many rounds. So a helper stays awake for about a
+  // millisecond, and meanwhile offers its core to others.
+  static constexpr int spins = 2000;
+  static constexpr int yields = 2000;
+
+  static void pause(int tries) {
+    if (tries >= spins) std::this_thread::yield();
+  }
+
+  void announce() {
+    ++round_;
+    round_.notify_all();
+  }
+
+  void help(Index thread) {
+    for (std::uint32_t seen = 0; !stopping_;) {
+      for (int tries = 0; tries < spins + yields && round_ == seen; ++tries) pause(tries);
+      round_.wait(seen);
+      seen = round_;
+      if (thread >= threads_) continue;
+      if (++door_ > open) take_jobs(thread);
+      --door_;
+    }
+  }
+
+  void take_jobs(Index thread) {
+    const Index threads = threads_;
+    for (Index turn = 0; turn < threads; ++turn) {
+      Share& share = shares_[to_size((thread + turn) % threads)];
+      try {
+        for (Index job = share.next++; job < share.end; job = share.next++) call_(work_, job, thread);
+      } catch (...) {
+        if (!failed_.exchange(true)) error_ = std::current_exception();
+      }
+    }
+  }
+
+  std::atomic<std::uint32_t> round_ = 0;
+  std::atomic<std::uint32_t> door_ = 0;  // `open` while a round may be joined, plus the helpers that are inside.
+  std::atomic<Index> threads_ = 0;       // How many the round is for.
+  std::atomic<bool> stopping_ = false;
+  std::atomic<bool> failed_ = false;
+  const void* work_ = nullptr;
+  Call call_ = nullptr;
+  std::exception_ptr error_;
+  std::vector<Share> shares_;
+  std::vector<std::thread> helpers_;
+};
+
+}  // namespace detail
+
+/// The threads that one caller may use, its own among them. The others start when work first pays for them, so with a
+/// count of 1, or with small work, none ever does. A copy has threads of its own.
+class Threads {
+ public:
+  /// The operations that repay one more thread: about 10 µs of them.
+  static constexpr Index least_cost = 1'000'000;
+  /// What a pass over one value in memory counts for.
+  static constexpr Index cost_of_value = 16;
+  static constexpr Index most = 1024;
+
+  explicit Threads(Index count = 1) : count_(count) { validate(count); }
+
+  static void validate(Index count) {
+    require(count >= 1 && count <= most, "the number of threads must be from 1 to ", most, ", not ", count);
+  }
+
+  Threads(const Threads& other) : count_(other.count_) {}
+  Threads(Threads&&) noexcept = default;
+  Threads& operator=(Threads other) noexcept {
+    count_ = other.count_;
+    pool_ = std::move(other.pool_);
+    return *this;
+  }
+  ~Threads() = default;
+
+  /// One for each of the machine's cores.
+  static Index of_machine() { return std::clamp<Index>(std::thread::hardware_concurrency(), 1, most); }
+
+  [[nodiscard]] Index count() const { return count_; }
+
+  /// Calls work(job, thread) for each job below `jobs`, in any order. `cost` is their arithmetic operations in all, and
+  /// `thread` is below count(). If each job writes its own results, these cannot depend on the count. A job must not
+  /// call `run`.
+  template <class Work>
+  void run(Index jobs, Index cost, const Work& work) {
+    dispatch(jobs, cost, &work,
+             [](const void* erased, Index job, Index thread) { (*static_cast<const Work*>(erased))(job, thread); });
+  }
+
+  /// Calls work(begin, end) for stretches that cover [0, values), and that do not depend on the count.
+  template <class Work>
+  void split(Index values, const Work& work) {
+    constexpr Index stretch = 8192;
+    run(divide_up(values, stretch), values * cost_of_value,
+        [&](Index job, Index /*thread*/) { work(job * stretch, std::min((job + 1) * stretch, values)); });
+  }
+
+ private:
+  void dispatch(Index jobs, Index cost, const void* work, detail::Pool::Call call) {
+    const Index threads = std::min({count_, jobs, cost / least_cost});
+    if (threads < 2) {
+      for (Index job = 0; job < jobs; ++job) call(work, job, 0);
+      return;
+    }
+    if (!pool_) pool_ = std::make_unique<detail::Pool>(count_);
+    pool_->run(threads, jobs, work, call);
+  }
+
+  Index count_;
+  std::unique_ptr<detail::Pool> pool_;
+};
+
+}  // namespace rkhsnet

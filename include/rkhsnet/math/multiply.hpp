@@ -1,0 +1,149 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "rkhsnet/core/threads.hpp"
+#include "rkhsnet/math/product.hpp"
+#include "rkhsnet/math/simd.hpp"
+
+namespace rkhsnet::detail {
+
+template <Real T>
+struct Operands {
+  const T* weight = nullptr;
+  const T* input = nullptr;
+  T* output = nullptr;
+  const T* bias = nullptr;  ///< one for each row, or null
+  bool add = false;         ///< add to the output; the bias is then null
+};
+
+/// A few rows of one run of a Product.
+template <Real T>
+struct Strip {
+  Operands<T> at;
+  const Product::Term* terms;
+  Index term_count;
+  Index weight_stride;
+  Index output_stride;
+};
+
+/// Fills lanes from `lane` in whole tiles of `rows` by `packs` registers, and returns where it stopped. The strip is a
+/// copy, because a SIMD store may alias anything that is behind a reference.
+template <std::size_t rows, std::size_t packs, Real T>
+EIGEN_DONT_INLINE Index multiply_tiles(Strip<T> strip, Index lane, Index end) {
+  using P = Pack<T>;
+  const auto row_of = [](std::size_t cell) { return static_cast<Index>(cell / packs); };
+  const auto lane_of = [](std::size_t cell) { return static_cast<Index>(cell % packs) * P::size; };
+  std::array<const T*, rows> weights;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
+#pragma GCC unroll 8
+  for (std::size_t row = 0; row < rows; ++row) {
+    weights[row] = opaque(strip.at.weight + static_cast<Index>(row) * strip.weight_stride);
+  }
+  std::array<T, rows> bias{};
+  if (strip.at.bias) std::copy_n(strip.at.bias, rows, bias.begin());
+  for (; lane + Index{packs} * P::size <= end; lane += Index{packs} * P::size) {
+    std::array<P, rows * packs> sums;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
+    const T* input = strip.at.input + lane;
+    T* output = strip.at.output + lane;
+
+#pragma GCC unroll 16
+    for (std::size_t cell = 0; cell < sums.size(); ++cell) sums[cell] = P::all(bias[cell / packs]);
+    for (const Product::Term* term = strip.terms; term != strip.terms + strip.term_count; ++term) {
+      const auto address = [&](std::size_t pack) { return input + term->input + lane_of(pack); };
+      const auto inputs = P::template hold < rows == 1 ? 0 : packs > (address);
+#pragma GCC unroll 16
+      for (std::size_t cell = 0; cell < sums.size(); ++cell) {
+        const P value = rows == 1 ? P::load(address(cell)) : inputs[cell % packs];
+        sums[cell] = multiply_add(P::all(weights[cell / packs][term->weight]), value, sums[cell]);
+      }
+    }
+    if (strip.at.add) {  // At the end, where the next tile's work hides the wait for memory.
+#pragma GCC unroll 16
+      for (std::size_t cell = 0; cell < sums.size(); ++cell) {
+        sums[cell] = sums[cell] + P::load(output + row_of(cell) * strip.output_stride + lane_of(cell));
+      }
+    }
+#pragma GCC unroll 16
+    for (std::size_t cell = 0; cell < sums.size(); ++cell) {
+      sums[cell].store(output + row_of(cell) * strip.output_stride + lane_of(cell));
+    }
+  }
+  return lane;
+}
+
+template <std::size_t rows, std::size_t packs, Real T>
+void multiply_strip(Strip<T> strip, Index width, bool slack) {
+  constexpr Index size = Pack<T>::size;
+  Index lane = multiply_tiles<rows, packs>(strip, 0, width);
+  if (lane + size <= width) lane = multiply_tiles<rows, 1>(strip, lane, width);
+  if (lane == width) return;
+
+  // The lanes that remain go through a register of their own, which reaches back over finished ones if it can.
+  std::array<T, rows * size> spare{};
+  const Index first = std::max<Index>(width - size, 0);
+  T* output = strip.at.output;
+  const Index output_stride = strip.output_stride;
+  const auto for_each_remaining = [&](auto work) {
+    for (Index i = lane; i < width; ++i) {
+      for (Index row = 0; row < Index{rows}; ++row) {
+        work(spare[to_size(row * size + i - first)], output[row * output_stride + i], row, i);
+      }
+    }
+  };
+  if (width < size && !slack) {
+    for_each_remaining([&](T& /*spare*/, T& sum, Index row, Index i) {
+      if (!strip.at.add) sum = strip.at.bias ? strip.at.bias[row] : 0;
+      for (const Product::Term& term : std::span(strip.terms, to_size(strip.term_count))) {
+        sum += strip.at.weight[row * strip.weight_stride + term.weight] * strip.at.input[term.input + i];
+      }
+    });
+    return;
+  }
+  if (strip.at.add) for_each_remaining([](T& own, T& real, Index /*row*/, Index /*i*/) { own = real; });
+  strip.at.input += first;
+  strip.at.output = spare.data();
+  strip.output_stride = size;
+  multiply_tiles<rows, 1>(strip, 0, size);
+  for_each_remaining([](T& own, T& real, Index /*row*/, Index /*i*/) { real = own; });
+}
+
+/// How wide the pieces of a Product should be for `multiply`: every block of rows reads the same stretch of the input,
+/// which should stay in the first-level cache.
+template <Real T>
+constexpr Index lanes_to_multiply(Index terms) {
+  return std::max<Index>(Index{32768 / sizeof(T)} / std::max<Index>(terms, 1) / 64, 1) * 64;
+}
+
+/// Computes the product. Each value is summed by one thread, term after term.
+template <Real T>
+void multiply(const Product& product, const Operands<T>& operands, Threads& threads) {
+  constexpr Index rows_in_job = 12;
+  const Product::Layout& layout = product.layout();
+  const Index groups = divide_up(layout.rows, rows_in_job);
+  threads.run(std::ssize(product.pieces()) * groups, product.cost(), [&](Index job, Index /*thread*/) {
+    const Product::Piece& piece = product.pieces()[to_size(job / groups)];
+    const Index first = job % groups * rows_in_job;
+    const Index end = std::min(first + rows_in_job, layout.rows);
+    for (Index run = 0; run < piece.runs; ++run) {
+      for (Index row = first, rows = 0; row < end; row += rows) {
+        const Strip<T> strip{
+            {operands.weight + row * layout.weight_stride, operands.input + (piece.input + run * layout.input_step),
+             operands.output + (piece.output + run * layout.output_step + row * layout.output_stride),
+             operands.bias ? operands.bias + row : nullptr, operands.add},
+            product.terms(piece),
+            piece.terms,
+            layout.weight_stride,
+            layout.output_stride};
+        const Index left = end - row;
+        rows = left >= 6 && left != 8 ? 6 : left >= 4 ? 4 : std::min<Index>(left, 2);
+        if (rows == 6) multiply_strip<6, 2>(strip, piece.width, layout.slack);
+        if (rows == 4) multiply_strip<4, 2>(strip, piece.width, layout.slack);
+        if (rows == 2) multiply_strip<2, 4>(strip, piece.width, layout.slack);
+        if (rows == 1) multiply_strip<1, 8>(strip, piece.width, layout.slack);
+      }
+    }
+  });
+}
+
+}  // namespace rkhsnet::detail
