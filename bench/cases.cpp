@@ -8,6 +8,7 @@
 #include <rkhsnet/optim/adam.hpp>
 
 #include "networks.hpp"
+#include "simd_name.hpp"
 
 using namespace rkhsnet;
 using namespace rkhsnet::bench;
@@ -76,7 +77,7 @@ void export_cases(const std::filesystem::path& folder) {
                  {"sigma2", smoother.kernel().sigma2},
                  {"lambda", smoother.lambda()},
                  {"results", smoother.apply(signal.values())}});
-  write_file(folder / "cases.json", nlohmann::json{{"simd", Eigen::SimdInstructionSetsInUse()}, {"cases", all}}.dump());
+  write_file(folder / "cases.json", nlohmann::json{{"simd", simd_name()}, {"cases", all}}.dump());
 }
 
 template <class Work>

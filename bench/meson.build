@@ -1,3 +1,7 @@
 benchmark_dep = dependency('benchmark', required: get_option('benchmarks'), include_type: 'system', disabler: true)
 
 executable('cases', 'cases.cpp', dependencies: [rkhsnet_dep, json_dep, benchmark_dep], build_by_default: false)
+
+if get_option('benchmarks').allowed()
+  subdir('inversion')
+endif

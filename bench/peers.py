@@ -1,6 +1,7 @@
 """Times rkhsnet and its peers in turn, after checking that both compute the same numbers."""
 
 import argparse
+import ctypes
 import json
 import os
 import subprocess
@@ -133,11 +134,11 @@ def compare_runs(build: Path, folder: Path) -> None:
     timing.header("whole run, simulated data", "rkhsnet train", "PyTorch")
     dense = ["--pretrain-epochs", "0", "--optimizer", "adam"]
     for name, window, classes, epochs, options in (
-        ("cnn", 500, 6, 100, []),
-        ("rkhs-cnn", 500, 6, 100, ["--sigma2", "10"]),
-        ("rkhs-dbn", 500, 6, 100, ["--sigma2", "10", *dense]),
-        ("wdcnn", 2048, 10, 15, []),
-        ("kae", 1200, 10, 25, ["--input", "raw", *dense]),
+        ("cnn", 500, 6, 200, []),
+        ("rkhs-cnn", 500, 6, 200, ["--sigma2", "10"]),
+        ("rkhs-dbn", 500, 6, 200, ["--sigma2", "10", *dense]),
+        ("wdcnn", 2048, 10, 40, []),
+        ("kae", 1200, 10, 50, ["--input", "raw", *dense]),
     ):
         model = folder / "model.safetensors"
         command = [build / "rkhsnet", "train", program.simulate(folder / name, classes, 300 * window), "-o", model]
@@ -147,12 +148,21 @@ def compare_runs(build: Path, folder: Path) -> None:
         timing.row(name, partial(timing.seconds_for, ours), partial(timing.seconds_for, theirs), 3)
 
 
+def keep_freed_memory() -> None:
+    """By default glibc returns large blocks to the system, and a PyTorch step then faults their pages in again."""
+    trim_threshold, mmap_threshold = -1, -3
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(trim_threshold, 1 << 30)
+        mallopt(mmap_threshold, 32 << 20)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run peers", description=__doc__)
     parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--only", choices=["cases", "runs"], help="the steps, windows and denoising, or the whole runs")
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", "Using padding='same'")
+    keep_freed_memory()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     with tempfile.TemporaryDirectory() as folder:

@@ -13,6 +13,7 @@ test_dep = declare_dependency(
 quick = get_option('optimization') == '0' ? [] : ['optimization=1']
 numeric_tests = executable(
   'numeric-tests',
+  'bench/reference_test.cpp',
   'layers/rkhs_denoiser_test.cpp',
   'math/loops_test.cpp',
   'rkhs/smoother_test.cpp',

@@ -25,7 +25,7 @@ Sequential<double> with_tails(Random random, bool apart) {
     }
     if (head < 2) add(make_recipe<BatchNorm1d, double>({}));
     for (Index part = random.below(3); part >= 0; --part) {
-      const Index size = 1 + random.below(std::min<Index>(network.output_shape().length / 4, 7) + 1);
+      const Index size = 1 + random.below(std::min<Index>(network.output_shape().length / 4, 15) + 1);
       add(random.below(2) == 0 ? make_recipe<Relu, double>({}) : make_recipe<MaxPool1d, double>({.size = size}));
     }
   }
@@ -77,6 +77,8 @@ TEST_CASE("a range may begin or end inside a tail") {
     Tensor<double> dx;
     network.backward(dy, back, &middle_gradient);
     network.backward(middle_gradient, front, &dx);
+    const Parameters<double>& parameters = network.parameters();
+    CHECK(as_array(parameters.gradients(parameters.find("dense_1.weight"))).isZero(0));  // It lies outside that range.
     CHECK(relative_error(dx.values(), expected.values()) < 1e-14);
   }
 }

@@ -1,6 +1,7 @@
 #include <rkhsnet/math/affine.hpp>
 #include <rkhsnet/math/convolution.hpp>
 #include <rkhsnet/math/pooling.hpp>
+#include <rkhsnet/math/sparse_gradient.hpp>
 
 #include "support/checks.hpp"
 
@@ -91,10 +92,52 @@ TEST_CASE_TEMPLATE("a dense layer's products match the defining sums", T, float,
     std::vector<T> fast_dw(dw.size(), 1);
     affine.apply(weight.data(), bias.data(), x.data(), fast_y.data(), batch, scratch);
     affine.apply_transposed(weight.data(), dy.data(), fast_dx.data(), batch, scratch);
-    affine.add_outer(dy.data(), x.data(), fast_dw.data(), batch, scratch);
+    affine.outer(dy.data(), x.data(), fast_dw.data(), true, batch, scratch);
     CHECK(relative_error(fast_y, y) < tolerance<T>(1e-5, 1e-13));
     CHECK(relative_error(fast_dx, dx) < tolerance<T>(1e-5, 1e-13));
     CHECK(relative_error(fast_dw, dw) < tolerance<T>(1e-5, 1e-13));
+  }
+}
+
+TEST_CASE_TEMPLATE("the sparse gradients of a pooled convolution match the dense ones", T, float, double) {
+  Random random(5);
+  detail::Scratch<T> scratch{Threads(3)};
+  for (int trial = 0; trial < 200; ++trial) {
+    CAPTURE(trial);
+    detail::Convolution c{.input = {1 + random.below(7), 1 + random.below(200)},
+                          .taps = 1 + random.below(20),
+                          .stride = 1 + random.below(4),
+                          .dilation = 1 + random.below(3),
+                          .left = random.below(40)};
+    const Index room = c.input.length + c.left + random.below(40) - (c.taps - 1) * c.dilation - 1;
+    if (room < 0) continue;
+    c.output = {1 + random.below(14), room / c.stride + 1};
+    const Index pool = 1 + random.below(std::min<Index>(c.output.length, 20));
+    const detail::Pooling pooling{c.output.length, pool, pool, trial % 2 == 0};
+    const Index batch = some_batch(random);
+    const auto x = normal_values<T>(c.input.size() * batch, random);
+    const auto weight = normal_values<T>(c.output.channels * c.input.channels * c.taps, random);
+    const auto dy = normal_values<T>(c.output.channels * pooling.pools * batch, random);
+    auto unpooled = normal_values<T>(c.output.size() * batch, random);
+    std::vector<T> maxima(dy.size());
+    std::vector<T> places(dy.size());
+    pooling.maximum(unpooled.data(), maxima.data(), places.data(), c.output.channels, batch);
+    pooling.maximum_gradient(dy.data(), places.data(), unpooled.data(), c.output.channels, batch);
+    std::vector<T> dx(x.size());
+    std::vector<T> dw(weight.size(), 2);
+
+    c.input_gradient(weight.data(), unpooled.data(), dx.data(), false, batch, scratch);
+    for (int round = 0; round < 2; ++round) c.add_weight_gradient(unpooled.data(), x.data(), dw.data(), batch, scratch);
+
+    std::vector<T> sparse_dx(x.size(), NAN);
+    std::vector<T> sparse_dw(weight.size(), 2);
+    for (T* to : {sparse_dx.data(), static_cast<T*>(nullptr)}) {
+      std::fill_n(scratch.input.reserve(100000), 100000, NAN);  // Nothing may count on what the scratch holds.
+      detail::SparseGradient{c, pool}.run<T>({weight.data(), x.data(), dy.data(), places.data(), sparse_dw.data(), to},
+                                             batch, scratch);
+    }
+    CHECK(relative_error(sparse_dx, dx) < tolerance<T>(1e-5, 1e-13));
+    CHECK(relative_error(sparse_dw, dw) < tolerance<T>(1e-5, 1e-13));
   }
 }
 

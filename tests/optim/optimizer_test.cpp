@@ -63,5 +63,22 @@ TEST_CASE_TEMPLATE("an optimizer obeys what each parameter says of itself", Meth
   CHECK_ERROR(Method({.learning_rate = 0}), "learning rate");
 }
 
+TEST_CASE("a gradient that is not finite is refused, and spoils neither the values nor the moments") {
+  Adam<float> adam({.learning_rate = 0.1});
+  Sgd<float> sgd({.learning_rate = 0.1, .momentum = 0.5});
+  for (Optimizer<float>* optimizer : std::initializer_list<Optimizer<float>*>{&adam, &sgd}) {
+    Parameters<float> parameters;
+    parameters.add({.name = "w", .dimensions = {75}});
+    for (const std::size_t place : {3U, 74U}) {
+      std::ranges::fill(parameters.gradients(), 1.0F);
+      parameters.gradients()[place] = place == 3 ? NAN : INFINITY;
+      CHECK_ERROR(optimizer->step(parameters), "the gradient of w is not finite");
+    }
+    std::ranges::fill(parameters.gradients(), 1.0F);
+    optimizer->step(parameters);
+    CHECK(std::ranges::all_of(parameters.values(), [](float value) { return value < -0.1 && value > -1; }));
+  }
+}
+
 }  // namespace
 }  // namespace rkhsnet::test

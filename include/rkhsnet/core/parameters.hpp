@@ -30,6 +30,7 @@ struct Parameter {
   bool decays = false;       ///< Weight decay applies.
   bool frozen = false;       ///< Training leaves it as it is.
   bool statistic = false;    ///< Measured from data, as a running mean is. It has no gradient.
+  bool assigned = false;     ///< Backward writes its whole gradient and does not add to it, which spares clearing it.
   bool awaits_data = false;  ///< Its value is a stand-in until `Layer::calibrate` or `Parameters::set` gives one.
   Index least_examples = 0;  ///< How many windows calibration needs to see for it.
   std::optional<double> dead_start{};  ///< A value where the gradient is always zero. `fit` refuses to start there.

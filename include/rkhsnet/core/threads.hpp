@@ -143,6 +143,9 @@ class Threads {
 
   [[nodiscard]] Index count() const { return count_; }
 
+  /// How many of them would share work of this many operations.
+  [[nodiscard]] Index count_for(Index cost) const { return std::clamp<Index>(cost / least_cost, 1, count_); }
+
   /// Calls work(job, thread) for each job below `jobs`, in any order. `cost` is their arithmetic operations in all, and
   /// `thread` is below count(). If each job writes its own results, these cannot depend on the count. A job must not
   /// call `run`.
@@ -155,14 +158,14 @@ class Threads {
   /// Calls work(begin, end) for stretches that cover [0, values), and that do not depend on the count.
   template <class Work>
   void split(Index values, const Work& work) {
-    constexpr Index stretch = 8192;
+    constexpr Index stretch = 2048;
     run(divide_up(values, stretch), values * cost_of_value,
         [&](Index job, Index /*thread*/) { work(job * stretch, std::min((job + 1) * stretch, values)); });
   }
 
  private:
   void dispatch(Index jobs, Index cost, const void* work, detail::Pool::Call call) {
-    const Index threads = std::min({count_, jobs, cost / least_cost});
+    const Index threads = std::min(count_for(cost), jobs);
     if (threads < 2) {
       for (Index job = 0; job < jobs; ++job) call(work, job, 0);
       return;

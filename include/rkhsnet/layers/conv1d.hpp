@@ -1,6 +1,7 @@
 #pragma once
 
 #include "rkhsnet/math/convolution.hpp"
+#include "rkhsnet/math/sparse_gradient.hpp"
 #include "rkhsnet/nn/recipe.hpp"
 
 namespace rkhsnet {
@@ -109,6 +110,13 @@ class Conv1d final : public Layer<T> {
     };
     add_bias_gradient(y, dy, context);
     if (!context.tail()) return propagate(convolution_, dy.data(), false);
+    if (const detail::SparseGradient sparse{convolution_, context.tail()->pool}; sparse.pays<T>(x.batch())) {
+      return sparse.run<T>(
+          {context.values(weight_).data(), x.data(), dy.data(), context.template state<Buffer<T>>().data(),
+           context.needs_gradient(weight_) ? context.gradients(weight_).data() : nullptr,
+           context.needs_input_gradient() ? dx.data() : nullptr},
+          x.batch(), context.scratch());
+    }
     for_each_stretch(y, context, [&](const Stretch& stretch) {
       for_channels(stretch.unpooled, context.threads(), [&](Index filter, Index count, Index /*thread*/) {
         stretch.pooling.maximum_gradient(&dy(0, filter, stretch.first_pool),
@@ -137,7 +145,7 @@ class Conv1d final : public Layer<T> {
   void for_each_stretch(ConstBatch<T> y, const Context<T>& context, const Work& work) const {
     const detail::Tail tail = *context.tail();
     const Index filters = y.shape().channels;
-    const Index values = Index{32768 / sizeof(T)} * convolution_.input.channels * convolution_.taps;
+    const Index values = Index{8192 / sizeof(T)} * convolution_.input.channels * convolution_.taps;
     const Index pools = std::max<Index>(values / (filters * tail.pool * y.batch()), 1);
     const Batch<T> places = detail::places_for(y, context.template state<Buffer<T>>());
     for (Index first = 0; first < y.shape().length; first += pools) {

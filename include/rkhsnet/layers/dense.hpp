@@ -20,8 +20,9 @@ class Dense final : public Layer<T> {
 
   Dense(const Options& options, Builder<T>& builder) : product_{options.units, builder.input().size()} {
     require_count("units", options.units);
-    weight_ = builder.add_random({.name = "weight", .dimensions = {options.units, product_.inputs}, .decays = true},
-                                 product_.inputs);
+    weight_ = builder.add_random(
+        {.name = "weight", .dimensions = {options.units, product_.inputs}, .decays = true, .assigned = true},
+        product_.inputs);
     bias_ = builder.add_random({.name = "bias", .dimensions = {options.units}}, product_.inputs);
   }
 
@@ -35,7 +36,7 @@ class Dense final : public Layer<T> {
   void backward(ConstBatch<T> x, ConstBatch<T> /*y*/, ConstBatch<T> dy, Batch<T> dx,
                 const BackwardContext<T>& context) const override {
     if (context.needs_gradient(weight_)) {
-      product_.add_outer(dy.data(), x.data(), context.gradients(weight_).data(), x.batch(), context.scratch());
+      product_.outer(dy.data(), x.data(), context.gradients(weight_).data(), false, x.batch(), context.scratch());
     }
     T* bias_gradient = context.gradients(bias_).data();
     for (Index unit = 0; unit < product_.outputs; ++unit)

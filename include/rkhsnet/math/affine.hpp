@@ -3,38 +3,9 @@
 #include <type_traits>
 
 #include "rkhsnet/math/correlate.hpp"
-#include "rkhsnet/math/multiply.hpp"
-#include "rkhsnet/math/scratch.hpp"
-#include "rkhsnet/math/transpose.hpp"
+#include "rkhsnet/math/matrix_product.hpp"
 
 namespace rkhsnet::detail {
-
-/// A matrix that is read through strides.
-template <Real T>
-struct Strided {
-  const T* data;
-  Index row_stride;
-  Index column_stride;
-};
-
-/// c[rows][width] = a[rows][depth] · b[depth][width]. `at` holds b and c, and says what else is added. The rows of b
-/// lie `b_stride` apart.
-template <Real T>
-void multiply_matrices(Strided<T> a, Index rows, Index depth, Index width, Index b_stride, Operands<T> at,
-                       Scratch<T>& scratch) {
-  // A block of b should stay in the second-level cache while the rows of a pass by.
-  const Index terms = divide_up(depth, divide_up(depth, 256));
-  Product& product = scratch.product;
-  for (Index first = 0; first < depth; first += terms) {
-    product.start({.rows = rows, .output_stride = width, .weight_stride = a.row_stride});
-    product.new_terms(std::min(terms, depth - first), {b_stride, a.column_stride});
-    product.add({.input = first * b_stride, .width = width}, lanes_to_multiply<T>(terms / 2));
-    at.weight = a.data + first * a.column_stride;
-    multiply(product, at, scratch.threads);
-    at.bias = nullptr;
-    at.add = true;
-  }
-}
 
 /// The three products of a matrix W[outputs][inputs] with batches that are stored as [value][window]. A bias may be
 /// null. Where the windows would leave most of a register empty, the inputs fill it instead.
@@ -47,8 +18,7 @@ struct Affine {
   void apply(const T* weight, const std::type_identity_t<T>* bias, const T* x, T* y, Index batch,
              Scratch<T>& scratch) const {
     if (batch >= Pack<T>::size) {
-      return multiply_matrices<T>({weight, inputs, 1}, outputs, inputs, batch, batch,
-                                  {.input = x, .output = y, .bias = bias}, scratch);
+      return multiply_matrices<T>({weight, outputs, inputs}, {x, inputs, batch}, y, bias, false, scratch);
     }
     transpose(x, inputs, batch, scratch.input.reserve(inputs * batch), scratch.threads);
     for (Index row = 0; row < outputs; ++row) {
@@ -64,23 +34,18 @@ struct Affine {
   /// x = Wᵀy
   template <Real T>
   void apply_transposed(const T* weight, const T* y, T* x, Index batch, Scratch<T>& scratch) const {
-    if (batch >= Pack<T>::size) {
-      return multiply_matrices<T>({weight, 1, inputs}, inputs, outputs, batch, batch, {.input = y, .output = x},
-                                  scratch);
-    }
+    const Matrix<T> w{weight, outputs, inputs};
+    const Matrix<T> windows{y, outputs, batch};
+    if (batch >= Pack<T>::size) return multiply_matrices<T>(w.transposed(), windows, x, nullptr, false, scratch);
     T* by_window = scratch.output.reserve(batch * inputs);
-    multiply_matrices<T>({y, 1, batch}, batch, outputs, inputs, inputs, {.input = weight, .output = by_window},
-                         scratch);
+    multiply_matrices<T>(windows.transposed(), w, by_window, nullptr, false, scratch);
     transpose(by_window, batch, inputs, x, scratch.threads);
   }
 
-  /// sum += y xᵀ
+  /// Writes y xᵀ, or adds it.
   template <Real T>
-  void add_outer(const T* y, const T* x, T* sum, Index batch, Scratch<T>& scratch) const {
-    const Index stride = spread_stride<T>(inputs);
-    transpose(x, batch, inputs, batch, scratch.input.reserve(stride * batch), stride);
-    multiply_matrices<T>({y, batch, 1}, outputs, batch, inputs, stride,
-                         {.input = scratch.input.data(), .output = sum, .add = true}, scratch);
+  void outer(const T* y, const T* x, T* result, bool add, Index batch, Scratch<T>& scratch) const {
+    multiply_matrices<T>({y, outputs, batch}, Matrix<T>{x, inputs, batch}.transposed(), result, nullptr, add, scratch);
   }
 };
 

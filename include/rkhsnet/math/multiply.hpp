@@ -118,13 +118,17 @@ constexpr Index lanes_to_multiply(Index terms) {
 /// Computes the product. Each value is summed by one thread, term after term.
 template <Real T>
 void multiply(const Product& product, const Operands<T>& operands, Threads& threads) {
-  constexpr Index rows_in_job = 12;
   const Product::Layout& layout = product.layout();
-  const Index groups = divide_up(layout.rows, rows_in_job);
-  threads.run(std::ssize(product.pieces()) * groups, product.cost(), [&](Index job, Index /*thread*/) {
-    const Product::Piece& piece = product.pieces()[to_size(job / groups)];
-    const Index first = job % groups * rows_in_job;
-    const Index end = std::min(first + rows_in_job, layout.rows);
+  // Threads share out the rows, which are channels or units. The layers around a product share out the same, so most
+  // values stay with one core.
+  const Index sharers = threads.count_for(product.cost());
+  const Index rounds = divide_up(layout.rows, layout.most_rows * sharers);
+  const Index group = std::max<Index>(2 * divide_up(layout.rows, 2 * rounds * sharers), 6);
+  const Index pieces = std::ssize(product.pieces());
+  threads.run(pieces * divide_up(layout.rows, group), product.cost(), [&](Index job, Index /*thread*/) {
+    const Product::Piece& piece = product.pieces()[to_size(job % pieces)];
+    const Index first = job / pieces * group;
+    const Index end = std::min(first + group, layout.rows);
     for (Index run = 0; run < piece.runs; ++run) {
       for (Index row = first, rows = 0; row < end; row += rows) {
         const Strip<T> strip{

@@ -130,29 +130,29 @@ struct Pooling {
 
   template <class P, std::size_t packs, class Load, class Store>
   EIGEN_ALWAYS_INLINE void find_maxima(Load load, Store store) const {
+    using T = typename P::Scalar;
     struct Running {
-      P best, place, poison;
+      P best, age, poison;  // The age is the steps since the best, which costs less to keep than its place.
     };
     std::array<Running, packs> running;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
     const auto lane_of = [](std::size_t pack) { return static_cast<Index>(pack) * P::size; };
     const P zero = P::all(0);
-    const Running start{P::all(rectify ? 0 : std::numeric_limits<typename P::Scalar>::lowest()),
-                        P::all(rectify ? -1 : 0), zero};
+    const Running start{P::all(rectify ? 0 : std::numeric_limits<T>::lowest()), zero, zero};
 #pragma GCC unroll 4
     for (std::size_t pack = 0; pack < packs; ++pack) running[pack] = start;
-    P here = zero;
-    for (Index step = 0; step < size; ++step, here = here + P::all(1)) {
+    for (Index step = 0; step < size; ++step) {
 #pragma GCC unroll 4
       for (std::size_t pack = 0; pack < packs; ++pack) {
         const P value = load(step, lane_of(pack));
         Running& state = running[pack];
         // A comparison would drop a NaN and hide it from the caller. A sum keeps it.
-        state = {max(state.best, value), if_less(state.best, value, here, state.place), state.poison + value};
+        state = {max(state.best, value), zero_if_less(state.best, value, state.age + P::all(1)), state.poison + value};
       }
     }
 #pragma GCC unroll 4
     for (std::size_t pack = 0; pack < packs; ++pack) {
-      store(lane_of(pack), multiply_add(zero, running[pack].poison, running[pack].best), running[pack].place);
+      store(lane_of(pack), multiply_add(zero, running[pack].poison, running[pack].best),
+            P::all(static_cast<T>(size - 1)) - running[pack].age);
     }
   }
 

@@ -23,6 +23,7 @@ class Product {
     Index output_step = 0;    ///< between runs
     Index input_step = 0;     ///< between runs
     bool slack = false;       ///< The input may be read for a register's width past each run.
+    Index most_rows = rows;   ///< How many `multiply` may take through all pieces before it begins the next.
   };
 
   struct Term {

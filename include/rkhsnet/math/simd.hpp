@@ -118,7 +118,11 @@ struct Pack {
 
   /// a == b ? value : 0, lane by lane.
   friend Pack zero_unless_equal(Pack a, Pack b, Pack value) {
-    return {Eigen::internal::pand(Eigen::internal::pcmp_eq(a.raw, b.raw), value.raw)};
+    if constexpr (size == 1) {
+      return a.raw == b.raw ? value : all(0);
+    } else {
+      return {Eigen::internal::pand(Eigen::internal::pcmp_eq(a.raw, b.raw), value.raw)};
+    }
   }
 
   /// 0 where the value nears the subnormal numbers, on which arithmetic is tens of times slower. Whatever decays from

@@ -121,6 +121,13 @@ class Chain {
     return dy;
   }
 
+  /// Whether the parameter belongs to a layer in a range that has run.
+  [[nodiscard]] bool covers(LayerRange range, ParameterId id) const {
+    const auto position = static_cast<std::size_t>(id);
+    return range.first < range.last && position >= steps_[range.first].first_parameter &&
+           position < steps_[range.last - 1].end_parameter;
+  }
+
   /// The position after the last layer that has a parameter to calibrate.
   [[nodiscard]] std::size_t calibration_depth(const Parameters<T>& parameters) const {
     std::size_t depth = size();

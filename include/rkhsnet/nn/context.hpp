@@ -98,7 +98,7 @@ class BackwardContext : public Context<T> {
   BackwardContext(const detail::Pass<T>& pass, std::any& state, const detail::Tail* tail, bool needs_input_gradient)
       : Context<T>(pass, state, tail), needs_input_gradient_(needs_input_gradient) {}
 
-  /// Add to these. The network sets them to zero before each backward pass.
+  /// Add to these. The network sets them to zero before each backward pass, unless they are `assigned`.
   [[nodiscard]] ArrayView<T> gradients(ParameterId id) const { return as_array(this->writable().gradients(id)); }
 
   /// The values of a parameter that the layer measures itself, to be brought up to date.

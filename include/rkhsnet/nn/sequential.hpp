@@ -101,7 +101,7 @@ class Sequential {
     require(output_gradient.shape() == shape && output_gradient.batch() == batch, "the output is ", batch, " of ",
             shape, ", but its gradient is ", output_gradient.batch(), " of ", output_gradient.shape());
     Threads& threads = workspace.threads();
-    clear_gradients(threads);
+    clear_gradients(workspace.chain_.range, threads);
     const ConstBatch<T> dx =
         chain_.backward(input_in(workspace), to_batch(output_gradient, workspace.output_gradient_, threads),
                         workspace.chain_, pass_in(workspace, &parameters()), input_gradient != nullptr);
@@ -151,9 +151,10 @@ class Sequential {
   }
 
   /// A statistic has no gradient to clear, and may be as large as all the rest, as a Gram row's centres are.
-  void clear_gradients(Threads& threads) {
+  void clear_gradients(LayerRange range, Threads& threads) {
     for (const ParameterId id : parameters().ids()) {
-      if (parameters()[id].statistic) continue;
+      const Parameter& parameter = parameters()[id];
+      if (parameter.statistic || (parameter.assigned && parameter.trainable() && chain_.covers(range, id))) continue;
       const std::span<T> gradients = parameters().gradients(id);
       threads.split(std::ssize(gradients),
                     [&](Index begin, Index end) { std::fill(gradients.data() + begin, gradients.data() + end, T{0}); });

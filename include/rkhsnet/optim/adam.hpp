@@ -39,37 +39,42 @@ class Adam final : public Optimizer<T> {
     steps_.resize(parameters.ids().size());
   }
 
-  /// One pass over the values, gradients and moments.
-  void update(Parameters<T>& parameters, ParameterId id, double rate, Threads& threads) override {
+  void begin_parameter(const Parameter& parameter, ParameterId id, double rate) override {
     const double step = ++steps_[static_cast<std::size_t>(id)];
     const double root = std::sqrt(1 - std::pow(options_.beta2, step));
-    const auto size = static_cast<T>(rate * root / (1 - std::pow(options_.beta1, step)));
-    const auto keep = static_cast<T>(parameters[id].decays ? 1 - rate * options_.weight_decay : 1);
-    const auto epsilon = static_cast<T>(options_.epsilon * root);
+    size_ = static_cast<T>(rate * root / (1 - std::pow(options_.beta1, step)));
+    keep_ = static_cast<T>(parameter.decays ? 1 - rate * options_.weight_decay : 1);
+    epsilon_ = static_cast<T>(options_.epsilon * root);
+  }
+
+  bool update(const typename Optimizer<T>::Stretch& stretch) override {
     const auto beta1 = static_cast<T>(options_.beta1);
     const auto beta2 = static_cast<T>(options_.beta2);
     const auto gain1 = static_cast<T>(1 - options_.beta1);
     const auto gain2 = static_cast<T>(1 - options_.beta2);
-    threads.split(std::ssize(parameters.values(id)), [&](Index begin, Index end) {
-      T* values = parameters.values(id).data() + begin;
-      const T* gradients = parameters.gradients(id).data() + begin;
-      T* means = parameters.slice(std::span<T>(mean_), id).data() + begin;
-      T* squares = parameters.slice(std::span<T>(square_), id).data() + begin;
-      for_each_pack<T>(end - begin, [=]<class P>(Index i) {
-        const P g = P::load(gradients + i);
-        const P mean = flushed(multiply_add(P::all(beta1), P::load(means + i), P::all(gain1) * g));
-        const P square = flushed(multiply_add(P::all(beta2), P::load(squares + i), P::all(gain2) * g * g));
-        mean.store(means + i);
-        square.store(squares + i);
-        (P::all(keep) * P::load(values + i) - P::all(size) * mean / (sqrt(square) + P::all(epsilon))).store(values + i);
-      });
+    T* means = mean_.data() + stretch.offset;
+    T* squares = square_.data() + stretch.offset;
+    const bool finite = this->with_gradients(stretch, [=]<class P>(Index i, P g) {
+      flushed(multiply_add(P::all(beta1), P::load(means + i), P::all(gain1) * g)).store(means + i);
+      flushed(multiply_add(P::all(beta2), P::load(squares + i), P::all(gain2) * g * g)).store(squares + i);
     });
+    // In one loop with the above, the wait for the root and the quotient would hold up the loads.
+    for_each_pack<T>(
+        stretch.size, [=, values = stretch.values, size = size_, keep = keep_, epsilon = epsilon_]<class P>(Index i) {
+          const P move = P::all(size) * P::load(means + i) / (sqrt(P::load(squares + i)) + P::all(epsilon));
+          (P::all(keep) * P::load(values + i) - move).store(values + i);
+        });
+    return finite;
   }
 
   AdamOptions options_;
   AlignedVector<T> mean_;
   AlignedVector<T> square_;
   std::vector<double> steps_;  // One for each parameter, since one may be thawed later than the rest.
+  // For the parameter in hand, with the corrections for the moments' start at zero.
+  T size_ = 0;
+  T keep_ = 1;
+  T epsilon_ = 0;
 };
 
 }  // namespace rkhsnet

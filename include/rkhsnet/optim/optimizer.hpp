@@ -7,6 +7,7 @@
 
 #include "rkhsnet/core/parameters.hpp"
 #include "rkhsnet/core/threads.hpp"
+#include "rkhsnet/math/simd.hpp"
 
 namespace rkhsnet {
 
@@ -17,7 +18,8 @@ class Optimizer {
  public:
   virtual ~Optimizer() = default;
 
-  /// Moves every trainable parameter by its gradient.
+  /// Moves every trainable parameter by its gradient. A gradient that is not finite counts as 0, so that nothing is
+  /// spoilt, and ends the step with an Error.
   void step(Parameters<T>& parameters) {
     Threads alone;
     step(parameters, alone);
@@ -26,24 +28,18 @@ class Optimizer {
   /// The same, with large parameters shared among threads, such as a workspace's.
   void step(Parameters<T>& parameters, Threads& threads) {
     begin_step(parameters);
-    for (const ParameterId id : parameters.ids()) {
-      Parameter& parameter = parameters[id];
-      parameter.awaits_data = false;  // Training has begun from the stand-in, so calibration must not undo it.
-      if (!parameter.trainable()) continue;
+    // Backward runs from the last layer, so the last parameter that is spoilt shows where it began.
+    for (std::size_t i = parameters.ids().size(); i-- > 0;) {
+      const ParameterId id = parameters.ids()[i];
+      parameters[id].awaits_data = false;  // Training has begun from the stand-in, so calibration must not undo it.
+      if (!parameters[id].trainable()) continue;
+      begin_parameter(parameters[id], id, learning_rate_ * parameters[id].rate_multiplier);
       const std::span<T> values = parameters.values(id);
-      T lower = static_cast<T>(parameter.lower);
-      const T upper = static_cast<T>(parameter.upper);
-      if (parameter.floor_rule == FloorRule::push_back) {
-        const std::span<T> gradients = parameters.gradients(id);
-        for (std::size_t i = 0; i < values.size(); ++i) {
-          if (values[i] < lower) gradients[i] = -1;
-        }
-        lower = -std::numeric_limits<T>::infinity();
-      }
-      update(parameters, id, learning_rate_ * parameter.rate_multiplier, threads);
-      if (std::isfinite(lower) || std::isfinite(upper)) {
-        for (T& value : values) value = std::clamp(value, lower, upper);
-      }
+      T* gradients = parameters.gradients(id).data();
+      const Index offset = values.data() - parameters.values().data();
+      threads.split(std::ssize(values), [&](Index begin, Index end) {
+        move(parameters[id], {values.data() + begin, gradients + begin, offset + begin, end - begin});
+      });
     }
   }
 
@@ -56,6 +52,14 @@ class Optimizer {
   }
 
  protected:
+  /// Part of one parameter, short enough to stay in the cache.
+  struct Stretch {
+    T* values;
+    T* gradients;
+    Index offset;  ///< Among all the network's values.
+    Index size;
+  };
+
   explicit Optimizer(double learning_rate) { set_learning_rate(learning_rate); }
   Optimizer(const Optimizer&) = default;
   Optimizer(Optimizer&&) noexcept = default;
@@ -63,9 +67,40 @@ class Optimizer {
   Optimizer& operator=(Optimizer&&) noexcept = default;
 
   virtual void begin_step(const Parameters<T>& parameters) = 0;
-  virtual void update(Parameters<T>& parameters, ParameterId id, double rate, Threads& threads) = 0;
+  virtual void begin_parameter(const Parameter& parameter, ParameterId id, double rate) = 0;
+
+  /// Several threads may call it at once, for stretches of the parameter that was begun last.
+  /// Returns what `with_gradients` does.
+  virtual bool update(const Stretch& stretch) = 0;
+
+  /// Calls body(position, register of gradients) over the stretch. Returns whether all were finite.
+  template <class Body>
+  static bool with_gradients(const Stretch& stretch, Body body) {
+    return 0 == sum_over<T>(stretch.size, [body, gradients = stretch.gradients]<class P>(Index i) {
+             const P gradient = P::load(gradients + i);
+             const P zero_if_finite = gradient * P::all(0);
+             body(i, zero_unless_equal(zero_if_finite, P::all(0), gradient));
+             return zero_if_finite;
+           });
+  }
 
  private:
+  void move(const Parameter& parameter, const Stretch& stretch) {
+    T lower = static_cast<T>(parameter.lower);
+    const T upper = static_cast<T>(parameter.upper);
+    if (parameter.floor_rule == FloorRule::push_back) {
+      for (Index i = 0; i < stretch.size; ++i) {
+        if (stretch.values[i] < lower) stretch.gradients[i] = -1;
+      }
+      lower = -std::numeric_limits<T>::infinity();
+    }
+    const bool finite = update(stretch);
+    if (std::isfinite(lower) || std::isfinite(upper)) {
+      for (T& value : std::span(stretch.values, to_size(stretch.size))) value = std::clamp(value, lower, upper);
+    }
+    require(finite, "the gradient of ", parameter.name, " is not finite");
+  }
+
   double learning_rate_ = 0;
 };
 

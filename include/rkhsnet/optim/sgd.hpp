@@ -27,26 +27,27 @@ class Sgd final : public Optimizer<T> {
  private:
   void begin_step(const Parameters<T>& parameters) override { velocity_.resize(parameters.values().size()); }
 
-  void update(Parameters<T>& parameters, ParameterId id, double rate, Threads& threads) override {
+  void begin_parameter(const Parameter& parameter, ParameterId /*id*/, double rate) override {
+    rate_ = static_cast<T>(rate);
+    decay_ = static_cast<T>(parameter.decays ? options_.weight_decay : 0);
+  }
+
+  bool update(const typename Optimizer<T>::Stretch& stretch) override {
     const auto momentum = static_cast<T>(options_.momentum);
-    const auto decay = static_cast<T>(parameters[id].decays ? options_.weight_decay : 0);
-    const auto size = static_cast<T>(rate);
-    threads.split(std::ssize(parameters.values(id)), [&](Index begin, Index end) {
-      T* values = parameters.values(id).data() + begin;
-      const T* gradients = parameters.gradients(id).data() + begin;
-      T* velocities = parameters.slice(std::span<T>(velocity_), id).data() + begin;
-      for_each_pack<T>(end - begin, [=]<class P>(Index i) {
-        const P value = P::load(values + i);
-        const P velocity =
-            flushed(P::all(momentum) * P::load(velocities + i) + P::load(gradients + i) + P::all(decay) * value);
-        velocity.store(velocities + i);
-        (value - P::all(size) * velocity).store(values + i);
-      });
+    T* velocities = velocity_.data() + stretch.offset;
+    return this->with_gradients(stretch, [=, rate = rate_, decay = decay_]<class P>(Index i, P g) {
+      const P value = P::load(stretch.values + i);
+      const P velocity = flushed(P::all(momentum) * P::load(velocities + i) + g + P::all(decay) * value);
+      velocity.store(velocities + i);
+      (value - P::all(rate) * velocity).store(stretch.values + i);
     });
   }
 
   SgdOptions options_;
   AlignedVector<T> velocity_;
+  // For the parameter in hand.
+  T rate_ = 0;
+  T decay_ = 0;
 };
 
 }  // namespace rkhsnet

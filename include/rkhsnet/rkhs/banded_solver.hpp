@@ -1,8 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <cstring>
+
 #include <type_traits>
 
 #include "rkhsnet/rkhs/banded_sweeps.hpp"
@@ -81,16 +80,17 @@ class BlockSolver {
 
   template <Real From, Real To>
   static void copy(Lanes<const From> from, Lanes<To> to, Index lanes, Index length) {
-    // A fixed count, and a copy that cannot alias, let the compiler vectorise.
-    constexpr std::size_t size = std::max<Index>(Pack<W>::size, 4);
-    const Index whole = lanes - lanes % Index{size};
+    constexpr Index size = Pack<W>::size;  // At -O2, GCC vectorises only a loop of a fixed count.
+    const Index whole = lanes - lanes % size;
     for (Index i = 0; i < length; ++i) {
       const From* source = from.data + i * from.stride;
       To* target = to.data + i * to.stride;
-      for (Index lane = 0; lane < whole; lane += Index{size}) {
-        std::array<From, size> part;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
-        std::memcpy(part.data(), source + lane, sizeof part);
-        for (std::size_t j = 0; j < size; ++j) target[to_size(lane) + j] = static_cast<To>(part[j]);
+      for (Index lane = 0; lane < whole; lane += size) {
+        if constexpr (std::is_same_v<From, To>) {
+          Pack<W>::load(source + lane).store(target + lane);
+        } else {
+          for (Index j = 0; j < size; ++j) target[lane + j] = static_cast<To>(source[lane + j]);
+        }
       }
     }
     for (Index lane = whole; lane < lanes; ++lane) {

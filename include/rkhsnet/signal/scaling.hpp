@@ -1,7 +1,7 @@
 #pragma once
 
 #include <array>
-#include <cstring>
+
 #include <span>
 #include <string_view>
 #include <vector>
@@ -50,15 +50,12 @@ struct Scaling {
   void apply(std::span<const Raw> raw, Index channel, T* scaled) const {
     const Level level = scale == Scale::window ? level_of(raw) : levels[to_size(channel)];
     const double gain = level.deviation == 0 ? 0 : 1 / level.deviation;
-    // A fixed count, and a copy that cannot alias, let the compiler vectorise.
-    std::array<Raw, 8> part{};
     const auto scaled_value = [&](Raw value) {
       return static_cast<T>((static_cast<double>(value) - level.mean) * gain);
     };
     std::size_t i = 0;
-    for (; i + part.size() <= raw.size(); i += part.size()) {
-      std::memcpy(part.data(), &raw[i], sizeof part);
-      for (std::size_t j = 0; j < part.size(); ++j) scaled[i + j] = scaled_value(part[j]);
+    for (; i + 8 <= raw.size(); i += 8) {  // At -O2, GCC vectorises only a loop of a fixed count.
+      for (std::size_t j = 0; j < 8; ++j) scaled[i + j] = scaled_value(raw[i + j]);
     }
     for (; i < raw.size(); ++i) scaled[i] = scaled_value(raw[i]);
   }

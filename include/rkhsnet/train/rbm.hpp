@@ -122,7 +122,7 @@ class Rbm {
     const T scale = -factor / static_cast<T>(batch);
     T* scaled = scratch.output.reserve(hidden() * batch);
     cover<T>(hidden() * batch, [=]<class P>(Index i) { (P::load(h + i) * P::all(scale)).store(scaled + i); });
-    product_.add_outer(scaled, v, parameters_.gradients(weight_).data(), batch, scratch);
+    product_.outer(scaled, v, parameters_.gradients(weight_).data(), true, batch, scratch);
     for (auto [id, values] : {std::pair(hidden_bias_, h), std::pair(visible_bias_, v)}) {
       for (T& gradient : parameters_.gradients(id)) {
         gradient += scale * static_cast<T>(sum_of(values, batch));

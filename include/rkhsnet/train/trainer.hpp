@@ -41,7 +41,7 @@ class Trainer {
               Index batch) {
     return run(network, data, order, batch, Mode::training, [&] {
       network.backward(gradient_, workspace_);
-      require_finite_gradients(network.parameters());
+
       optimizer.step(network.parameters(), workspace_.threads());
     });
   }
@@ -71,18 +71,6 @@ class Trainer {
     });
     const auto count = static_cast<double>(std::max<std::size_t>(order.size(), 1));
     return {sum.loss / count, sum.accuracy / count};
-  }
-
-  void require_finite_gradients(const Parameters<T>& parameters) {
-    // Backward runs from the last layer, so the last parameter that is spoilt shows where it began.
-    for (auto id = parameters.ids().rbegin(); id != parameters.ids().rend(); ++id) {
-      if (parameters[*id].statistic) continue;
-      const std::span<const T> gradients = parameters.gradients(*id);
-      workspace_.threads().split(std::ssize(gradients), [&](Index begin, Index end) {
-        require(all_finite(gradients.data() + begin, end - begin), "the gradient of ", parameters[*id].name,
-                " is not finite");
-      });
-    }
   }
 
   Workspace<T> workspace_;
