@@ -3,9 +3,11 @@
 
 #include <benchmark/benchmark.h>
 
+#include <atomic>
 #include <iostream>
 #include <rkhsnet/deploy/model_file.hpp>
 #include <rkhsnet/optim/adam.hpp>
+#include <thread>
 
 #include "networks.hpp"
 #include "simd_name.hpp"
@@ -107,6 +109,22 @@ void peak(benchmark::State& state) {
   state.counters["operations"] = 2.0 * rounds * values.size();
 }
 
+/// A cache line's way to another core and back. It is several times longer between cores that share no cache.
+void round_trip(benchmark::State& state) {
+  std::atomic<bool> served = false;
+  const std::jthread partner([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      if (served) served = false;
+    }
+  });
+  repeat(state, [&] {
+    served = true;
+    while (served) {
+    }
+    return 0;
+  });
+}
+
 template <class Work>
 void add(const std::string& name, Work work) {
   benchmark::RegisterBenchmark(name.c_str(), work)->Unit(benchmark::kMicrosecond)->UseRealTime();
@@ -138,6 +156,7 @@ int main(int argc, char** argv) try {
     repeat(state, [&] { return smoother.apply(signal.values()); });
   });
   add("peak", peak);
+  add("round-trip", round_trip);
   benchmark::RunSpecifiedBenchmarks();
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -24,7 +24,6 @@ import torch
 import torch_models
 
 ROUNDS = 7
-SECONDS = 0.3
 
 Case = dict[str, Any]
 Work = Callable[[], object]
@@ -95,21 +94,10 @@ def torch_run(model: Path, counts: dict[str, Any]) -> Work:
     return run
 
 
-def measure(build: Path, name: str) -> Case:
-    options = [f"--benchmark_filter=^{name}/", "--benchmark_format=json", f"--benchmark_min_time={SECONDS}"]
-    output = subprocess.run([build / "bench/cases", *options], capture_output=True, check=True).stdout
-    result: Case = json.loads(output)["benchmarks"][0]
-    return result
-
-
-def time_ours(build: Path, name: str) -> float:
-    return float(measure(build, name)["real_time"]) * 1e-6
-
-
 def compare_cases(build: Path, folder: Path) -> None:
     subprocess.run([build / "bench/cases", folder], check=True)
     exported = json.loads((folder / "cases.json").read_text())
-    peak = max(run["operations"] / run["real_time"] * 1e6 for run in (measure(build, "peak") for _ in range(3)))
+    peak = max(run["operations"] / run["real_time"] * 1e6 for run in (program.measure(build, "peak") for _ in range(3)))
     print(f"{timing.processor()}; {exported['simd']}; measured peak of one core: {peak / 1e9:.0f} GFLOP/s")
     print(f"PyTorch {torch.__version__}, ONNX Runtime {onnxruntime.__version__}, SciPy {scipy.__version__}")
     print(f"Float, one thread; medians of {ROUNDS} rounds")
@@ -124,8 +112,8 @@ def compare_cases(build: Path, folder: Path) -> None:
     ):
         timing.header(title, "rkhsnet", peer, "share of peak" if kind == "step" else "")
         for case in (case for case in exported["cases"] if case["name"].startswith(kind)):
-            ours = partial(time_ours, build, case["name"])
-            theirs = partial(timing.seconds_for, prepare(case, folder), SECONDS)
+            ours = partial(program.time_case, build, case["name"])
+            theirs = partial(timing.seconds_for, prepare(case, folder), program.SECONDS)
             timing.row(case["name"].removeprefix(kind + "-"), ours, theirs, ROUNDS, partial(share_of_peak, case))
 
 
@@ -160,9 +148,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./run peers", description=__doc__)
     parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--only", choices=["cases", "runs"], help="the steps, windows and denoising, or the whole runs")
+    parser.add_argument("--stock-malloc", action="store_true", help="leave the peers' allocator as it comes")
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", "Using padding='same'")
-    keep_freed_memory()
+    if not arguments.stock_malloc:
+        keep_freed_memory()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     with tempfile.TemporaryDirectory() as folder:

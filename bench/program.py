@@ -1,4 +1,4 @@
-"""Runs the rkhsnet program on simulated recordings."""
+"""Runs our side of the benchmarks: the timed cases, and the rkhsnet program on simulated recordings."""
 
 import json
 import subprocess
@@ -6,6 +6,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+
+SECONDS = 0.3  # The least time for which a short piece of work is repeated.
+
+
+def measure(build: Path, name: str) -> Any:
+    """Google Benchmark's record of one of the cases in cases.cpp."""
+    options = [f"--benchmark_filter=^{name}/", "--benchmark_format=json", f"--benchmark_min_time={SECONDS}"]
+    output = subprocess.run([build / "bench/cases", *options], capture_output=True, check=True).stdout
+    return json.loads(output)["benchmarks"][0]
+
+
+def time_case(build: Path, name: str) -> float:
+    return float(measure(build, name)["real_time"]) * 1e-6
 
 
 def simulate(folder: Path, classes: int, samples: int) -> Path:

@@ -1,6 +1,7 @@
 """Measures what the rkhsnet program gains from a second thread, and how its time and memory grow with the data."""
 
 import argparse
+import os
 import subprocess
 import tempfile
 from functools import partial
@@ -10,7 +11,7 @@ import numpy as np
 import program
 import timing
 
-ROUNDS = 5
+ROUNDS = 3
 
 
 def timer(*command: object) -> timing.Timer:
@@ -23,8 +24,25 @@ def peak_bytes(*command: object) -> int:
     return int(done.stderr.split()[-1]) * 1024
 
 
-def compare_threads(rkhsnet: Path, folder: Path) -> None:
-    timing.header("threads", "two", "one")
+def compare_threads(build: Path, folder: Path) -> None:
+    if (os.cpu_count() or 1) < 2:
+        return
+
+    def row(name: str, two: timing.Timer, one: timing.Timer) -> None:
+        trips = []
+
+        def two_and_trip() -> float:
+            seconds = two()
+            trips.append(program.time_case(build, "round-trip") * 1e9)
+            return seconds
+
+        timing.row(name, two_and_trip, one, ROUNDS, lambda _: f"{min(trips):.0f} to {max(trips):.0f} ns")
+
+    timing.header("threads", "two", "one", "round trip between the cores")
+    for model in ("wdcnn", "kae", "rkhs-dbn", "rkhs-cnn"):
+        two, one = (partial(program.time_case, build, f"{kind}-{model}") for kind in ("two-threads", "step"))
+        row(f"step of {model}", two, one)
+    rkhsnet = build / "rkhsnet"
     data = program.simulate(folder / "threads", 6, 300_000)
     train = [rkhsnet, "train", data, "-o", folder / "model.safetensors", "--patience", 0]
     for name, command in (
@@ -34,7 +52,7 @@ def compare_threads(rkhsnet: Path, folder: Path) -> None:
         ("train rkhs-cnn", [*train, "--model", "rkhs-cnn", "--window", 500, "--hop", 500]),
         ("compare", [rkhsnet, "compare", data, "--window", 500, "--seeds", 5, "--epochs", 40]),
     ):
-        timing.row(name, timer(*command, "--threads", 2), timer(*command, "--threads", 1), ROUNDS)
+        row(name, timer(*command, "--threads", 2), timer(*command, "--threads", 1))
 
 
 def compare_growth(rkhsnet: Path, folder: Path) -> None:
@@ -43,6 +61,7 @@ def compare_growth(rkhsnet: Path, folder: Path) -> None:
 
     def train(model: str, data: Path, window: int) -> list[object]:
         options = ["--model", model, "--window", window, "--hop", window // 2, "--epochs", 10, "--threads", 1]
+        options += ["--pretrain-epochs", 2] if model == "kae" else []
         return [rkhsnet, "train", data, "-o", folder / "model.safetensors", *options]
 
     def denoise(samples: int) -> list[object]:
@@ -55,7 +74,7 @@ def compare_growth(rkhsnet: Path, folder: Path) -> None:
     for name, once, ten_times in pairs:
         less, more = peak_bytes(*once), peak_bytes(*ten_times)
         memory = f"{less / 1e6:.0f} MB to {more / 1e6:.0f} MB: {more / less:.1f}"
-        timing.row(name, timer(*once), timer(*ten_times), 3, partial(lambda text, _: text, memory))
+        timing.row(name, timer(*once), timer(*ten_times), ROUNDS, partial(lambda text, _: text, memory))
     print(f"\nDenoising 10⁷ samples takes {peak_bytes(*longest) / 8e7:.2f} times their 80 MB.")
 
 
@@ -64,10 +83,10 @@ def main() -> None:
     parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--only", choices=["threads", "growth"])
     arguments = parser.parse_args()
-    print(f"{timing.processor()}; whole runs of the program on simulated data; medians over rounds")
+    print(f"{timing.processor()}; simulated data; medians over rounds")
     with tempfile.TemporaryDirectory() as folder:
         if arguments.only != "growth":
-            compare_threads(arguments.build / "rkhsnet", Path(folder))
+            compare_threads(arguments.build, Path(folder))
         if arguments.only != "threads":
             compare_growth(arguments.build / "rkhsnet", Path(folder))
 

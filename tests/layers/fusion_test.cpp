@@ -85,14 +85,14 @@ TEST_CASE("a range may begin or end inside a tail") {
 
 TEST_CASE("NaN passes through a tail, from any place in a pool") {
   Sequential<float> network({1, 36});
-  network.add<Conv1d>({.filters = 1, .kernel = 1}).add<Relu>().add<MaxPool1d>({.size = 3});
+  network.add<Conv1d>({.filters = 2, .kernel = 1}).add<Relu>().add<MaxPool1d>({.size = 4});
   for (const Index batch : {1, 9, 70}) {
-    for (Index time = 0; time < 3; ++time) {
+    for (Index time = 0; time < 4; ++time) {
       auto x = normal_tensor<float>(batch, {1, 36});
-      x(batch - 1, 0, 6 + time) = NAN;
+      x(batch - 1, 0, 8 + time) = NAN;
       const Tensor<float> y = network(x);
       CHECK(std::isnan(y(batch - 1, 0, 2)));
-      CHECK(as_array(y.values()).isNaN().count() == 1);
+      CHECK(as_array(y.values()).isNaN().count() == 2);
     }
   }
 }

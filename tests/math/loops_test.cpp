@@ -1,5 +1,6 @@
 #include <rkhsnet/math/affine.hpp>
 #include <rkhsnet/math/convolution.hpp>
+#include <rkhsnet/math/pooled_convolution.hpp>
 #include <rkhsnet/math/pooling.hpp>
 #include <rkhsnet/math/sparse_gradient.hpp>
 
@@ -97,6 +98,50 @@ TEST_CASE_TEMPLATE("a dense layer's products match the defining sums", T, float,
     CHECK(relative_error(fast_dx, dx) < tolerance<T>(1e-5, 1e-13));
     CHECK(relative_error(fast_dw, dw) < tolerance<T>(1e-5, 1e-13));
   }
+}
+
+TEST_CASE_TEMPLATE("convolving and pooling in one loop matches doing them in turn", T, float, double) {
+  Random random(6);
+  detail::Scratch<T> scratch;
+  Index pools_compared = 0;
+  for (int trial = 0; trial < 200; ++trial) {
+    CAPTURE(trial);
+    detail::Convolution c{.input = {1 + random.below(2), 20 + random.below(200)},
+                          .taps = 1 + random.below(5),
+                          .stride = 1 + random.below(3),
+                          .dilation = 1 + random.below(3),
+                          .left = random.below(20)};
+    c.output = {2 + random.below(6),
+                (c.input.length + c.left + random.below(20) - (c.taps - 1) * c.dilation - 1) / c.stride + 1};
+    const Index pool = std::min(4 + random.below(9), c.output.length);
+    const detail::Pooling pooling{c.output.length, pool, pool, trial % 2 == 0};
+    const Index batch = 1 + random.below(90);
+    const auto whole_numbers = [&](Index count) {  // So that sums are exact, and there are ties.
+      std::vector<T> values = normal_values<T>(count, random);
+      for (T& value : values) value = std::round(2 * value);
+      return values;
+    };
+    const auto x = whole_numbers(c.input.size() * batch);
+    const auto weight = whole_numbers(c.output.channels * c.input.channels * c.taps);
+    const auto bias = whole_numbers(c.output.channels);
+    std::vector<T> unpooled(to_size(c.output.size() * batch));
+    std::vector<T> y(to_size(c.output.channels * pooling.pools * batch));
+    std::vector<T> places(y.size());
+    c.forward(weight.data(), bias.data(), x.data(), unpooled.data(), batch, scratch);
+    pooling.maximum(unpooled.data(), y.data(), places.data(), c.output.channels, batch);
+
+    std::vector<T> own_y(y.size(), 1000);
+    std::vector<T> own_places(y.size(), 1000);
+    const auto [first, end] = detail::PooledConvolution{c, pool, pooling.rectify}.run<T>(
+        {weight.data(), x.data(), own_y.data(), bias.data()}, own_places.data(), batch, scratch);
+    for (Index i = 0; i < std::ssize(y); ++i) {
+      if (const Index p = i / batch % pooling.pools; p < first || p >= end) y[to_size(i)] = places[to_size(i)] = 1000;
+    }
+    CHECK(own_y == y);
+    CHECK(own_places == places);
+    pools_compared += end - first;
+  }
+  CHECK(pools_compared > 500);
 }
 
 TEST_CASE_TEMPLATE("the sparse gradients of a pooled convolution match the dense ones", T, float, double) {

@@ -86,7 +86,9 @@ inline Recording choose_channel(const Recording& recording, std::string_view cho
   const Channel& channel = found.front();
   require(!channel.samples.empty(), "it has no samples");
   require_finite(channel);
-  return {{channel}, settle_rate(recording, rate), recording.remarks};
+  Recording chosen{.rate = settle_rate(recording, rate), .remarks = recording.remarks};
+  chosen.channels.push_back(channel);  // A braced list would copy the samples twice.
+  return chosen;
 }
 
 }  // namespace rkhsnet

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "rkhsnet/math/convolution.hpp"
+#include "rkhsnet/math/pooled_convolution.hpp"
 #include "rkhsnet/math/sparse_gradient.hpp"
 #include "rkhsnet/nn/recipe.hpp"
 
@@ -89,13 +90,19 @@ class Conv1d final : public Layer<T> {
                    context.scratch());
     };
     if (!context.tail()) return convolve(convolution_, y.data());
-    for_each_stretch(y, context, [&](const Stretch& stretch) {
+    const auto [first, end] =
+        detail::PooledConvolution{convolution_, context.tail()->pool, context.tail()->rectify}.run<T>(
+            {context.values(weight_).data(), x.data(), y.data(), context.values(bias_).data()},
+            context.template state<Buffer<T>>().reserve(y.size()), x.batch(), context.scratch());
+    const auto convolve_and_pool = [&](const Stretch& stretch) {
       convolve(stretch.convolution, stretch.unpooled.data());
       for_channels(stretch.unpooled, context.threads(), [&](Index filter, Index count, Index /*thread*/) {
         stretch.pooling.maximum(&stretch.unpooled(0, filter), &y(0, filter, stretch.first_pool),
                                 &stretch.places(0, filter, stretch.first_pool), count, x.batch());
       });
-    });
+    };
+    for_each_stretch(0, first, y, context, convolve_and_pool);
+    for_each_stretch(end, y.shape().length, y, context, convolve_and_pool);
   }
 
   void backward(ConstBatch<T> x, ConstBatch<T> y, ConstBatch<T> dy, Batch<T> dx,
@@ -117,7 +124,7 @@ class Conv1d final : public Layer<T> {
            context.needs_input_gradient() ? dx.data() : nullptr},
           x.batch(), context.scratch());
     }
-    for_each_stretch(y, context, [&](const Stretch& stretch) {
+    for_each_stretch(0, y.shape().length, y, context, [&](const Stretch& stretch) {
       for_channels(stretch.unpooled, context.threads(), [&](Index filter, Index count, Index /*thread*/) {
         stretch.pooling.maximum_gradient(&dy(0, filter, stretch.first_pool),
                                          &stretch.places(0, filter, stretch.first_pool), &stretch.unpooled(0, filter),
@@ -140,16 +147,16 @@ class Conv1d final : public Layer<T> {
     Batch<T> places;
   };
 
-  /// The less arithmetic each value takes, the nearer the cache that a stretch has to fit.
+  /// Covers a range of pools. The less arithmetic each value takes, the nearer the cache that a stretch has to fit.
   template <class Work>
-  void for_each_stretch(ConstBatch<T> y, const Context<T>& context, const Work& work) const {
+  void for_each_stretch(Index begin, Index end, ConstBatch<T> y, const Context<T>& context, const Work& work) const {
     const detail::Tail tail = *context.tail();
     const Index filters = y.shape().channels;
     const Index values = Index{8192 / sizeof(T)} * convolution_.input.channels * convolution_.taps;
     const Index pools = std::max<Index>(values / (filters * tail.pool * y.batch()), 1);
     const Batch<T> places = detail::places_for(y, context.template state<Buffer<T>>());
-    for (Index first = 0; first < y.shape().length; first += pools) {
-      const Index times = std::min(pools, y.shape().length - first) * tail.pool;
+    for (Index first = begin; first < end; first += pools) {
+      const Index times = std::min(pools, end - first) * tail.pool;
       const Batch<T> unpooled(context.scratch().unpooled.reserve(filters * times * y.batch()), {filters, times},
                               y.batch());
       detail::Pooling pooling = tail.on(times);

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 
 #include "rkhsnet/core/shape.hpp"
-#include "rkhsnet/math/simd.hpp"
+#include "rkhsnet/math/running_maximum.hpp"
 
 namespace rkhsnet::detail {
 
@@ -130,29 +129,26 @@ struct Pooling {
 
   template <class P, std::size_t packs, class Load, class Store>
   EIGEN_ALWAYS_INLINE void find_maxima(Load load, Store store) const {
-    using T = typename P::Scalar;
     struct Running {
-      P best, age, poison;  // The age is the steps since the best, which costs less to keep than its place.
+      RunningMaximum<P> maximum;
+      P sum;  // It keeps the NaN that the maximum would hide from the caller.
     };
     std::array<Running, packs> running;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
     const auto lane_of = [](std::size_t pack) { return static_cast<Index>(pack) * P::size; };
-    const P zero = P::all(0);
-    const Running start{P::all(rectify ? 0 : std::numeric_limits<T>::lowest()), zero, zero};
 #pragma GCC unroll 4
-    for (std::size_t pack = 0; pack < packs; ++pack) running[pack] = start;
+    for (std::size_t pack = 0; pack < packs; ++pack) running[pack] = {RunningMaximum<P>::start(rectify), P::all(0)};
     for (Index step = 0; step < size; ++step) {
 #pragma GCC unroll 4
       for (std::size_t pack = 0; pack < packs; ++pack) {
         const P value = load(step, lane_of(pack));
-        Running& state = running[pack];
-        // A comparison would drop a NaN and hide it from the caller. A sum keeps it.
-        state = {max(state.best, value), zero_if_less(state.best, value, state.age + P::all(1)), state.poison + value};
+        running[pack].maximum.add(value);
+        running[pack].sum = running[pack].sum + value;
       }
     }
 #pragma GCC unroll 4
     for (std::size_t pack = 0; pack < packs; ++pack) {
-      store(lane_of(pack), multiply_add(zero, running[pack].poison, running[pack].best),
-            P::all(static_cast<T>(size - 1)) - running[pack].age);
+      const auto& [maximum, sum] = running[pack];
+      store(lane_of(pack), multiply_add(P::all(0), sum, maximum.best), maximum.place(size));
     }
   }
 
