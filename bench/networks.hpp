@@ -57,12 +57,15 @@ inline std::vector<Entry> networks() {
 inline Index operations_in_step(const Sequential<float>& network) {
   const Parameters<float>& parameters = network.parameters();
   Index total = 0;
-  for (const LayerEntry<float>& entry : network.layers()) {
+  for (std::size_t i = 0; i < network.depth(); ++i) {
+    const LayerEntry<float>& entry = network.layer(i);
     const std::string& type = entry.description.type;
     if (type == Dense<float>::type || type == Conv1d<float>::type) {
-      const Index products = total == 0 ? 2 : 3;  // The first layer needs no gradient for its input.
-      total +=
-          2 * products * std::ssize(parameters.values(parameters.find(entry.name + ".weight"))) * entry.output.length;
+      const Index weights = std::ssize(parameters.values(parameters.find(entry.name + ".weight")));
+      const Index gradients = total == 0 ? 1 : 2;  // The first layer needs none for its input.
+      // Where max pooling follows, only the maxima have a gradient.
+      const bool pooled = i + 1 < network.depth() && network.layer(i + 1).description.type == MaxPool1d<float>::type;
+      total += 2 * weights * (entry.output.length + gradients * network.layer(pooled ? i + 1 : i).output.length);
     }
     if (const auto* denoiser = dynamic_cast<const RkhsDenoiser<float>*>(entry.layer.get())) {
       constexpr Index sweeps = 4;

@@ -2,6 +2,7 @@
 
 import argparse
 import ctypes
+import itertools
 import json
 import os
 import subprocess
@@ -29,43 +30,54 @@ Case = dict[str, Any]
 Work = Callable[[], object]
 
 
-def require_same(case: Case, theirs: Any, tolerance: float) -> None:
+def require_same(case: Case, theirs: np.typing.ArrayLike, tolerance: float) -> None:
     ours = np.array(case["results"])
     error = np.linalg.norm(ours - np.ravel(theirs)) / np.linalg.norm(ours)
     if not error < tolerance:
         raise SystemExit(f"{case['name']}: rkhsnet and its peer differ by {error:.2g} of the result")
 
 
-def torch_step(case: Case, folder: Path) -> Work:
+def torch_step(case: Case, folder: Path) -> timing.Timer:
     network, shape = torch_models.load(folder / f"{case['name']}.safetensors")
     optimizer = torch.optim.Adam(network.parameters(), fused=True)
     inputs = torch.tensor(case["inputs"]).reshape(-1, *shape)
     step = partial(torch_models.step, network, optimizer, inputs, torch.tensor(case["labels"]))
     # Adam's first steps follow the sign of each gradient, and so they magnify the rounding of those near zero.
     require_same(case, [step() for _ in case["results"]], 1e-3)
-    return step
+    return partial(timing.seconds_for, step, program.SECONDS)
 
 
-def onnx_window(case: Case, folder: Path) -> Work:
+def onnx_window(case: Case, folder: Path, tuned: bool) -> timing.Timer:
+    """The graph as an exporter writes it, or else the quickest of several equal ones."""
     network, shape = torch_models.load(folder / f"{case['name']}.safetensors")
     window = np.array(case["inputs"], np.float32).reshape(1, *shape)
-    run = onnx_models.runner(network.eval(), window, len(case["results"]))
-    require_same(case, run(), 1e-5)
-    return run
+    timers = []
+    for images, taps in itertools.product({False, tuned}, repeat=2):
+        run = onnx_models.runner(network.eval(), window, len(case["results"]), onnx_models.Form(images, taps))
+        require_same(case, run(), 1e-5)
+        timers.append(partial(timing.seconds_for, run, program.SECONDS))
+    return min(timers, key=lambda timer: timer())
 
 
-def lapack_denoise(case: Case, _folder: Path) -> Work:
-    """Banded Cholesky in float, with the same band as ours. Filling the matrix is not timed."""
+def lapack_denoise(case: Case, _folder: Path) -> timing.Timer:
+    """Banded Cholesky in float and in place, with the same band as ours. Filling the matrix is not timed."""
     x = np.array(case["inputs"], np.float32)
     lags = np.arange(np.ceil(np.sqrt(-2 * case["sigma2"] * np.log(1e-7))) + 1)
     column = np.exp(-(lags**2) / (2 * case["sigma2"])) + case["lambda"] * (lags == 0)
-    bands = np.asfortranarray(np.tile(column.astype(np.float32)[:, None], len(x)))
+    bands = np.empty((len(lags), len(x)), np.float32, order="F")
+    z = np.empty_like(x)
 
-    def solve() -> Any:
-        return x - np.float32(case["lambda"]) * scipy.linalg.solveh_banded(bands, x, lower=True, check_finite=False)
+    def solve() -> None:
+        solution = scipy.linalg.solveh_banded(bands, x, overwrite_ab=True, lower=True, check_finite=False)
+        np.subtract(x, np.float32(case["lambda"]) * solution, out=z)
 
-    require_same(case, solve(), 1e-5)
-    return solve
+    def timer() -> float:
+        bands[:] = column[:, None]
+        return timing.seconds_for(solve)
+
+    timer()
+    require_same(case, z, 1e-5)
+    return timer
 
 
 def torch_run(model: Path, counts: dict[str, Any]) -> Work:
@@ -76,9 +88,9 @@ def torch_run(model: Path, counts: dict[str, Any]) -> Work:
     sizes = (counts["train_windows"], counts["validation_windows"], counts["test"]["windows"])
     sets = [(torch.randn(size, *shape), torch.randint(len(counts["test"]["labels"]), (size,))) for size in sizes]
 
-    @torch.inference_mode()
     def score(inputs: torch.Tensor, labels: torch.Tensor) -> float:
-        return float(torch.nn.functional.cross_entropy(torch.cat([rest(part) for part in inputs.split(64)]), labels))
+        with torch.inference_mode():
+            return float(torch.nn.functional.cross_entropy(torch.cat([rest(x) for x in inputs.split(64)]), labels))
 
     def run() -> None:
         (inputs, labels), validation, test = ((front(x), y) for x, y in sets)
@@ -107,13 +119,14 @@ def compare_cases(build: Path, folder: Path) -> None:
 
     for kind, title, peer, prepare in (
         ("step", "training step", "PyTorch", torch_step),
-        ("window", "one window", "ONNX Runtime", onnx_window),
+        ("window", "one window, plain graph", "ONNX Runtime", partial(onnx_window, tuned=False)),
+        ("window", "one window, tuned graph", "ONNX Runtime", partial(onnx_window, tuned=True)),
         ("denoise", "a million samples", "LAPACK", lapack_denoise),
     ):
         timing.header(title, "rkhsnet", peer, "share of peak" if kind == "step" else "")
         for case in (case for case in exported["cases"] if case["name"].startswith(kind)):
             ours = partial(program.time_case, build, case["name"])
-            theirs = partial(timing.seconds_for, prepare(case, folder), program.SECONDS)
+            theirs = prepare(case, folder)
             timing.row(case["name"].removeprefix(kind + "-"), ours, theirs, ROUNDS, partial(share_of_peak, case))
 
 

@@ -7,19 +7,18 @@ from typing import Any
 
 import numpy as np
 
-
 SECONDS = 0.3  # The least time for which a short piece of work is repeated.
 
 
-def measure(build: Path, name: str) -> Any:
+def measure(build: Path, name: str) -> dict[str, float]:
     """Google Benchmark's record of one of the cases in cases.cpp."""
     options = [f"--benchmark_filter=^{name}/", "--benchmark_format=json", f"--benchmark_min_time={SECONDS}"]
     output = subprocess.run([build / "bench/cases", *options], capture_output=True, check=True).stdout
-    return json.loads(output)["benchmarks"][0]
+    return dict(json.loads(output)["benchmarks"][0])
 
 
 def time_case(build: Path, name: str) -> float:
-    return float(measure(build, name)["real_time"]) * 1e-6
+    return measure(build, name)["real_time"] * 1e-6
 
 
 def simulate(folder: Path, classes: int, samples: int) -> Path:
@@ -36,9 +35,9 @@ def simulate(folder: Path, classes: int, samples: int) -> Path:
     return manifest
 
 
-def run(*command: object) -> Any:
+def run(*command: object) -> dict[str, Any]:
     """The JSON that a command prints."""
     done = subprocess.run([*map(str, command), "--json"], capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise SystemExit(done.stderr)
-    return json.loads(done.stdout)
+    return dict(json.loads(done.stdout))

@@ -1,4 +1,4 @@
-"""Builds the PyTorch twin of an rkhsnet model file, in PyTorch's fastest exact form."""
+"""Builds the PyTorch twin of an rkhsnet model file, for eager mode."""
 
 import json
 from collections import OrderedDict

@@ -149,7 +149,9 @@ Drawing log_log(const std::string& title, const std::string& x, const std::strin
 }  // namespace
 
 void report(const std::vector<Study>& studies, const std::vector<GramRun>& gram, const std::filesystem::path& folder) {
-  std::cout << "One thread; σ² = 10, λ = exp(γ³); " << simd_name() << '\n';
+  std::cout << "One thread; σ² = 10, λ = exp(γ³); " << simd_name()
+            << "\nThe other routes solve in the signals' type. rkhsnet solves float signals in double where it has to, "
+               "as at γ = -3.\n";
   Json all{{"simd", simd_name()}};
   std::vector<Drawing> panels;
   for (const Study& study : studies) {

@@ -17,7 +17,6 @@ struct Compare {
     const TrainingOptions training = arguments.resolve(options.models);
     check_usage([&] { options.validate(training); });
     const std::vector<LabelledRecording> rows = arguments.data.load();
-
     const Comparison result = [&] {
       Progress progress("compare", std::ssize(options.models) * std::ssize(options.snrs) * options.seeds);
       options.on_run = [&](Index done, Index /*total*/) { progress.show("run", done, ""); };

@@ -5,7 +5,6 @@
 #include <rkhsnet/core/threads.hpp>
 #include <rkhsnet/diagnosis/split.hpp>
 #include <string>
-
 #include <vector>
 
 #include "arguments.hpp"

@@ -68,7 +68,6 @@ struct Train {
     std::optional<SearchResult> searched;
     if (search) {
       std::cerr << "Searching, with one training for each value and each of " << search_options.folds << " folds\n";
-
       searched = grid_search(data, options, search_options);
       const double best = searched->best().value;
       searched_setting(options.model) = best;

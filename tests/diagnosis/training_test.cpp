@@ -149,7 +149,7 @@ TEST_CASE("a search prefers the width that keeps the signal, and its default gri
   CHECK_ERROR(grid_search(data, options), "to search for");
 }
 
-TEST_CASE("a comparison gives what single trainings do, at any thread count") {
+TEST_CASE("a comparison gives what single trainings do") {
   const auto rows = tone_rows();
   const TrainingOptions options{
       .model = {.name = "dbn", .hidden = {8}}, .window = 50, .hop = 50, .epochs = 3, .pretrain_epochs = 1, .seed = 4};

@@ -68,11 +68,12 @@ TEST_CASE("a gradient that is not finite is refused, and spoils neither the valu
   Sgd<float> sgd({.learning_rate = 0.1, .momentum = 0.5});
   for (Optimizer<float>* optimizer : std::initializer_list<Optimizer<float>*>{&adam, &sgd}) {
     Parameters<float> parameters;
-    parameters.add({.name = "w", .dimensions = {75}});
-    for (const std::size_t place : {3U, 74U}) {
+    parameters.add({.name = "w", .dimensions = {200003}});
+    for (const std::size_t place : {3U, 200002U}) {
       std::ranges::fill(parameters.gradients(), 1.0F);
       parameters.gradients()[place] = place == 3 ? NAN : INFINITY;
       CHECK_ERROR(optimizer->step(parameters), "the gradient of w is not finite");
+      CHECK(parameters.values()[100000] == parameters.values()[0]);  // The step was finished.
     }
     std::ranges::fill(parameters.gradients(), 1.0F);
     optimizer->step(parameters);

@@ -1,4 +1,3 @@
-
 #include <numbers>
 #include <rkhsnet/rkhs/tuning.hpp>
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
-
 #include <vector>
 
 #include "rkhsnet/core/threads.hpp"

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <exception>
 #include <memory>
-
 #include <thread>
 #include <utility>
 #include <vector>
@@ -19,8 +18,8 @@ namespace detail {
 /// Helper threads that join their owner in one round of jobs after another.
 ///
 /// Each thread starts on its own stretch of the jobs, so that it meets the same memory in every round, and then takes
-/// what the others have left. The owner waits only for jobs that have begun, so a helper that has no core to run on
-/// delays nothing.
+/// what the others have left. The owner waits only for helpers that have joined the round, so one that finds no core is
+/// not waited for.
 class Pool {
  public:
   using Call = void (*)(const void* work, Index job, Index thread);
@@ -81,8 +80,8 @@ class Pool {
       for (int tries = 0; tries < spins + yields && round_ == seen; ++tries) pause(tries);
       round_.wait(seen);
       seen = round_;
-      if (thread >= threads_) continue;
-      if (++door_ > open) take_jobs(thread);
+      if (thread >= threads_) continue;  // And again inside, since the round may have changed.
+      if (++door_ > open && thread < threads_) take_jobs(thread);
       --door_;
     }
   }
@@ -131,11 +130,8 @@ class Threads {
 
   Threads(const Threads& other) : count_(other.count_) {}
   Threads(Threads&&) noexcept = default;
-  Threads& operator=(Threads other) noexcept {
-    count_ = other.count_;
-    pool_ = std::move(other.pool_);
-    return *this;
-  }
+  Threads& operator=(const Threads& other) { return *this = Threads(other); }
+  Threads& operator=(Threads&&) noexcept = default;
   ~Threads() = default;
 
   /// One for each of the machine's cores.
@@ -143,12 +139,13 @@ class Threads {
 
   [[nodiscard]] Index count() const { return count_; }
 
-  /// How many of them would share work of this many operations.
-  [[nodiscard]] Index count_for(Index cost) const { return std::clamp<Index>(cost / least_cost, 1, count_); }
+  /// How many of them would share these jobs, of `cost` arithmetic operations in all.
+  [[nodiscard]] Index count_for(Index jobs, Index cost) const {
+    return std::max<Index>(std::min({count_, jobs, cost / least_cost}), 1);
+  }
 
-  /// Calls work(job, thread) for each job below `jobs`, in any order. `cost` is their arithmetic operations in all, and
-  /// `thread` is below count(). If each job writes its own results, these cannot depend on the count. A job must not
-  /// call `run`.
+  /// Calls work(job, thread) for each job below `jobs`, in any order, with `thread` below count_for(jobs, cost). If
+  /// each job writes its own results, these cannot depend on the count. A job must not call `run`.
   template <class Work>
   void run(Index jobs, Index cost, const Work& work) {
     dispatch(jobs, cost, &work,
@@ -165,7 +162,7 @@ class Threads {
 
  private:
   void dispatch(Index jobs, Index cost, const void* work, detail::Pool::Call call) {
-    const Index threads = std::min(count_for(cost), jobs);
+    const Index threads = count_for(jobs, cost);
     if (threads < 2) {
       for (Index job = 0; job < jobs; ++job) call(work, job, 0);
       return;

@@ -34,7 +34,6 @@ struct ComparisonOptions {
   std::vector<std::string> models{"cnn", "rkhs-cnn"};
   std::vector<std::optional<double>> snrs{std::nullopt};  ///< dB. An unset one adds no noise.
   Index seeds = 3;                                        ///< Counting up from the training options' seed.
-
   std::function<void(Index done, Index total)> on_run{};  ///< Never called from two threads at once.
 
   void validate(TrainingOptions training) const {

@@ -59,7 +59,8 @@ class BatchNorm1d final : public Layer<T> {
     const detail::Tail* tail = context.tail();
     const Batch<T> places = tail ? detail::places_for<T>(y, state.places) : y;
     const Index room = tail ? values * channels_at_once(x) : 0;
-    T* unpooled = context.scratch().unpooled.reserve(room * context.threads().count());
+    T* unpooled = context.scratch().unpooled.reserve(
+        room * context.threads().count_for(channels, x.size() * Threads::cost_of_value));
     for_channels(x, context.threads(), [&](Index first, Index count, Index thread) {
       for (Index c = first; from_batch && c < first + count; ++c) measure(&x(0, c), values, means[c], variances[c]);
       cover<T>(count, [&]<class P>(Index i) {

@@ -142,7 +142,7 @@ class Conv1d final : public Layer<T> {
   struct Stretch {
     detail::Convolution convolution;
     detail::Pooling pooling;
-    Index first_pool;
+    Index first_pool = 0;
     Batch<T> unpooled;
     Batch<T> places;
   };

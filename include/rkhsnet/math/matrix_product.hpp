@@ -11,9 +11,9 @@ namespace rkhsnet::detail {
 /// A contiguous matrix, by rows or by columns.
 template <Real T>
 struct Matrix {
-  const T* data;
-  Index rows;
-  Index columns;
+  const T* data = nullptr;
+  Index rows = 0;
+  Index columns = 0;
   bool by_rows = true;
 
   [[nodiscard]] Matrix transposed() const { return {data, columns, rows, !by_rows}; }

@@ -28,46 +28,68 @@ struct Strip {
   Index output_stride;
 };
 
-/// Fills lanes from `lane` in whole tiles of `rows` by `packs` registers, and returns where it stopped. The strip is a
-/// copy, because a SIMD store may alias anything that is behind a reference.
+/// `rows` by `packs` registers of a strip's output, held in registers through the whole sum.
 template <std::size_t rows, std::size_t packs, Real T>
-EIGEN_DONT_INLINE Index multiply_tiles(Strip<T> strip, Index lane, Index end) {
+class Tile {
+ public:
   using P = Pack<T>;
-  const auto row_of = [](std::size_t cell) { return static_cast<Index>(cell / packs); };
-  const auto lane_of = [](std::size_t cell) { return static_cast<Index>(cell % packs) * P::size; };
-  std::array<const T*, rows> weights;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
-#pragma GCC unroll 8
-  for (std::size_t row = 0; row < rows; ++row) {
-    weights[row] = opaque(strip.at.weight + static_cast<Index>(row) * strip.weight_stride);
-  }
-  std::array<T, rows> bias{};
-  if (strip.at.bias) std::copy_n(strip.at.bias, rows, bias.begin());
-  for (; lane + Index{packs} * P::size <= end; lane += Index{packs} * P::size) {
-    std::array<P, rows * packs> sums;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
-    const T* input = strip.at.input + lane;
-    T* output = strip.at.output + lane;
+  static constexpr std::size_t cells = rows * packs;
+  static constexpr Index lanes = Index{packs} * P::size;
 
+  EIGEN_ALWAYS_INLINE explicit Tile(const Strip<T>& strip)
+      : strip_(strip), bias_(strip.at.bias ? strip.at.bias : zeros.data()) {
+#pragma GCC unroll 8
+    for (std::size_t row = 0; row < rows; ++row) {
+      weights_[row] = opaque(strip.at.weight + static_cast<Index>(row) * strip.weight_stride);
+    }
+  }
+
+  /// Where a cell lies in the output.
+  [[nodiscard]] EIGEN_ALWAYS_INLINE Index offset(std::size_t cell) const {
+    return static_cast<Index>(cell / packs) * strip_.output_stride + lane_of(cell);
+  }
+
+  [[nodiscard]] EIGEN_ALWAYS_INLINE std::array<P, cells> sums(const T* input) const {
+    std::array<P, cells> sums;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
 #pragma GCC unroll 16
-    for (std::size_t cell = 0; cell < sums.size(); ++cell) sums[cell] = P::all(bias[cell / packs]);
-    for (const Product::Term* term = strip.terms; term != strip.terms + strip.term_count; ++term) {
+    for (std::size_t cell = 0; cell < cells; ++cell) sums[cell] = P::all(bias_[cell / packs]);
+    for (const Product::Term* term = strip_.terms; term != strip_.terms + strip_.term_count; ++term) {
       const auto address = [&](std::size_t pack) { return input + term->input + lane_of(pack); };
-      const auto inputs = P::template hold < rows == 1 ? 0 : packs > (address);
+      const auto inputs = P::template hold<(rows == 1 ? 0 : packs)>(address);
 #pragma GCC unroll 16
-      for (std::size_t cell = 0; cell < sums.size(); ++cell) {
+      for (std::size_t cell = 0; cell < cells; ++cell) {
         const P value = rows == 1 ? P::load(address(cell)) : inputs[cell % packs];
-        sums[cell] = multiply_add(P::all(weights[cell / packs][term->weight]), value, sums[cell]);
+        sums[cell] = multiply_add(P::all(weights_[cell / packs][term->weight]), value, sums[cell]);
       }
     }
-    if (strip.at.add) {  // At the end, where the next tile's work hides the wait for memory.
+    return sums;
+  }
+
+ private:
+  static constexpr std::array<T, rows> zeros{};
+
+  static constexpr Index lane_of(std::size_t cell) { return static_cast<Index>(cell % packs) * P::size; }
+
+  Strip<T> strip_;  // A copy, because a SIMD store may alias anything that is behind a reference.
+  const T* bias_;
+  std::array<const T*, rows> weights_{};
+};
+
+/// Fills lanes from `lane` in whole tiles, and returns where it stopped.
+template <std::size_t rows, std::size_t packs, Real T>
+EIGEN_DONT_INLINE Index multiply_tiles(const Strip<T>& strip, Index lane, Index end) {
+  using Shaped = Tile<rows, packs, T>;
+  const Shaped tile(strip);
+  const Operands<T> at = strip.at;
+  for (; lane + Shaped::lanes <= end; lane += Shaped::lanes) {
+    auto sums = tile.sums(at.input + lane);
+    if (at.add) {  // At the end, where the next tile's work hides the wait for memory.
 #pragma GCC unroll 16
-      for (std::size_t cell = 0; cell < sums.size(); ++cell) {
-        sums[cell] = sums[cell] + P::load(output + row_of(cell) * strip.output_stride + lane_of(cell));
-      }
+      for (std::size_t cell = 0; cell < sums.size(); ++cell)
+        sums[cell] = sums[cell] + Pack<T>::load(at.output + lane + tile.offset(cell));
     }
 #pragma GCC unroll 16
-    for (std::size_t cell = 0; cell < sums.size(); ++cell) {
-      sums[cell].store(output + row_of(cell) * strip.output_stride + lane_of(cell));
-    }
+    for (std::size_t cell = 0; cell < sums.size(); ++cell) sums[cell].store(at.output + lane + tile.offset(cell));
   }
   return lane;
 }
@@ -121,7 +143,7 @@ void multiply(const Product& product, const Operands<T>& operands, Threads& thre
   const Product::Layout& layout = product.layout();
   // Threads share out the rows, which are channels or units. The layers around a product share out the same, so most
   // values stay with one core.
-  const Index sharers = threads.count_for(product.cost());
+  const Index sharers = threads.count_for(layout.rows, product.cost());
   const Index rounds = divide_up(layout.rows, layout.most_rows * sharers);
   const Index group = std::max<Index>(2 * divide_up(layout.rows, 2 * rounds * sharers), 6);
   const Index pieces = std::ssize(product.pieces());

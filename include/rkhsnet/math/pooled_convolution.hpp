@@ -62,32 +62,18 @@ struct PooledConvolution {
 
   template <Real T>
   EIGEN_ALWAYS_INLINE void tile(const Strip<T>& strip, Index step, T* places) const {
-    using P = Pack<T>;
-    const auto row_of = [](std::size_t cell) { return static_cast<Index>(cell / packs); };
-    const auto lane_of = [](std::size_t cell) { return static_cast<Index>(cell % packs) * P::size; };
-    const std::array<const T*, rows> weights{strip.at.weight, opaque(strip.at.weight + strip.weight_stride)};
-    const auto start = RunningMaximum<P>::start(rectify);
+    const Tile<rows, packs, T> shaped(strip);
+    const auto start = RunningMaximum<Pack<T>>::start(rectify);
     std::array maxima{start, start, start, start};
     for (const T *input = strip.at.input, *end = input + pool * step; input != end; input += step) {
-      std::array<P, rows * packs> sums;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
+      auto sums = shaped.sums(input);  // If it were const, GCC 12 would keep it in memory.
 #pragma GCC unroll 4
-      for (std::size_t cell = 0; cell < sums.size(); ++cell) sums[cell] = P::all(strip.at.bias[row_of(cell)]);
-      for (const Product::Term* term = strip.terms; term != strip.terms + strip.term_count; ++term) {
-        const auto inputs =
-            P::template hold<packs>([&](std::size_t pack) { return input + term->input + lane_of(pack); });
-#pragma GCC unroll 4
-        for (std::size_t cell = 0; cell < sums.size(); ++cell) {
-          sums[cell] = multiply_add(P::all(weights[cell / packs][term->weight]), inputs[cell % packs], sums[cell]);
-        }
-      }
-#pragma GCC unroll 4
-      for (std::size_t cell = 0; cell < sums.size(); ++cell) maxima[cell].add(sums[cell]);
+      for (std::size_t cell = 0; cell < maxima.size(); ++cell) maxima[cell].add(sums[cell]);
     }
 #pragma GCC unroll 4
     for (std::size_t cell = 0; cell < maxima.size(); ++cell) {
-      const Index at = row_of(cell) * strip.output_stride + lane_of(cell);
-      maxima[cell].best.store(strip.at.output + at);
-      maxima[cell].place(pool).store(places + at);
+      maxima[cell].best.store(strip.at.output + shaped.offset(cell));
+      maxima[cell].place(pool).store(places + shaped.offset(cell));
     }
   }
 };

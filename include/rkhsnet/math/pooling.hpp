@@ -131,7 +131,7 @@ struct Pooling {
   EIGEN_ALWAYS_INLINE void find_maxima(Load load, Store store) const {
     struct Running {
       RunningMaximum<P> maximum;
-      P sum;  // It keeps the NaN that the maximum would hide from the caller.
+      P poison;  // 0 · value keeps the NaN that the maximum would hide from the caller.
     };
     std::array<Running, packs> running;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
     const auto lane_of = [](std::size_t pack) { return static_cast<Index>(pack) * P::size; };
@@ -142,13 +142,13 @@ struct Pooling {
       for (std::size_t pack = 0; pack < packs; ++pack) {
         const P value = load(step, lane_of(pack));
         running[pack].maximum.add(value);
-        running[pack].sum = running[pack].sum + value;
+        running[pack].poison = multiply_add(P::all(0), value, running[pack].poison);
       }
     }
 #pragma GCC unroll 4
     for (std::size_t pack = 0; pack < packs; ++pack) {
-      const auto& [maximum, sum] = running[pack];
-      store(lane_of(pack), multiply_add(P::all(0), sum, maximum.best), maximum.place(size));
+      const auto& [maximum, poison] = running[pack];
+      store(lane_of(pack), maximum.best + poison, maximum.place(size));
     }
   }
 

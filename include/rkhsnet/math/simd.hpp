@@ -79,7 +79,7 @@ struct Pack {
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored \
     "-Wignored-attributes"  // A register type's may_alias, which a local value does not need.
-    Eigen::internal::PacketBlock<Register, size> square;
+    Eigen::internal::PacketBlock<Register, size> square{};
 #pragma GCC diagnostic pop
 #pragma GCC unroll 16
     for (Index i = 0; i < size; ++i) square.packet[i] = load(from + i * from_stride).raw;

@@ -39,19 +39,19 @@ struct SparseGradient {
     const Index pools = c.output.length / pool;
     const Index span = registers<T>() * Pack<T>::size;
     const Index front = c.left + c.stride;  // A rectified maximum has the place -1, and the gradient 0.
-    const Index row = spread_stride<T>(std::max(front + c.input.length, pools * pool * c.stride + span));
-    const Index room = 2 * ((batch + 1) * row + c.output.channels * span);
-    T* memory = scratch.input.reserve(room * scratch.threads.count());
+    const Index pitch = spread_stride<T>(std::max(front + c.input.length, pools * pool * c.stride + span));
+    const Index room = 2 * ((batch + 1) * pitch + c.output.channels * span);
+    const Index cost = 8 * c.input.channels * c.output.channels * pools * batch * span;
+    T* memory = scratch.input.reserve(room * scratch.threads.count_for(c.input.channels, cost));
     T* passed = scratch.output.reserve(c.output.channels * pools * batch);
     cover<T>(c.output.channels * pools * batch, [passed, dy = arrays.dy, places = arrays.places]<class P>(Index i) {
       zero_if_less(P::load(places + i), P::all(0), P::load(dy + i)).store(passed + i);
     });
 
-    const Index cost = 8 * c.input.channels * c.output.channels * pools * batch * span;
     scratch.threads.run(c.input.channels, cost, [&](Index channel, Index thread) {
       T* x = memory + thread * room;
-      T* dx = x + (batch + 2) * row;
-      T* taps = dx + batch * row;
+      T* dx = x + (batch + 2) * pitch;  // Past the zeros that follow the last window.
+      T* taps = dx + batch * pitch;
       T* sums = taps + c.output.channels * span;
       const auto for_each_tap = [&](auto work) {
         for (Index filter = 0; filter < c.output.channels; ++filter) {
@@ -62,17 +62,18 @@ struct SparseGradient {
       std::fill(arrays.dx ? dx : taps, x + room, T{0});
       for_each_tap([&](Index own, Index real) { taps[own] = arrays.weight[real]; });
       std::fill_n(x, front, T{0});
-      const Index gap = row - c.input.length;  // From the end of one window to the start of the next.
-      for (T *end = x + front + c.input.length, *next = end + gap; end < x + batch * row + front;
-           end += row, next += row) {
-        for (T* at = end; at < next; at += Pack<T>::size) Pack<T>::all(0).store(at);
+      for (Index window = 0; window < batch; ++window) {
+        // The zeros up to the next window's samples. Whole registers overshoot into what the transposition then fills.
+        const T* next = x + (window + 1) * pitch + front;
+        for (T* at = x + window * pitch + front + c.input.length; at < next; at += Pack<T>::size)
+          Pack<T>::all(0).store(at);
       }
-      transpose(arrays.x + channel * c.input.length * batch, batch, c.input.length, batch, x + front, row);
+      transpose(arrays.x + channel * c.input.length * batch, batch, c.input.length, batch, x + front, pitch);
 
       for (Index p = 0; p < pools; ++p) {
         for (Index filter = 0; filter < c.output.channels; ++filter) {
           const Index maxima = (filter * pools + p) * batch;
-          const Maxima<T> of{passed + maxima, arrays.places + maxima, batch, row, c.stride};
+          const Maxima<T> of{passed + maxima, arrays.places + maxima, batch, pitch, c.stride};
           for (Index lane = 0; lane < span; lane += Pack<T>::size) {
             const Index time = (p * pool + 1) * c.stride + lane;
             const Index tap = filter * span + lane;
@@ -85,7 +86,7 @@ struct SparseGradient {
       if (arrays.weight_gradient)
         for_each_tap([&](Index own, Index real) { arrays.weight_gradient[real] += sums[own]; });
       if (arrays.dx)
-        transpose(dx + front, row, batch, c.input.length, arrays.dx + channel * c.input.length * batch, batch);
+        transpose(dx + front, pitch, batch, c.input.length, arrays.dx + channel * c.input.length * batch, batch);
     });
   }
 
@@ -96,7 +97,7 @@ struct SparseGradient {
     const T* gradients;
     const T* places;
     Index batch;
-    Index row;
+    Index pitch;
     Index stride;
   };
 
@@ -116,8 +117,8 @@ struct SparseGradient {
       const P gradient = P::all(of.gradients[window]);
       to = multiply_add(gradient, P::load(x + at), to);
       if constexpr (with_dx) multiply_add(gradient, weights, P::load(dx + at)).store(dx + at);
-      x += of.row;
-      dx += of.row;
+      x += of.pitch;
+      dx += of.pitch;
     };
     Index window = 0;
     for (; window + 4 <= of.batch; window += 4) {

@@ -31,7 +31,10 @@ struct Sweep {
   template <Real T, class Work>
   void plan(const T* x, Index batch, Index lanes, Scratch<T>& scratch, const Work& work) const {
     if (steps == 0) return;
-    if (batch < Pack<T>::size && target_step == 1 && taps > 0) return work(plan_on_copy(x, batch, lanes, scratch));
+    // A stride or a dilation beyond the signal's own length would make a copy that is nearly all padding.
+    const bool compact = steps * source_step + (taps - 1) * tap_spacing <= 4 * (source.length + steps + taps);
+    if (batch < Pack<T>::size && target_step == 1 && taps > 0 && compact)
+      return work(plan_on_copy(x, batch, lanes, scratch));
     for (Index step = 0; step < steps;) {
       step = plan_in_place(step, batch, lanes, scratch.product);
       work(x);

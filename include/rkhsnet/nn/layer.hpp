@@ -31,7 +31,8 @@ class Layer {
   /// Writes every value of y.
   virtual void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const = 0;
 
-  /// Given forward's x and y, and dy = dJ/dy: writes every value of dx = dJ/dx, and adds to the parameters' gradients.
+  /// Given forward's x and y, and dy = dJ/dy: writes every value of dx = dJ/dx, and adds to the parameters' gradients
+  /// (or writes those that it declared `assigned`).
   virtual void backward(ConstBatch<T> x, ConstBatch<T> y, ConstBatch<T> dy, Batch<T> dx,
                         const BackwardContext<T>& context) const = 0;
 

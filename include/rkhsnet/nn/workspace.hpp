@@ -10,8 +10,8 @@ namespace rkhsnet {
 template <Real T>
 class Sequential;
 
-/// The activations, scratch memory and random numbers of one caller of a network. It grows to the largest batch that
-/// it has seen, and then allocates no more. Give each thread its own.
+/// The activations, scratch memory and random numbers of one caller of a network. It only grows, so a pass with a
+/// mode and batch size that it has seen allocates nothing. Give each thread its own.
 template <Real T>
 class Workspace {
  public:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <limits>
 #include <span>
@@ -19,7 +20,7 @@ class Optimizer {
   virtual ~Optimizer() = default;
 
   /// Moves every trainable parameter by its gradient. A gradient that is not finite counts as 0, so that nothing is
-  /// spoilt, and ends the step with an Error.
+  /// spoilt, and the finished step then throws an Error.
   void step(Parameters<T>& parameters) {
     Threads alone;
     step(parameters, alone);
@@ -28,19 +29,22 @@ class Optimizer {
   /// The same, with large parameters shared among threads, such as a workspace's.
   void step(Parameters<T>& parameters, Threads& threads) {
     begin_step(parameters);
-    // Backward runs from the last layer, so the last parameter that is spoilt shows where it began.
-    for (std::size_t i = parameters.ids().size(); i-- > 0;) {
-      const ParameterId id = parameters.ids()[i];
+    const Parameter* spoilt = nullptr;
+    for (const ParameterId id : parameters.ids()) {
       parameters[id].awaits_data = false;  // Training has begun from the stand-in, so calibration must not undo it.
       if (!parameters[id].trainable()) continue;
       begin_parameter(parameters[id], id, learning_rate_ * parameters[id].rate_multiplier);
       const std::span<T> values = parameters.values(id);
       T* gradients = parameters.gradients(id).data();
       const Index offset = values.data() - parameters.values().data();
+      std::atomic<bool> finite = true;
       threads.split(std::ssize(values), [&](Index begin, Index end) {
-        move(parameters[id], {values.data() + begin, gradients + begin, offset + begin, end - begin});
+        if (!move(parameters[id], {values.data() + begin, gradients + begin, offset + begin, end - begin}))
+          finite = false;
       });
+      if (!finite) spoilt = &parameters[id];  // Backward runs from the last layer, so the last shows where it began.
     }
+    if (spoilt) fail("the gradient of ", spoilt->name, " is not finite");
   }
 
   [[nodiscard]] double learning_rate() const { return learning_rate_; }
@@ -85,7 +89,7 @@ class Optimizer {
   }
 
  private:
-  void move(const Parameter& parameter, const Stretch& stretch) {
+  bool move(const Parameter& parameter, const Stretch& stretch) {
     T lower = static_cast<T>(parameter.lower);
     const T upper = static_cast<T>(parameter.upper);
     if (parameter.floor_rule == FloorRule::push_back) {
@@ -98,7 +102,7 @@ class Optimizer {
     if (std::isfinite(lower) || std::isfinite(upper)) {
       for (T& value : std::span(stretch.values, to_size(stretch.size))) value = std::clamp(value, lower, upper);
     }
-    require(finite, "the gradient of ", parameter.name, " is not finite");
+    return finite;
   }
 
   double learning_rate_ = 0;

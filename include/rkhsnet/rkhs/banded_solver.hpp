@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-
 #include <type_traits>
 
 #include "rkhsnet/rkhs/banded_sweeps.hpp"

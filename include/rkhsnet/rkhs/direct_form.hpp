@@ -64,7 +64,7 @@ class DirectForm {
     for (Index i = 0; i < 2 * reach - 1; ++i) taps_[to_size(i)] = static_cast<T>(response[std::abs(i - (reach - 1))]);
     corners_.resize(to_size(2 * reach * reach));
     for (Index first = 0, lanes = 0; first < reach; first += lanes) {
-      lanes = solver_.lanes_for(reach - first);
+      lanes = BlockSolver<double>::lanes_for(reach - first);
       const double* columns = respond(first, lanes, 2 * reach);
       for (Index i = 0; i < reach; ++i) {
         for (Index j = first; j < first + lanes; ++j) {

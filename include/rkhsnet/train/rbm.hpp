@@ -146,8 +146,8 @@ class Rbm {
   [[nodiscard]] const T* data(ParameterId id) const { return parameters_.values(id).data(); }
 
   /// Runs one of those on a tensor.
-  Tensor<T> through(const Tensor<T>& input, Index inputs, Index outputs,
-                    void (Rbm::*work)(const T*, T*, Index, Scratch&) const) const {
+  [[nodiscard]] Tensor<T> through(const Tensor<T>& input, Index inputs, Index outputs,
+                                  void (Rbm::*work)(const T*, T*, Index, Scratch&) const) const {
     require_windows(input, inputs);
     Scratch scratch;
     Buffer<T> from;

@@ -41,7 +41,6 @@ class Trainer {
               Index batch) {
     return run(network, data, order, batch, Mode::training, [&] {
       network.backward(gradient_, workspace_);
-
       optimizer.step(network.parameters(), workspace_.threads());
     });
   }
