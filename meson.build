@@ -23,6 +23,12 @@ add_project_arguments(cpp.get_supported_arguments('-Wconversion', '-Wshadow'), l
 if get_option('native')
   add_project_arguments(cpp.first_supported_argument('-march=native', '-mcpu=native'), language: 'cpp')
 endif
+# Before 12.3, GCC warns about its own AVX-512 headers.
+if cpp.get_id() == 'gcc' and cpp.version().version_compare('<12.3')
+  if cpp.get_define('__AVX512F__', args: get_option('native') ? cpp.get_supported_arguments('-march=native') : []) != ''
+    add_project_arguments('-Wno-uninitialized', '-Wno-maybe-uninitialized', language: 'cpp')
+  endif
+endif
 
 rkhsnet_dep = declare_dependency(
   include_directories: 'include',

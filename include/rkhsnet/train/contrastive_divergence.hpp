@@ -136,7 +136,11 @@ std::vector<double> train_rbm(Rbm<T>& rbm, const Dataset<T>& data, const RbmOpti
       data.load(indices, batch);
       if (epoch == 1) detail::require_suited_to_rbm(batch.inputs, units);
       contrast.run(trained, batch.inputs, random, fit);
-      optimizer.step(trained.parameters(), contrast.threads());
+      try {
+        optimizer.step(trained.parameters(), contrast.threads());
+      } catch (const Error&) {  // A gradient overflowed. The check below says what to do about it.
+        fit.error = HUGE_VAL;
+      }
     });
     const auto values = static_cast<double>(data.size() * rbm.visible());
     errors.push_back(fit.error / values);
