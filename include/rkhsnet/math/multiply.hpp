@@ -94,14 +94,10 @@ EIGEN_DONT_INLINE Index multiply_tiles(const Strip<T>& strip, Index lane, Index 
   return lane;
 }
 
-template <std::size_t rows, std::size_t packs, Real T>
-void multiply_strip(Strip<T> strip, Index width, bool slack) {
+/// Fills less than a register of lanes, from `lane` on, without writing to any other.
+template <std::size_t rows, Real T>
+void multiply_rest(Strip<T> strip, Index lane, Index width, bool slack) {
   constexpr Index size = Pack<T>::size;
-  Index lane = multiply_tiles<rows, packs>(strip, 0, width);
-  if (lane + size <= width) lane = multiply_tiles<rows, 1>(strip, lane, width);
-  if (lane == width) return;
-
-  // The lanes that remain go through a register of their own, which reaches back over finished ones if it can.
   std::array<T, rows * size> spare{};
   const Index first = std::max<Index>(width - size, 0);
   T* output = strip.at.output;
@@ -128,6 +124,23 @@ void multiply_strip(Strip<T> strip, Index width, bool slack) {
   strip.output_stride = size;
   multiply_tiles<rows, 1>(strip, 0, size);
   for_each_remaining([](T& own, T& real, Index /*row*/, Index /*i*/) { real = own; });
+}
+
+/// Fills the lanes from `lane` on. Those that remain after whole tiles go through the smallest tile that covers them,
+/// which reaches back over finished ones if it can.
+template <std::size_t rows, std::size_t packs, Real T>
+void multiply_strip(const Strip<T>& whole, Index lane, Index width, bool slack) {
+  constexpr Index lanes = Tile<rows, packs, T>::lanes;
+  if (lane + lanes <= width) lane = multiply_tiles<rows, packs>(whole, lane, width);
+  if (lane == width) return;
+  const bool can_repeat = width >= lanes && !whole.at.add;
+  if (can_repeat && (packs == 1 || 2 * (width - lane) > lanes)) {
+    multiply_tiles<rows, packs>(whole, width - lanes, width);
+  } else if constexpr (packs > 1) {
+    multiply_strip<rows, packs / 2>(whole, lane, width, slack);
+  } else {
+    multiply_rest<rows>(whole, lane, width, slack);
+  }
 }
 
 /// How wide the pieces of a Product should be for `multiply`: every block of rows reads the same stretch of the input,
@@ -163,10 +176,10 @@ void multiply(const Product& product, const Operands<T>& operands, Threads& thre
             layout.output_stride};
         const Index left = end - row;
         rows = left >= 6 && left != 8 ? 6 : left >= 4 ? 4 : std::min<Index>(left, 2);
-        if (rows == 6) multiply_strip<6, 2>(strip, piece.width, layout.slack);
-        if (rows == 4) multiply_strip<4, 2>(strip, piece.width, layout.slack);
-        if (rows == 2) multiply_strip<2, 4>(strip, piece.width, layout.slack);
-        if (rows == 1) multiply_strip<1, 8>(strip, piece.width, layout.slack);
+        if (rows == 6) multiply_strip<6, 2>(strip, 0, piece.width, layout.slack);
+        if (rows == 4) multiply_strip<4, 2>(strip, 0, piece.width, layout.slack);
+        if (rows == 2) multiply_strip<2, 4>(strip, 0, piece.width, layout.slack);
+        if (rows == 1) multiply_strip<1, 8>(strip, 0, piece.width, layout.slack);
       }
     }
   });

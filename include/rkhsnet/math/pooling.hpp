@@ -5,6 +5,7 @@
 
 #include "rkhsnet/core/shape.hpp"
 #include "rkhsnet/math/running_maximum.hpp"
+#include "rkhsnet/math/transpose.hpp"
 
 namespace rkhsnet::detail {
 
@@ -24,6 +25,7 @@ struct Pooling {
   void maximum(const T* x, T* y, T* places, Index channels, Index batch) const {
     using P = Pack<T>;
     for_each_row(channels, batch, [&](Index count, Index from, Index to) {
+      if (batch < P::size && size * stride <= P::size) return slide_maxima(x + from, y + to, places + to, count, batch);
       if (batch < P::size) return gather_maxima(x + from, y + to, places + to, count, batch);
       for (Index pool = 0; pool < count; ++pool, from += stride * batch, to += batch) {
         const auto tile = [&]<std::size_t packs>(Index first) {
@@ -72,9 +74,8 @@ struct Pooling {
     for_each_row(channels, batch, [&](Index count, Index from, Index to) {
       for (Index window = 0; batch < Pack<T>::size && window < batch; ++window) {
         cover<T>(count, [&]<class P>(Index pool) {
-          const auto load = [&](Index step) {
-            return P::gather(x + from + (pool * stride + step) * batch + window, stride * batch);
-          };
+          ColumnWalk<P> column = columns<P>(x + from, count, pool, batch);
+          const auto load = [&](Index step) { return column(step * batch + window); };
           mean(P::all(0), load).scatter(y + to + pool * batch + window, batch);
         });
       }
@@ -111,18 +112,49 @@ struct Pooling {
     for (Index c = 0; c < channels; c += joined) work(joined * pools, c * length * batch, c * output_length * batch);
   }
 
-  /// For too few windows to fill a register. The lanes then hold pools of one window.
+  /// Some of a row's `count` pools side by side, from `pool` on.
+  template <class P, Real T>
+  [[nodiscard]] ColumnWalk<P> columns(const T* row, Index count, Index pool, Index batch) const {
+    return {{row, to_size(((count - 1) * stride + size) * batch)}, pool * stride * batch, stride * batch};
+  }
+
+  /// For short pools of too few windows to fill a register. It is quickest to pool at every time, and keep some.
+  template <Real T>
+  void slide_maxima(const T* x, T* y, T* places, Index count, Index batch) const {
+    constexpr Index room = 2 * Pack<T>::size * Pack<T>::size;
+    std::array<T, room> best;   // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
+    std::array<T, room> place;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
+    const Index pitch = stride * batch;
+    for (Index first = 0, at_once = room / pitch; first < count; first += at_once) {
+      const Index now = std::min(at_once, count - first);
+      cover<T>((now - 1) * pitch + batch, [&, own = *this, from = x + first * pitch]<class P>(Index i) {
+        own.find_maxima<P, 1>([=](Index step, Index /*lane*/) { return P::load(from + step * batch + i); },
+                              [&](Index /*lane*/, P value, P where) {
+                                value.store(best.data() + i);
+                                where.store(place.data() + i);
+                              });
+      });
+      for (Index window = 0; window < batch; ++window) {
+#pragma GCC unroll 4
+        for (Index pool = 0; pool < now; ++pool) {
+          y[(first + pool) * batch + window] = best[to_size(pool * pitch + window)];
+          places[(first + pool) * batch + window] = place[to_size(pool * pitch + window)];
+        }
+      }
+    }
+  }
+
+  /// For longer pools of too few windows. The lanes then hold pools of one window.
   template <Real T>
   void gather_maxima(const T* x, T* y, T* places, Index count, Index batch) const {
     for (Index window = 0; window < batch; ++window) {
       cover<T>(count, [=, own = *this]<class P>(Index pool) {
-        const T* from = x + pool * own.stride * batch + window;
-        own.find_maxima<P, 1>(
-            [&](Index step, Index /*lane*/) { return P::gather(from + step * batch, own.stride * batch); },
-            [&](Index /*lane*/, P best, P place) {
-              best.scatter(y + pool * batch + window, batch);
-              place.scatter(places + pool * batch + window, batch);
-            });
+        ColumnWalk<P> columns = own.columns<P>(x, count, pool, batch);
+        own.find_maxima<P, 1>([&](Index step, Index /*lane*/) { return columns(step * batch + window); },
+                              [&](Index /*lane*/, P best, P place) {
+                                best.scatter(y + pool * batch + window, batch);
+                                place.scatter(places + pool * batch + window, batch);
+                              });
       });
     }
   }

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <optional>
+#include <span>
 
 #include "rkhsnet/core/threads.hpp"
 #include "rkhsnet/math/simd.hpp"
@@ -31,7 +34,38 @@ void transpose(const T* from, Index from_stride, Index rows, Index columns, T* t
   }
 }
 
-/// The same for a whole matrix.
+/// Reads a register's worth of rows column by column, from left to right. It transposes a square at a time, which takes
+/// far less than gathering its columns would.
+template <class P>
+class ColumnWalk {
+ public:
+  using T = typename P::Scalar;
+
+  /// The rows lie `stride` apart from `first` on. All of `memory` may be read.
+  ColumnWalk(std::span<const T> memory, Index first, Index stride)  // NOLINT(*-member-init): filled before use
+      : rows_(memory.data() + first), stride_(stride) {
+    const Index room = std::ssize(memory) - (P::size - 1) * stride - P::size;
+    if (P::size > 1 && room >= 0) last_ = room - first;
+  }
+
+  EIGEN_ALWAYS_INLINE P operator()(Index column) {
+    if (!last_) return P::gather(rows_ + column, stride_);
+    if (column >= end_) {
+      end_ = std::min(column, *last_) + P::size;
+      P::transpose(rows_ + (end_ - P::size), stride_, square_.data(), P::size);
+    }
+    return P::load(square_.data() + (column - end_ + P::size) * P::size);
+  }
+
+ private:
+  alignas(64) std::array<T, P::size * P::size> square_;
+  const T* rows_;
+  Index stride_;
+  std::optional<Index> last_;  // The last column at which a square can start.
+  Index end_ = 0;
+};
+
+/// Transposes a whole matrix.
 template <Real T>
 void transpose(const T* from, Index rows, Index columns, T* to, Threads& threads) {
   if (rows == 1 || columns == 1) {
