@@ -2,6 +2,7 @@
 
 import argparse
 import ctypes
+import io
 import itertools
 import json
 import os
@@ -149,6 +150,33 @@ def compare_runs(build: Path, folder: Path) -> None:
         timing.row(name, partial(timing.seconds_for, ours), partial(timing.seconds_for, theirs), 3)
 
 
+def compare_text(build: Path, folder: Path) -> None:
+    """Our time is that of the whole of `rkhsnet inspect`, which also finds the layout and measures each channel."""
+    timing.header("reading text", "rkhsnet", "numpy.loadtxt", "rkhsnet")
+    signals = np.random.default_rng(0).standard_normal((1_000_000, 3))
+    timed = np.column_stack([np.arange(len(signals)) / 25600, signals])
+    path = folder / "table.csv"
+
+    def numpy_rms(delimiter: str) -> float:
+        text = path.read_text().replace(",", ".") if delimiter == ";" else None
+        table = np.loadtxt(io.StringIO(text) if text else path, delimiter=delimiter, ndmin=2)
+        return float(np.sqrt(np.mean(table[:, -1] ** 2)))
+
+    for name, table, digits, delimiter in (
+        ("one column, 3 decimals", signals.ravel(), "%.3f", ","),
+        ("time and three sensors", timed, "%.6f", ","),
+        ("with decimal commas", timed, "%.6f", ";"),
+        ("all 17 digits", timed, "%.16e", "\t"),
+    ):
+        np.savetxt(path, table, digits, delimiter)
+        if delimiter == ";":
+            path.write_text(path.read_text().replace(".", ","))
+        ours, theirs = partial(program.run, build / "rkhsnet", "inspect", path), partial(numpy_rms, delimiter)
+        require_same({"name": name, "results": [ours()["channels"][-1]["rms"]]}, theirs(), 1e-12)
+        timers = partial(timing.seconds_for, ours), partial(timing.seconds_for, theirs)
+        timing.row(name, *timers, 5, lambda seconds: f"{path.stat().st_size / seconds / 1e6:.0f} MB/s")
+
+
 def keep_freed_memory() -> None:
     """By default glibc returns large blocks to the system, and a PyTorch step then faults their pages in again."""
     trim_threshold, mmap_threshold = -1, -3
@@ -160,7 +188,8 @@ def keep_freed_memory() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run peers", description=__doc__)
     parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("--only", choices=["cases", "runs"], help="the steps, windows and denoising, or the whole runs")
+    parts = {"cases": compare_cases, "runs": compare_runs, "text": compare_text}
+    parser.add_argument("--only", choices=parts, help="the steps, windows and denoising; the whole runs; or reading")
     parser.add_argument("--stock-malloc", action="store_true", help="leave the peers' allocator as it comes")
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", "Using padding='same'")
@@ -169,10 +198,9 @@ def main() -> None:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     with tempfile.TemporaryDirectory() as folder:
-        if arguments.only != "runs":
-            compare_cases(arguments.build, Path(folder))
-        if arguments.only != "cases":
-            compare_runs(arguments.build, Path(folder))
+        for name, part in parts.items():
+            if arguments.only in (None, name):
+                part(arguments.build, Path(folder))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ cli_sources = files(
   'cli/library.cpp',
   'cli/main.cpp',
   'cli/predict.cpp',
+  'cli/report_option.cpp',
   'cli/results.cpp',
   'cli/table.cpp',
   'cli/train.cpp',

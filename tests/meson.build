@@ -29,6 +29,7 @@ core_tests = executable(
   'diagnosis/split_test.cpp',
   'diagnosis/threads_test.cpp',
   'diagnosis/training_test.cpp',
+  'diagnosis/trust_test.cpp',
   'io/text_test.cpp',
   'layers/features_test.cpp',
   'layers/fusion_test.cpp',
@@ -56,8 +57,11 @@ executable(
 file_tests = executable(
   'file-tests',
   'cli/fetch_test.cpp',
+  'cli/inputs_test.cpp',
+  'cli/output_test.cpp',
   'cli/program_test.cpp',
   'deploy/model_file_test.cpp',
+  'fuzz/mutation_test.cpp',
   'io/formats_test.cpp',
   'io/manifest_test.cpp',
   dependencies: [test_dep, file_deps],
@@ -76,6 +80,17 @@ if not is_disabler(program)
       timeout: 900,
     )
   endforeach
+endif
+
+if cpp.get_id() == 'clang'
+  executable(
+    'fuzz',
+    'fuzz/fuzz.cpp',
+    cpp_args: '-fsanitize=fuzzer',
+    link_args: '-fsanitize=fuzzer',
+    dependencies: [test_dep.partial_dependency(compile_args: true, includes: true), rkhsnet_dep, file_deps],
+    build_by_default: false,
+  )
 endif
 
 # The counter replaces malloc, as the sanitizers do too.

@@ -35,6 +35,17 @@ struct Bare<std::optional<Value>> {
 
 }  // namespace
 
+std::string shell_word(std::string_view word) {
+  const auto plain = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
+           std::string_view("+,-./:=_").find(c) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+  return quoted + '\'';
+}
+
 void check_usage(const std::function<void()>& check) {
   try {
     check();
@@ -161,6 +172,8 @@ int Program::run(int argc, char** argv) {
               << (chosen.empty() ? "" : ' ' + chosen.front()->get_name()) << " --help`.\n";
     return 2;
   };
+  command_line_ = app_->get_name();
+  for (int i = 1; i < argc; ++i) command_line_ += ' ' + shell_word(argv[i]);
   try {
     app_->parse(argc, argv);
   } catch (const CLI::Success& request) {

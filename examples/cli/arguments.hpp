@@ -29,6 +29,9 @@ class UsageError : public Error {
 /// Runs a check of the options alone, so that its failure is a wrong call.
 void check_usage(const std::function<void()>& check);
 
+/// In quotes, where a POSIX shell would otherwise change it.
+std::string shell_word(std::string_view word);
+
 /// One command's options. Each is bound to a variable, whose value at that time is shown as the default.
 class Command {
  public:
@@ -89,8 +92,12 @@ class Program {
   /// Parses, and runs the command's action. Returns 2 after a wrong call, and otherwise 0 or throws.
   int run(int argc, char** argv);
 
+  /// The call that is being run, as a shell would take it.
+  [[nodiscard]] const std::string& command_line() const { return command_line_; }
+
  private:
   std::shared_ptr<CLI::App> app_;
+  std::string command_line_;
 };
 
 }  // namespace rkhsnet::cli

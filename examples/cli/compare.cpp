@@ -2,7 +2,9 @@
 
 #include "commands.hpp"
 #include "progress.hpp"
+#include "report_option.hpp"
 #include "results.hpp"
+#include "table.hpp"
 #include "training_arguments.hpp"
 
 namespace rkhsnet::cli {
@@ -11,38 +13,38 @@ namespace {
 struct Compare {
   TrainingArguments arguments;
   ComparisonOptions options;
+  ReportOption report;
   bool json = false;
 
-  void run() {
+  void run(bool seeds_given) {
     const TrainingOptions training = arguments.resolve(options.models);
+    if (training.split.folds > 0 && !seeds_given) options.seeds = 1;
+    const Index runs = options.seeds * std::max<Index>(training.split.folds, 1);
     check_usage([&] { options.validate(training); });
-    const std::vector<LabelledRecording> rows = arguments.data.load();
-    const Comparison result = [&] {
-      Progress progress("compare", std::ssize(options.models) * std::ssize(options.snrs) * options.seeds);
+    const std::vector<LabelledRecording> rows = arguments.data.load({report.path()});
+    const Comparison<float> result = [&] {
+      Progress progress("compare", std::ssize(options.models) * std::ssize(options.snrs) * runs);
       options.on_run = [&](Index done, Index /*total*/) { progress.show("run", done, ""); };
       return compare(rows, training, options);
     }();
     print_remarks(result.remarks);
+    report.write(training.threads,
+                 [&](const ReportOptions& about) { return comparison_report(result, training, about); });
     if (json) return print_json(json_of_cells(result, training));
 
-    std::vector<std::vector<std::string>> lines{{training.test_snr ? "noise in training" : "added noise"}};
-    for (const std::optional<double> snr : options.snrs) lines.front().push_back(snr ? concat(*snr, " dB") : "none");
-    for (std::size_t i = 0; i < result.cells.size(); ++i) {
-      if (i % options.snrs.size() == 0) lines.push_back({result.cells[i].model});
-      lines.back().push_back(text_of(result.cells[i].accuracy));
-    }
-    if (training.test_snr) std::cout << "The test set has noise added at " << *training.test_snr << " dB.\n";
-    std::cout << split_text(result.rule) << "\nTest accuracy in %, "
-              << (options.seeds == 1 ? "for one seed"
-                                     : concat("as the mean and deviation of ", options.seeds, " seeds"))
-              << ", on windows of " << training.window << " with "
-              << scale_names.at(static_cast<std::size_t>(training.scale)) << " scaling:\n\n"
-              << table(lines, "lr");
+    if (training.test_snr)
+      std::cout << "The columns give the noise in training. That in the test is " << noise_text(training.test_snr)
+                << ".\n";
+    std::cout << split_text(result.split()) << "\nTest accuracy in %, "
+              << (runs == 1 ? "for one run" : concat("as the mean and deviation of ", runs, " runs"))
+              << ", on windows of " << training.window << " with " << name_of(training.scale, scale_names)
+              << " scaling:\n\n"
+              << table(accuracy_table(result), "lr");
   }
 
-  [[nodiscard]] Json json_of_cells(const Comparison& result, const TrainingOptions& training) const {
+  [[nodiscard]] Json json_of_cells(const Comparison<float>& result, const TrainingOptions& training) const {
     Json cells = Json::array();
-    for (const ComparisonCell& cell : result.cells) {
+    for (const ComparisonCell<float>& cell : result.cells) {
       cells.push_back({{"model", cell.model},
                        {"snr", json_of(cell.snr)},
                        {"mean", cell.accuracy.mean()},
@@ -51,11 +53,13 @@ struct Compare {
                        {"macro_f1", cell.macro_f1.mean()}});
     }
     return {{"results", cells},
-            {"split", describe(result.rule).name},
+            {"split", describe(result.split().rule).name},
+            {"speaks_for", describe(result.split().scope).name},
+            {"folds", training.split.folds},
             {"seeds", options.seeds},
             {"seed", training.seed},
             {"window", training.window},
-            {"scale", scale_names.at(static_cast<std::size_t>(training.scale))},
+            {"scale", name_of(training.scale, scale_names)},
             {"test_snr", json_of(training.test_snr)},
             {"notes", result.remarks}};
   }
@@ -71,10 +75,14 @@ void add_compare(Program& program) {
   command.list("--models", "A,B", compare->options.models, "From " + join(model_names) + " [cnn,rkhs-cnn]")
       .list("--snr", "DB,DB", compare->options.snrs,
             "Levels of added noise; \"none\" for the recordings as they are [none]")
-      .option("--seeds", "N", compare->options.seeds, "Runs of each, with seeds that count up from --seed")
+      .option("--seeds", "N", compare->options.seeds,
+              "Runs of each, with seeds that count up from --seed; 1 with --folds")
       .at_least(1);
+  compare->report.add_to(command, program);
   compare->arguments.add_to(command);
-  command.flag("--json", compare->json, "Print the result as JSON").action([compare] { compare->run(); });
+  command.flag("--json", compare->json, "Print the result as JSON").action([compare, command] {
+    compare->run(command.given("--seeds"));
+  });
 }
 
 }  // namespace rkhsnet::cli

@@ -1,9 +1,6 @@
 #include "data_options.hpp"
 
-#include <rkhsnet/io/channel_choice.hpp>
-
 #include "files.hpp"
-#include "table.hpp"
 
 namespace rkhsnet::cli {
 namespace {
@@ -29,26 +26,30 @@ std::map<std::string, std::set<std::string>> parse_where(const std::vector<std::
 
 }  // namespace
 
-void SignalOptions::add_to(Command& command) {
+void add_read_options(Command& command, ReadOptions& options) {
   command
-      .option("--channel", "NAME", channel, "A variable, a column's name or number, or a pattern such as '*_DE_time'")
-      .option("--rate", "HZ", rate, "The sample rate, where the file does not say")
-      .positive();
+      .option("--channel", "NAME,...", options.channel,
+              "A variable, a column's name or number, or a pattern such as '*_DE_time'; or several")
+      .option("--rate", "HZ", options.rate, "The sample rate, where the file does not say")
+      .positive()
+      .choice("--decimal", decimal_names, options.decimal, "The decimal mark of a text file that leaves it open");
 }
 
-Recording SignalOptions::load(const std::string& path) const {
-  const Recording whole = read_signals(path);
-  for (const std::string& remark : whole.remarks) print_remarks({concat(path, ": ", remark)});
-  return within(path, [&] { return choose_channel(whole, channel, rate); });
+void SelectionOptions::add_to(Command& command) {
+  command.option("--label", "COLUMN", label, "The manifest's column of classes")
+      .option("--group", "COLUMN", group, "The column of bearings or machines, if not \"group\"")
+      .option("--where", "COLUMN=VALUE,...", where, "Use only the rows that have one of these values");
+  add_read_options(command, reading);
+}
+
+std::vector<LabelledRecording> SelectionOptions::load(const std::string& path,
+                                                      const std::vector<std::filesystem::path>& outputs) const {
+  return read_data(path, {label, group, parse_where(where), reading}, outputs);
 }
 
 void DataOptions::add_to(Command& command) {
-  command.option("DATA", "", path, "A CSV manifest, or a folder with one sub-folder for each class")
-      .required()
-      .option("--label", "COLUMN", label, "The manifest's column of classes")
-      .option("--group", "COLUMN", group, "The column of bearings or machines, if not \"group\"")
-      .option("--where", "COLUMN=VALUE,...", where, "Use only the rows that have one of these values");
-  signal.add_to(command);
+  command.option("DATA", "", path, "A CSV manifest, or a folder with one sub-folder for each class").required();
+  selection.add_to(command);
   command
       .choice("--split", split_method_names, split.method,
               "auto holds out groups, else recordings, else blocks of time")
@@ -60,10 +61,6 @@ void DataOptions::add_to(Command& command) {
       .option("--seed", "N", seed, "For the split, the noise and training")
       .option("--threads", "N", threads, "The most threads to use; results do not depend on it")
       .at_least(1);
-}
-
-std::vector<LabelledRecording> DataOptions::load(const std::string& output) const {
-  return read_data(path, {label, group, parse_where(where), signal.channel, signal.rate}, output);
 }
 
 }  // namespace rkhsnet::cli

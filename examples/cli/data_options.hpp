@@ -4,6 +4,7 @@
 #include <optional>
 #include <rkhsnet/core/threads.hpp>
 #include <rkhsnet/diagnosis/split.hpp>
+#include <rkhsnet/io/read_options.hpp>
 #include <string>
 #include <vector>
 
@@ -11,22 +12,27 @@
 
 namespace rkhsnet::cli {
 
-/// Which signal of a file to take.
-struct SignalOptions {
-  std::string channel{};
-  std::optional<double> rate{};
+/// --channel, --rate and --decimal.
+void add_read_options(Command& command, ReadOptions& options);
+
+/// Which rows of a manifest to read, and how.
+struct SelectionOptions {
+  ReadOptions reading{};
+  std::string label = "label";
+  std::string group{};
+  std::vector<std::string> where{};
 
   void add_to(Command& command);
-  [[nodiscard]] Recording load(const std::string& path) const;
+
+  /// `outputs` is as for read_data.
+  [[nodiscard]] std::vector<LabelledRecording> load(const std::string& path,
+                                                    const std::vector<std::filesystem::path>& outputs = {}) const;
 };
 
 /// DATA, and the options that say how to read, cut and split it.
 struct DataOptions {
   std::string path{};
-  SignalOptions signal{};
-  std::string label = "label";
-  std::string group{};
-  std::vector<std::string> where{};
+  SelectionOptions selection{};
   SplitOptions split{};
   std::optional<Index> hop{};
   std::uint64_t seed = 0;
@@ -34,8 +40,9 @@ struct DataOptions {
 
   void add_to(Command& command);
 
-  /// `output` is as for read_data.
-  [[nodiscard]] std::vector<LabelledRecording> load(const std::string& output = {}) const;
+  [[nodiscard]] std::vector<LabelledRecording> load(const std::vector<std::filesystem::path>& outputs) const {
+    return selection.load(path, outputs);
+  }
 };
 
 }  // namespace rkhsnet::cli

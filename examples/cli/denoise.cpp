@@ -1,5 +1,6 @@
 #include <array>
 #include <iostream>
+#include <rkhsnet/io/channel_choice.hpp>
 
 #include "commands.hpp"
 #include "data_options.hpp"
@@ -13,7 +14,7 @@ namespace {
 struct Denoise {
   std::string input;
   std::string output;
-  SignalOptions signal;
+  ReadOptions reading;
   std::optional<double> sigma2;
   std::optional<double> lambda;
   std::optional<double> cutoff;
@@ -31,10 +32,14 @@ struct Denoise {
   void run() const {
     check_usage([&] {
       require(cutoff ? !sigma2 && !lambda : sigma2 && lambda, "give either --sigma2 and --lambda, or --cutoff");
+      require(!output.empty(), "-o needs the name of a file");
       if (!cutoff) static_cast<void>(smoother_for({}));
     });
     check_output(output, std::array{std::filesystem::path(input)});
-    Recording recording = signal.load(input);
+    Recording recording = read_signals(input, reading);
+    recording = within(input, [&] { return choose_channels(recording, reading.channel, reading.rate); });
+    require(recording.channels.size() == 1, "denoise takes one channel at a time");
+    print_remarks(recording.remarks);
     const Smoother smoother = smoother_for(recording.rate);
     const double rms_before = level_of<double>(recording.channels.front().samples).rms();
     const std::vector<double> after = smoother.apply(recording.channels.front().samples);
@@ -51,7 +56,7 @@ struct Denoise {
       result.update(json_of(smoother, recording.rate));
       return print_json(result);
     }
-    std::cout << "Smoothed " << after.size() << " samples with " << text_of(smoother, recording.rate)
+    std::cout << "Smoothed " << after.size() << " samples with " << smoother_text(smoother, recording.rate)
               << ".\nThe RMS went from " << rounded(rms_before) << " to " << rounded(rms_after) << ". Saved as "
               << printable(output) << '\n';
   }
@@ -71,7 +76,7 @@ void add_denoise(Program& program) {
       .positive()
       .option("--sigma2", "S", denoise->sigma2, "The Gaussian kernel's width, in samples squared")
       .option("--lambda", "L", denoise->lambda, "The regularisation: more smooths more");
-  denoise->signal.add_to(command);
+  add_read_options(command, denoise->reading);
   command.flag("--json", denoise->json, "Print the result as JSON").action([denoise] { denoise->run(); });
 }
 

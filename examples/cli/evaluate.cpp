@@ -2,6 +2,8 @@
 
 #include "commands.hpp"
 #include "data_options.hpp"
+#include "files.hpp"
+#include "report_option.hpp"
 #include "results.hpp"
 #include "table.hpp"
 
@@ -12,6 +14,7 @@ struct Evaluate {
   std::string model_path;
   DataOptions data;
   std::optional<double> snr;
+  ReportOption report;
   bool json = false;
 
   void run(bool test_part_only) const {
@@ -20,21 +23,19 @@ struct Evaluate {
       Threads::validate(data.threads);
       require_snr(snr.value_or(0));
     });
+    check_output(report.path(), std::array{std::filesystem::path(model_path)});
     const Classifier<float> model = read_model(model_path);
-    const Evaluation result = evaluate(model, data.load(),
-                                       {.hop = data.hop,
-                                        .snr = snr,
-                                        .split = test_part_only ? std::optional(data.split) : std::nullopt,
-                                        .seed = data.seed,
-                                        .threads = data.threads});
+    const Trial trial = prepare_trial(model, data.load({report.path()}),
+                                      {.hop = data.hop,
+                                       .snr = snr,
+                                       .split = test_part_only ? std::optional(data.split) : std::nullopt,
+                                       .seed = data.seed});
+    const Evaluation result = score(model, trial, data.threads);
     print_remarks(result.remarks);
+    report.write(data.threads, [&](const ReportOptions& about) { return evaluation_report(model, trial, about); });
     if (json) return print_json(json_of(result));
     if (snr) std::cout << "Noise was added at " << *snr << " dB.\n";
-    std::cout << (result.rule == SplitRule::none
-                      ? "Every row was scored. Any that the model was trained on flatter it.\n"
-                      : split_text(result.rule) +
-                            "That holds only if the model was trained on this same split, seed included.\n")
-              << "\nThe model has " << text_of(result);
+    std::cout << split_text(result) << "\nThe model has " << text_of(result);
   }
 };
 
@@ -48,6 +49,7 @@ void add_evaluate(Program& program) {
   command.option("MODEL", "", evaluate->model_path, "A model file")
       .required()
       .option("--snr", "DB", evaluate->snr, "Add white noise at this signal-to-noise ratio");
+  evaluate->report.add_to(command, program);
   evaluate->data.add_to(command);
   command.flag("--json", evaluate->json, "Print the result as JSON").action([evaluate, command] {
     evaluate->run(command.given("--split") || command.given("--test-fraction") ||

@@ -4,20 +4,20 @@
 
 namespace rkhsnet::cli {
 
-Recording read_signals(const std::filesystem::path& path) { return read_recording(path); }
+Recording read_signals(const std::filesystem::path& path, const ReadOptions& options) {
+  return read_all_channels(path, options);
+}
 
 void write_signal(const std::filesystem::path& path, std::span<const double> samples, std::optional<double> rate) {
   write_recording(path, samples, rate);
 }
 
 std::vector<LabelledRecording> read_data(const std::filesystem::path& path, const DataSelection& selection,
-                                         const std::filesystem::path& output) {
+                                         const std::vector<std::filesystem::path>& outputs) {
   const Manifest manifest = read_manifest(path);
-  if (!output.empty()) {
-    std::vector<std::filesystem::path> inputs{path};
-    for (const Manifest::Row& row : manifest.rows) inputs.push_back(manifest.path_of(row));
-    check_output(output, inputs);
-  }
+  std::vector<std::filesystem::path> inputs{path};
+  for (const Manifest::Row& row : manifest.rows) inputs.push_back(manifest.path_of(row));
+  for (const std::filesystem::path& output : outputs) check_output(output, inputs);
   return load_recordings(manifest, selection);
 }
 
@@ -26,6 +26,7 @@ std::filesystem::path write_data(std::span<const LabelledRecording> rows, const 
 }
 
 void check_output(const std::filesystem::path& output, std::span<const std::filesystem::path> inputs) {
+  if (output.empty()) return;
   within(output.string(), [&] {
     for (const std::filesystem::path& input : inputs) {
       std::error_code absent;

@@ -12,12 +12,12 @@
 namespace rkhsnet::cli {
 
 /// All signals of a file.
-Recording read_signals(const std::filesystem::path& path);
+Recording read_signals(const std::filesystem::path& path, const ReadOptions& options);
 void write_signal(const std::filesystem::path& path, std::span<const double> samples, std::optional<double> rate);
 
-/// Checks first that `output`, unless it is empty, can be written and is not the manifest or a file that it lists.
+/// Checks first that each output, unless it is empty, can be written and is not the manifest or a file that it lists.
 std::vector<LabelledRecording> read_data(const std::filesystem::path& path, const DataSelection& selection = {},
-                                         const std::filesystem::path& output = {});
+                                         const std::vector<std::filesystem::path>& outputs = {});
 
 /// Returns the manifest's path.
 std::filesystem::path write_data(std::span<const LabelledRecording> rows, const std::filesystem::path& folder);

@@ -12,11 +12,9 @@
 namespace rkhsnet::cli {
 namespace {
 
-std::string rate_text(std::optional<double> rate) { return rate ? concat(*rate, " Hz") : "unknown"; }
-
 struct Inspect {
   std::string path;
-  SignalOptions signal;
+  SelectionOptions selection;
   bool json = false;
 
   void run() const {
@@ -28,51 +26,68 @@ struct Inspect {
   }
 
   void recording() const {
-    const Recording whole = read_signals(path);
-    const std::optional<double> rate = within(path, [&] { return settle_rate(whole, signal.rate); });
+    const Recording whole = read_signals(path, selection.reading);
+    const std::optional<double> rate = within(path, [&] { return settle_rate(whole, selection.reading.rate); });
     print_remarks(whole.remarks);
     Json channels = Json::array();
-    std::vector<std::vector<std::string>> rows{{"number", "channel", "samples", "seconds", "mean", "rms", ""}};
-    for (const Channel& channel : within(path, [&] { return matching_channels(whole, signal.channel); })) {
-      within(path, [&] { require_finite(channel); });
+    std::vector<std::vector<std::string>> rows{
+        {"number", "channel", "samples", "seconds", "mean", "rms", "peak", "problem"}};
+    for (const Channel& channel : within(path, [&] { return matching_channels(whole, selection.reading.channel); })) {
+      within(path, [&] { require_samples(channel); });
       const Level level = level_of<double>(channel.samples);
+      const double peak = as_array(std::span(channel.samples)).abs().maxCoeff();
       const std::string defect(defect_of(channel.samples));
       channels.push_back({{"name", channel.name},
                           {"number", channel.number},
                           {"samples", channel.samples.size()},
                           {"mean", level.mean},
                           {"rms", level.rms()},
+                          {"peak", peak},
                           {"problem", defect.empty() ? Json() : Json(defect)}});
       rows.push_back({concat(channel.number), channel.name, concat(channel.samples.size()),
                       rate ? rounded(static_cast<double>(channel.samples.size()) / *rate) : "?", rounded(level.mean),
-                      rounded(level.rms()), defect});
+                      rounded(level.rms()), rounded(peak), defect.empty() ? "none" : defect});
     }
-    if (json) return print_json({{"kind", "recording"}, {"rate", json_of(rate)}, {"channels", channels}});
-    std::cout << "Sample rate: " << rate_text(rate) << "\n\n" << table(rows, "rlrrrrl");
+    if (json)
+      return print_json(
+          {{"kind", "recording"}, {"rate", json_of(rate)}, {"channels", channels}, {"notes", whole.remarks}});
+    std::cout << "Sample rate: " << rate_text(rate) << "\n\n" << table(rows, "rlrrrrrl");
   }
 
   void data() const {
-    const std::vector<LabelledRecording> recordings = DataOptions{.path = path, .signal = signal}.load();
-    print_remarks(check_recordings(recordings));
+    const std::vector<LabelledRecording> recordings = selection.load(path);
+    const std::vector<std::string> remarks = check_recordings(recordings);
+    print_remarks(remarks);
     Json classes = Json::array();
-    std::vector<std::vector<std::string>> rows{{"label", "rows", "groups", "samples", "rate"}};
-    for (const ClassCount& count : count_classes(recordings)) {
-      classes.push_back({{"label", count.label},
+    TextTable by_class{{"label", "rows", "groups", "samples", "rate"}};
+    for (const Tally& count : tally(recordings, &LabelledRecording::label)) {
+      classes.push_back({{"label", count.name},
                          {"rows", count.rows},
                          {"groups", count.groups},
                          {"samples", count.samples},
                          {"rates", count.rates}});
-      rows.push_back({count.label, concat(count.rows), concat(count.groups.size()), concat(count.samples),
-                      count.rates.empty() ? "unknown" : join(count.rates) + " Hz"});
+      by_class.push_back({count.name, concat(count.rows), concat(count.groups.size()), concat(count.samples),
+                          count.rates.empty() ? "unknown" : join(count.rates) + " Hz"});
     }
-    if (json) return print_json({{"kind", "data"}, {"classes", classes}});
-    std::cout << table(rows, "lr");
+    Json groups = Json::array();
+    TextTable by_group{{"group", "rows", "samples", "labels"}};
+    for (const Tally& count : tally(recordings, &LabelledRecording::group)) {
+      groups.push_back(
+          {{"group", count.name}, {"rows", count.rows}, {"samples", count.samples}, {"labels", count.labels}});
+      by_group.push_back({count.name, concat(count.rows), concat(count.samples), join(count.labels)});
+    }
+    if (json) return print_json({{"kind", "data"}, {"classes", classes}, {"groups", groups}, {"notes", remarks}});
+    std::cout << table(by_class, "lr") << '\n'
+              << (groups.empty()
+                      ? "There are no groups, so no score can speak for another bearing. --group names their column.\n"
+                      : table(by_group, "lrrl"));
   }
 
   void model() const {
     const Classifier<float> model = read_model(path);
     const std::optional<Smoother> smoother = smoother_of(model.network);
-    const std::string_view scale = scale_names.at(static_cast<std::size_t>(model.scaling.scale));
+    const std::string_view scale = name_of(model.scaling.scale, scale_names);
+    const std::uintmax_t bytes = std::filesystem::file_size(path);
     if (json) {
       Json layers = Json::array();
       for (const LayerEntry<float>& entry : model.network.layers()) {
@@ -87,6 +102,8 @@ struct Inspect {
                          {"scale", scale},
                          {"labels", model.labels},
                          {"parameters", count_trainable(model.network.parameters())},
+                         {"bytes", bytes},
+                         {"sensors", model.sensors},
                          {"layers", layers},
                          {"kernel", kernel_json(model.network)},
                          {"denoiser", smoother ? json_of(*smoother, model.rate) : Json()}});
@@ -95,9 +112,12 @@ struct Inspect {
         {"Model:", model.name},
         {"Sample rate:", rate_text(model.rate)},
         {"Window:", concat(model.window(), " samples, with ", scale, " scaling")},
-        {"Labels:", join(model.labels)}};
+        {"Labels:", join(model.labels)},
+        {"Size:",
+         concat(count_trainable(model.network.parameters()), " trained values, in a file of ", bytes, " bytes")}};
+    if (!model.sensors.empty()) rows.push_back({"Channels:", join(model.sensors)});
     if (const std::string kernel = kernel_text(model.network); !kernel.empty()) rows.push_back({"Kernel:", kernel});
-    if (smoother) rows.push_back({"Denoiser:", text_of(*smoother, model.rate)});
+    if (smoother) rows.push_back({"Denoiser:", smoother_text(*smoother, model.rate)});
     std::cout << table(rows, "l") << '\n' << model.network;
   }
 };
@@ -109,7 +129,7 @@ void add_inspect(Program& program) {
   Command command =
       program.command("inspect", "Show what a recording, a data set or a model holds", "rkhsnet inspect 105.mat");
   command.option("FILE", "", inspect->path, "A recording, a manifest, a folder of classes or a model").required();
-  inspect->signal.add_to(command);
+  inspect->selection.add_to(command);
   command.flag("--json", inspect->json, "Print the result as JSON").action([inspect] { inspect->run(); });
 }
 

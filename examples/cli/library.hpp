@@ -3,14 +3,21 @@
 // The library's largest templates, compiled once for all commands.
 
 #include <filesystem>
+#include <rkhsnet/diagnosis/cross_validation.hpp>
 #include <rkhsnet/diagnosis/search.hpp>
+#include <rkhsnet/report/reports.hpp>
 
 namespace rkhsnet {
 
 extern template TrainingResult<float> train_classifier<float>(const PreparedData&, const TrainingOptions&);
 extern template SearchResult grid_search<float>(const PreparedData&, TrainingOptions, const SearchOptions&);
-extern template Comparison compare<float>(Recordings, const TrainingOptions&, const ComparisonOptions&);
-extern template Evaluation evaluate<float>(const Classifier<float>&, Recordings, const EvaluationOptions&);
+extern template Comparison<float> compare<float>(Recordings, const TrainingOptions&, const ComparisonOptions&);
+extern template Evaluation score<float>(const Classifier<float>&, const Trial&, Index);
+extern template std::string training_report<float>(const TrainingResult<float>&, const TrainingOptions&,
+                                                   const ReportOptions&);
+extern template std::string evaluation_report<float>(const Classifier<float>&, const Trial&, const ReportOptions&);
+extern template std::string comparison_report<float>(const Comparison<float>&, const TrainingOptions&,
+                                                     const ReportOptions&);
 
 }  // namespace rkhsnet
 

@@ -4,10 +4,9 @@
 
 #include <chrono>
 #include <iostream>
+#include <rkhsnet/report/wording.hpp>
 #include <rkhsnet/train/fit.hpp>
 #include <string>
-
-#include "table.hpp"
 
 namespace rkhsnet::cli {
 

@@ -1,6 +1,5 @@
 #include "results.hpp"
 
-#include <iomanip>
 #include <iostream>
 
 #include "table.hpp"
@@ -13,7 +12,10 @@ Json json_of(const Evaluation& evaluation) {
           {"labels", evaluation.labels},
           {"confusion", evaluation.confusion.rows()},
           {"windows", evaluation.confusion.total()},
-          {"split", describe(evaluation.rule).name}};
+          {"split", describe(evaluation.rule).name},
+          {"speaks_for", describe(evaluation.scope).name},
+          {"held_out", evaluation.held_out},
+          {"folds", evaluation.folds.values}};
 }
 
 Json json_of(const Smoother& smoother, std::optional<double> rate) {
@@ -28,7 +30,7 @@ Json json_of(const Smoother& smoother, std::optional<double> rate) {
 Json kernel_json(const Sequential<float>& network) {
   const auto* layer = network.find<GramRow>();
   if (!layer) return {};
-  return {{"form", mercer_kernel_names.at(static_cast<std::size_t>(layer->kernel()))},
+  return {{"form", name_of(layer->kernel(), mercer_kernel_names)},
           {"parameter", layer->parameter(network.parameters())}};
 }
 
@@ -50,7 +52,7 @@ Json json_of(const TrainingResult<float>& result, const TrainingOptions& options
   }
   return {{"model", model.name},
           {"test", result.test ? json_of(*result.test) : Json()},
-          {"split", describe(result.split.test_rule).name},
+          {"split", describe(result.test ? result.test->rule : SplitRule::none).name},
           {"validation_split", describe(result.split.validation_rule).name},
           {"epochs", result.history.epochs.size()},
           {"best_epoch", best.number},
@@ -63,7 +65,7 @@ Json json_of(const TrainingResult<float>& result, const TrainingOptions& options
           {"notes", result.remarks},
           {"rate", json_of(model.rate)},
           {"window", model.window()},
-          {"scale", scale_names.at(static_cast<std::size_t>(model.scaling.scale))},
+          {"scale", name_of(model.scaling.scale, scale_names)},
           {"snr", json_of(options.snr)},
           {"test_snr", json_of(options.test_snr ? options.test_snr : options.snr)},
           {"learning_rate", options.schedule().learning_rate},
@@ -72,57 +74,48 @@ Json json_of(const TrainingResult<float>& result, const TrainingOptions& options
 
 void print_json(const Json& json) { std::cout << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n'; }
 
-std::string split_text(SplitRule rule) {
-  if (rule == SplitRule::none) return "No test set was held out.\n";
-  return concat("Split: ", describe(rule).name, ". The test set is ", describe(rule).held_out,
-                ".\nIts score speaks for ", describe(rule).speaks_for, ".\n");
-}
-
-std::string text_of(const Spread& shares) {
-  if (shares.values.size() == 1) return concat(std::fixed, std::setprecision(1), 100 * shares.mean());
-  return concat(std::fixed, std::setprecision(1), 100 * shares.mean(), " ± ", 100 * shares.deviation());
+std::string split_text(const Evaluation& evaluation) {
+  return printable(join(split_sentences(evaluation), "\n"), "\n") + '\n';
 }
 
 std::string text_of(const Evaluation& evaluation) {
   const ConfusionMatrix& confusion = evaluation.confusion;
-  std::vector<std::vector<std::string>> rows{{"", "truth \\ predicted"}};
-  for (Index truth = 0; truth < confusion.classes(); ++truth) {
-    rows.front().push_back(concat('#', truth + 1));
-    std::vector<std::string> row{concat('#', truth + 1), evaluation.labels[to_size(truth)]};
-    for (const Index count : confusion.rows()[to_size(truth)]) row.push_back(concat(count));
-    row.push_back(confusion.actual(truth) == 0 ? "" : percent(confusion.recall(truth)));
-    rows.push_back(std::move(row));
+  const TextTable scores = class_scores(evaluation);
+  TextTable rows(scores.size());
+  for (Index i = 0; i < std::ssize(rows); ++i) {
+    std::vector<std::string>& row = rows[to_size(i)];
+    row = {i == 0 ? "" : concat('#', i), i == 0 ? "truth \\ predicted" : scores[to_size(i)][0]};
+    for (Index guess = 0; guess < confusion.classes(); ++guess)
+      row.push_back(i == 0 ? concat('#', guess + 1) : concat(confusion.rows()[to_size(i - 1)][to_size(guess)]));
+    row.insert(row.end(), {scores[to_size(i)][3], scores[to_size(i)][2]});
   }
-  rows.front().emplace_back("recall");
   return concat("accuracy ", percent(confusion.accuracy()), ", macro-F1 ", percent(confusion.macro_f1()), ", over ",
-                confusion.total(), " windows\n\n", table(rows, "rlr"));
-}
-
-std::string text_of(const Smoother& smoother, std::optional<double> rate) {
-  return concat("cut-off ", frequency_text(smoother.cutoff(), rate), " (sigma2 ", rounded(smoother.kernel().sigma2),
-                ", lambda ", rounded(smoother.lambda()), ')');
+                confusion.total(), " windows",
+                evaluation.folds.values.empty() ? ""
+                                                : concat("; the ", evaluation.folds.values.size(), " folds scored ",
+                                                         percent(evaluation.folds), '%'),
+                "\n\n", table(rows, "rlr"));
 }
 
 std::string text_of(const TrainingResult<float>& result, const TrainingOptions& options) {
   const Classifier<float>& model = result.classifier;
   const Epoch& best = result.history.best();
-  std::string text =
-      concat("Trained ", model.name, " on ", result.train_windows, " windows of ", model.window(), " samples, with ",
-             scale_names.at(static_cast<std::size_t>(model.scaling.scale)), " scaling, for ",
-             result.history.epochs.size(), result.history.epochs.size() == 1 ? " epoch.\n" : " epochs.\n");
+  std::string text = concat("Trained ", model.name, " on ", result.train_windows, " windows of ", model.window(),
+                            " samples, with ", name_of(model.scaling.scale, scale_names), " scaling, for ",
+                            counted(result.history.epochs.size(), "epoch"), ".\n");
   if (const std::string kernel = kernel_text(model.network); !kernel.empty()) text += "Its kernel is " + kernel + ".\n";
   if (options.snr) text += concat("Noise was added at ", *options.snr, " dB.\n");
-  if (options.test_snr) text += concat("The test set has noise added at ", *options.test_snr, " dB.\n");
+  if (options.test_snr) text += concat("Noise added to the test set: ", noise_text(options.test_snr), ".\n");
   if (best.validation) {
     text +=
         concat("Kept epoch ", best.number, ": ", percent(best.validation->accuracy), " on ", result.validation_windows,
                " validation windows (", describe(result.split.validation_rule).held_out, ").\n");
   }
-  text += '\n' + split_text(result.split.test_rule);
-  if (result.test) text += "\nTest " + text_of(*result.test);
+  text += result.test ? concat('\n', split_text(*result.test), "\nTest ", text_of(*result.test))
+                      : concat('\n', untested_text, '\n');
   if (const auto smoother = smoother_of(model.network)) {
-    text += concat("\nDenoiser: learned ", text_of(*smoother, model.rate), ",\n          from ",
-                   text_of(result.smoothers.front(), model.rate), ".\n");
+    text += concat("\nDenoiser: learned ", smoother_text(*smoother, model.rate), ",\n          from ",
+                   smoother_text(result.smoothers.front(), model.rate), ".\n");
   }
   return text;
 }

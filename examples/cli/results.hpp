@@ -22,15 +22,14 @@ Json json_of(const TrainingResult<float>& result, const TrainingOptions& options
 
 void print_json(const Json& json);
 
-std::string text_of(const Spread& shares);
 std::string text_of(const Evaluation& evaluation);
-std::string text_of(const Smoother& smoother, std::optional<double> rate);
+
 std::string text_of(const TrainingResult<float>& result, const TrainingOptions& options);
 
 /// Empty for a network without a Gram row.
 std::string kernel_text(const Sequential<float>& network);
 
 /// What was held out, and what a score on it speaks for.
-std::string split_text(SplitRule rule);
+std::string split_text(const Evaluation& evaluation);
 
 }  // namespace rkhsnet::cli

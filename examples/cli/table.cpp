@@ -1,10 +1,8 @@
 #include "table.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <iomanip>
 #include <iostream>
-#include <rkhsnet/core/error.hpp>
+#include <rkhsnet/io/delimited.hpp>
 
 namespace rkhsnet::cli {
 namespace {
@@ -47,17 +45,13 @@ std::string table(const std::vector<std::vector<std::string>>& rows, std::string
   return text;
 }
 
-std::string percent(double share) { return concat(std::fixed, std::setprecision(1), 100 * share, '%'); }
-
-std::string rounded(double value) {
-  if (std::abs(value) >= 1e3 && std::abs(value) < 1e9) return concat(std::llround(value));
-  return concat(std::setprecision(4), value);
-}
-
-std::string frequency_text(std::optional<double> frequency, std::optional<double> rate) {
-  if (!frequency)
-    return rate ? concat("above ", rounded(*rate / 2), " Hz, so the whole band passes") : "none: the whole band passes";
-  return rate ? rounded(*frequency * *rate) + " Hz" : rounded(*frequency) + " cycles a sample";
+std::string csv_table(const std::vector<std::vector<std::string>>& rows) {
+  std::string text;
+  for (std::vector<std::string> row : rows) {
+    for (std::string& cell : row) cell = detail::quote_as_text(cell);
+    text += join(row, ",") + '\n';
+  }
+  return text;
 }
 
 }  // namespace rkhsnet::cli

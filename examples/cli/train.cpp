@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "progress.hpp"
+#include "report_option.hpp"
 #include "results.hpp"
 #include "training_arguments.hpp"
 
@@ -26,7 +27,7 @@ std::string text_of_search(const SearchResult& search) {
   std::vector<std::vector<std::string>> rows{{std::string(search.setting), "accuracy, %", "loss"}};
   for (const SearchResult::Point& point : search.points) {
     rows.push_back(
-        {rounded(point.value), text_of(point.accuracy), rounded(point.loss), &point == &search.best() ? "chosen" : ""});
+        {rounded(point.value), percent(point.accuracy), rounded(point.loss), &point == &search.best() ? "chosen" : ""});
   }
   return concat("Cross-validation within the training set, by ", describe(search.rule).name, ":\n", table(rows, "r"),
                 '\n');
@@ -39,7 +40,18 @@ struct Train {
   std::optional<double> snr;
   bool search = false;
   SearchOptions search_options;
+  ReportOption report;
   bool json = false;
+
+  [[nodiscard]] TrainingResult<float> train(Recordings rows, const PreparedData& data, TrainingOptions options) const {
+    Progress progress(model, options.schedule().epochs);
+    options.on_epoch = std::ref(progress);
+    if (options.split.folds == 0) return train_classifier(data, options);
+    return cross_validate(rows, options, [&](Index done, Index total) {
+      std::cerr << model << " fold " << done << '/' << total
+                << (done == total ? "; now training on all the data\n" : "\n");
+    });
+  }
 
   void run(bool folds_given) {
     TrainingOptions options = arguments.resolve({model});
@@ -48,6 +60,11 @@ struct Train {
     check_usage([&] {
       options.validate();
       require(!output.empty(), "-o needs the name of a file");
+      require(report.path().empty() || std::filesystem::weakly_canonical(std::filesystem::absolute(output)) !=
+                                           std::filesystem::weakly_canonical(std::filesystem::absolute(report.path())),
+              "the model and the report need two names");
+      require(!search || options.split.folds == 0,
+              "a search would choose its value from data that --folds then tests on; search first, and give the value");
       require(!search || !searched_setting(options.model),
               "a search chooses --sigma2 or --kernel-parameter, so neither can be given");
       for (const double value : search_options.grid) {
@@ -57,7 +74,7 @@ struct Train {
       }
     });
 
-    const std::vector<LabelledRecording> rows = arguments.data.load(output);
+    const std::vector<LabelledRecording> rows = arguments.data.load({output, report.path()});
     constexpr std::array<std::string_view, 6> data_extensions{".wav", ".flac", ".mat", ".npy", ".csv", ".txt"};
     require(
         !std::filesystem::exists(output) ||
@@ -76,13 +93,10 @@ struct Train {
         print_remarks({"the best value lies at an end of the grid, so a better one may lie beyond"});
     }
     if (options.model.kind().dense()) std::cerr << "Pre-training, layer by layer\n";
-    const TrainingResult<float> result = [&] {
-      Progress progress(model, options.schedule().epochs);
-      options.on_epoch = std::ref(progress);
-      return train_classifier(data, options);
-    }();
+    const TrainingResult<float> result = train(rows, data, options);
     write_model(result.classifier, output);
     if (result.test) print_remarks(result.test->remarks);
+    report.write(options.threads, [&](const ReportOptions& about) { return training_report(result, options, about); });
     if (json) {
       Json all = json_of(result, options);
       all["search"] = searched ? json_of_search(*searched) : Json();
@@ -98,19 +112,20 @@ struct Train {
 void add_train(Program& program) {
   const auto train = std::make_shared<Train>();
   Command command = program.command("train", "Train a model on labelled recordings, and test it on some held out",
-                                    "rkhsnet train recordings.csv --window 1024 -o model.safetensors");
+                                    "rkhsnet train recordings/ -o model.safetensors --report report.html");
   command.option("-o,--output", "MODEL", train->output, "The model file to write")
       .required()
       .choice("--model", model_names, train->model, "The network")
       .option("--snr", "DB", train->snr, "Add white noise at this signal-to-noise ratio");
+  train->report.add_to(command, program);
   train->arguments.add_to(command);
   command.flag("--json", train->json, "Print the result as JSON")
       .section("Grid search")
       .flag("--search", train->search, "Choose the kernel's parameter or the denoiser's sigma2 by cross-validation")
       .list("--grid", "V,V", train->search_options.grid, "The values to try [five around what the data suggests]")
-      .option("--folds", "K", train->search_options.folds, "The number of folds")
+      .option("--search-folds", "K", train->search_options.folds, "The number of its folds")
       .at_least(2)
-      .action([train, command] { train->run(command.given("--folds")); });
+      .action([train, command] { train->run(command.given("--search-folds")); });
 }
 
 }  // namespace rkhsnet::cli

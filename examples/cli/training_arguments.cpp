@@ -7,8 +7,10 @@ void TrainingArguments::add_to(Command& command) {
   ModelOptions& model = options_.model;
   command.option("--window", "N", options_.window, "Samples in a window")
       .choice("--scale", scale_names, options_.scale, "Standardise by the training set, or each window by itself")
-      .option("--test-snr", "DB", options_.test_snr, "Another noise level for the test set");
+      .list("--test-snr", "DB", test_snr_, "Another noise level for the test set; \"none\" keeps it clean");
   data.add_to(command);
+  command.option("--folds", "K", folds_, "Cross-validate: test on each of K folds of groups or recordings in turn")
+      .at_least(2);
   command.section("Training")
       .option("--epochs", "N", options_.epochs, "The most epochs [200; 50 for sae and kae]")
       .at_least(1)
@@ -54,6 +56,10 @@ TrainingOptions TrainingArguments::resolve(const std::vector<std::string>& model
     only_for(&ModelKind::denoiser, {"--sigma2", "--lambda", "--train-sigma"});
     only_for(&ModelKind::dense, {"--input", "--hidden", "--pretrain-epochs"});
     only_for(&ModelKind::gram_row, {"--kernel", "--kernel-parameter", "--centres"});
+    require(test_snr_.size() <= 1, "--test-snr takes one level");
+    if (!test_snr_.empty()) options.test_snr = test_snr_.front().value_or(no_noise);
+    require(!folds_ || !command_->given("--test-fraction"), "give either --folds or --test-fraction");
+    options.split.folds = folds_.value_or(0);
     options.model.name = models.front();
     if (lambda_) options.model.denoiser.gamma = std::log(*lambda_);
     require(std::abs(options.model.denoiser.gamma.value_or(0)) <= RkhsDenoiserOptions::log_lambda_bound,

@@ -21,6 +21,8 @@ struct TrainingArguments {
  private:
   TrainingOptions options_;
   std::optional<double> lambda_;
+  std::vector<std::optional<double>> test_snr_;
+  std::optional<Index> folds_;
   std::optional<Command> command_;
 };
 

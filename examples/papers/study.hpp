@@ -3,11 +3,12 @@
 // What the two papers' programs share: their arguments, and their output.
 
 #include <filesystem>
-#include <iomanip>
+
 #include <iostream>
 #include <rkhsnet/diagnosis/comparison.hpp>
 #include <rkhsnet/io/labelled_data.hpp>
 #include <rkhsnet/report/figures.hpp>
+#include <rkhsnet/report/wording.hpp>
 
 namespace rkhsnet::papers {
 
@@ -82,10 +83,5 @@ class Study {
   bool quick_ = false;
   std::string text_;
 };
-
-/// In %, as "97.3 ± 0.4".
-inline std::string percent(const Spread& shares) {
-  return concat(std::fixed, std::setprecision(1), 100 * shares.mean(), " ± ", 100 * shares.deviation());
-}
 
 }  // namespace rkhsnet::papers

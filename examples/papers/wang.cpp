@@ -28,13 +28,13 @@ constexpr std::array<Contender, 5> contenders{{
     {"DBN", "dbn", {}, 50, {"10 to 27.4", "92.55", "12.50"}},
 }};
 
-struct Trial {
+struct Run {
   PreparedData data;
   std::optional<TrainingResult<float>> result;
 };
 
 /// The paper's settings. It has no validation set, so the last epoch's weights are tested.
-Trial run_trial(const Study& study, const Data& data, const Contender& contender, Input input, std::uint64_t seed) {
+Run run_trial(const Study& study, const Data& data, const Contender& contender, Input input, std::uint64_t seed) {
   TrainingOptions options{.model = {.name = contender.model,
                                     .input = input,
                                     .hidden = {800, 100, 20},
@@ -49,7 +49,7 @@ Trial run_trial(const Study& study, const Data& data, const Contender& contender
                           .seed = seed};
   const bool kernel = options.model.kind().gram_row;
   if (study.quick() || (!kernel && input == Input::stats)) options.model.hidden = {30, 20, 10};
-  Trial trial{prepare_data(data.rows, options), {}};
+  Run trial{prepare_data(data.rows, options), {}};
   if (kernel) {
     // Fifteen full trainings for each trial would take hours, so the search trains a narrower network.
     TrainingOptions narrow = options;
@@ -61,10 +61,10 @@ Trial run_trial(const Study& study, const Data& data, const Contender& contender
   return trial;
 }
 
-Drawing last_code(const Trial& trial, const std::string& title) {
+Drawing last_code(const Run& trial, const std::string& title) {
   const Classifier<float>& model = trial.result->classifier;
   const WindowDataset<float> test(trial.data.rows, trial.data.split.test, model.labels, 1200, 1200, model.scaling);
-  return draw(pca_chart(model, test, "sigmoid_3", title));
+  return draw(pca_chart(model.network, model.labels, test, "sigmoid_3", title));
 }
 
 void experiment(Study& study, const Data& data, const std::string& file) {
@@ -78,7 +78,7 @@ void experiment(Study& study, const Data& data, const std::string& file) {
   std::vector<Drawing> confusions;
   std::array<std::vector<Drawing>, 2> codes;
   for (std::size_t input = 0; input < input_names.size(); ++input) {
-    std::vector<Trial> runs(contenders.size() * to_size(trials));
+    std::vector<Run> runs(contenders.size() * to_size(trials));
     parallel_for(std::ssize(runs), Threads::of_machine(), [&](Index job) {
       runs[to_size(job)] = run_trial(study, data, contenders.at(to_size(job / trials)), static_cast<Input>(input),
                                      to_size(job % trials));
@@ -92,7 +92,7 @@ void experiment(Study& study, const Data& data, const std::string& file) {
     for (std::size_t c = 0; c < contenders.size(); ++c) {
       const auto own = std::span(runs).subspan(c * to_size(trials), to_size(trials));
       Spread scores;
-      for (const Trial& trial : own) scores.values.push_back(trial.result->test->confusion.accuracy());
+      for (const Run& trial : own) scores.values.push_back(trial.result->test->confusion.accuracy());
       ours.push_back(percent(scores));
       theirs.push_back(concat('*', contenders.at(c).reported.at(input), '*'));
       const History& history = own.front().result->history;

@@ -51,7 +51,7 @@ std::vector<Drawing> experiment(Study& study, const Data& data, Scale scale, con
   std::vector<std::string> header{"test accuracy, %"};
   for (const auto& snr : noises) header.push_back(noise_name(snr));
   header.emplace_back("the paper");
-  study.header(concat(data.name, ", ", scale_names.at(static_cast<std::size_t>(scale)), " scaling"), header);
+  study.header(concat(data.name, ", ", name_of(scale, scale_names), " scaling"), header);
 
   std::vector<Drawing> curves;
   for (std::size_t b = 0; b < backbones.size(); ++b) {
@@ -59,7 +59,7 @@ std::vector<Drawing> experiment(Study& study, const Data& data, Scale scale, con
     const Comparison result = compare(data.rows, training, {{plain, "rkhs-" + plain}, noises, study.quick() ? 1 : 5});
     std::array<std::vector<std::string>, 3> rows{{{plain}, {"rkhs-" + plain}, {"the layer adds"}}};
     for (std::size_t i = 0; i < noises.size(); ++i) {
-      const std::array<const ComparisonCell*, 2> pair{&result.cells[i], &result.cells[noises.size() + i]};
+      const std::array<const ComparisonCell<float>*, 2> pair{&result.cells[i], &result.cells[noises.size() + i]};
       Spread gain = pair[1]->accuracy;  // Run by run, since both had the same split and noise.
       for (std::size_t run = 0; run < gain.values.size(); ++run) gain.values[run] -= pair[0]->accuracy.values[run];
       rows[0].push_back(percent(pair[0]->accuracy));
@@ -67,7 +67,7 @@ std::vector<Drawing> experiment(Study& study, const Data& data, Scale scale, con
       rows[2].push_back(percent(gain));
       if (i > 0 && i + 1 < noises.size() && noises[i] != 5.0) continue;
       Chart chart{.title = concat(plain, ", ", noise_name(noises[i])), .x = {"epoch"}, .y = {"validation loss"}};
-      for (const ComparisonCell* cell : pair) {
+      for (const ComparisonCell<float>* cell : pair) {
         chart.series.push_back(
             by_epoch(cell->model, cell->histories.front(), [](const Epoch& epoch) { return epoch.validation->loss; }));
       }
@@ -96,7 +96,7 @@ int main(int argc, char** argv) try {
     const auto curves =
         experiment(study, bearings, scale, {SplitMethod::random, 500.0 / 1800, 300.0 / 1800}, {"dbn", "cnn"},
                    {std::nullopt, 10, 5, 0, -5}, {"up to 10, in strong noise", "0.44 clean; nearly 4 in strong noise"});
-    const std::string_view name = scale_names.at(static_cast<std::size_t>(scale));
+    const std::string_view name = name_of(scale, scale_names);
     study.figure(concat("loss-", name),
                  captioned(concat(bearings.name, ", ", name, " scaling, first run"), grid(curves, 3)));
   }

@@ -4,6 +4,7 @@
 // included by name.
 
 #include "rkhsnet/deploy/classifier.hpp"
+#include "rkhsnet/diagnosis/cross_validation.hpp"
 #include "rkhsnet/diagnosis/search.hpp"
 #include "rkhsnet/layers/standard_layers.hpp"
 #include "rkhsnet/math/pca.hpp"

@@ -1,30 +1,12 @@
 #include <iomanip>
-#include <rkhsnet/io/npy.hpp>
+
 #include <rkhsnet/io/text.hpp>
 
 #include "support/golden.hpp"
-#include "support/program.hpp"
+#include "support/tones.hpp"
 
 namespace rkhsnet::test {
 namespace {
-
-/// Two classes of three recordings: a low tone or a high one, in noise.
-struct Tones : Shell {
-  Tones() {
-    Random random(1);
-    std::string manifest = "path,label,rate,load\n";
-    for (int i = 0; i < 6; ++i) {
-      auto samples = normal_values(4000, random);
-      for (std::size_t t = 0; t < samples.size(); ++t)
-        samples[t] += 3 * std::sin((i < 3 ? 0.1 : 1.0) * static_cast<double>(t));
-      scratch.write(concat(i, ".npy"), format_npy(samples));
-      manifest += concat(i, ".npy,", i < 3 ? "low" : R"("a""b\")", ",8000,", i % 3, '\n');
-    }
-    scratch.write("data.csv", manifest);
-  }
-
-  const std::string train = "train data.csv --window 250 --epochs 15 --batch 16 -o m.safetensors";
-};
 
 TEST_CASE_FIXTURE(Tones, "train, evaluate, predict and inspect agree with each other") {
   const auto trained = json(train);
@@ -81,7 +63,7 @@ TEST_CASE_FIXTURE(Tones, "each dense model gives its test score again from its f
 }
 
 TEST_CASE_FIXTURE(Tones, "a search reports its grid, and the model takes the best of it") {
-  const auto result = json(train + " --model kae --hidden 8 --centres 20 --hop 250 --grid 0.01,9 --folds 2");
+  const auto result = json(train + " --model kae --hidden 8 --centres 20 --hop 250 --grid 0.01,9 --search-folds 2");
   CHECK(result["search"]["points"].size() == 2);
   CHECK(result["search"]["best"] == 9);
   CHECK(result["kernel"]["parameter"] == 9);
@@ -168,6 +150,7 @@ TEST_CASE_FIXTURE(Shell,
   const Outcome demo = run("demo -o out");
   CHECK(demo.status == 0);
   CHECK(contains(demo.out, "SIMULATED"));
+  CHECK(contains(read_file(scratch / "out/report.html"), "The data is simulated."));
   CHECK(json("evaluate out/model.safetensors out/manifest.csv --split auto")["accuracy"] > 0.9);
   CHECK(json("predict out/model.safetensors out/recordings/outer-race-1.wav")[0]["label"] == "outer-race");
   scratch.write("out/manifest.csv", "path,label\nmine.wav,edited\n");

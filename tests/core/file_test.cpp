@@ -1,3 +1,5 @@
+#include <sys/wait.h>
+#include <csignal>
 #include "support/checks.hpp"
 #include "support/files.hpp"
 
@@ -36,6 +38,24 @@ TEST_CASE("a file that cannot be read or written gives the cause") {
   CHECK_ERROR(write_file(scratch / "absent/model", "x"), "No such file");
   CHECK_ERROR(write_file(scratch.path(), "x"), "not a regular file");
   CHECK_ERROR(read_file(scratch / "absent"), "No such file");
+}
+
+TEST_CASE("Ctrl-C in the middle of writing leaves the old file whole") {
+  const Scratch scratch;
+  const auto path = scratch.write("model", "old");
+  const pid_t child = fork();
+  if (child == 0) {
+    const PendingFile pending(path);
+    std::ofstream(pending.path()) << "half of the n";
+    static_cast<void>(std::signal(SIGINT, SIG_DFL));
+    _exit(std::raise(SIGINT));
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  CHECK(WIFSIGNALED(status));
+  CHECK(read_file(path) == "old");
+  write_file(path, "new");
+  CHECK(read_file(path) == "new");
 }
 
 }  // namespace

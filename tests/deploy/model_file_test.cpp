@@ -126,6 +126,20 @@ TEST_CASE("loading says what is wrong with a model file") {
               "does not reproduce its check vector");
 }
 
+TEST_CASE("a description that asks for more than the file holds is refused before it is built") {
+  const auto with = [](const char* pointer, Index value) {
+    return altered([&](Safetensors& file) {
+      auto model = nlohmann::json::parse(file.metadata["model"]);
+      model.at(nlohmann::json::json_pointer(pointer)) = value;
+      file.metadata["model"] = model.dump();
+    });
+  };
+  CHECK_ERROR(model_from_bytes(with("/window", 100'000'000)), "lacks a window");
+  CHECK_ERROR(model_from_bytes(with("/layers/6/settings/units", 40'000'000)), "past its limit");
+  CHECK_ERROR(model_from_bytes(with("/layers/1/settings/left", 1000000)), "out of all proportion");
+  CHECK_NOTHROW(model_from_bytes(model_to_bytes(mixed_model<float>())).network.add<Dense>({.units = 5000}));
+}
+
 TEST_CASE("a user's layer loads through the registry, with the facts that it reads") {
   const Classifier<float> model{Sequential<float>({1, 2}).add<Scaler>({.start = 3, .fact = "rpm"}), {"a", "b"}};
   const std::string bytes = model_to_bytes(model, {{"rpm", {1.5}}});
@@ -133,7 +147,7 @@ TEST_CASE("a user's layer loads through the registry, with the facts that it rea
   const Classifier<float> loaded = model_from_bytes(bytes, standard_layers<float>().add<Scaler>());
   // Each window is scaled to ∓1, so the logits differ by 2 · 3 · rpm.
   const Verdict verdict = loaded.classify({{{.samples = {0, 4, 7, 9, 100}}}}, 0.25);
-  CHECK(verdict.windows == 2);
+  CHECK(verdict.windows.size() == 2);
   CHECK(verdict.label == "b");
   CHECK(verdict.probabilities[1] == doctest::Approx(1 / (1 + std::exp(-1.5))));
 }

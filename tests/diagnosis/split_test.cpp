@@ -97,7 +97,7 @@ TEST_CASE("the random split can give the paper's 1000, 300 and 500 windows") {
 TEST_CASE("a test set is never taken from inside a group unless that is asked for") {
   auto rows = noise_rows({"a", "b"}, 3, 200);
   for (LabelledRecording& row : rows) row.group = row.label == "a" ? "only one" : row.source;
-  CHECK_ERROR(split_recordings(rows, 20), "too few groups to spare one: \"a\" has 1");
+  CHECK_ERROR(split_recordings(rows, 20), "too few groups for each part to have one: \"a\" has 1");
   CHECK(split_recordings(rows, 20, {.method = SplitMethod::time}).test_rule == SplitRule::time);
   rows[4].group.clear();
   CHECK_ERROR(split_recordings(rows, 20), "b1 has no group");

@@ -32,7 +32,8 @@ TEST_CASE("a comparison gives the same losses with fewer threads than runs, and 
   const auto losses = [&](Index threads) {
     const TrainingOptions options{.window = 1024, .epochs = 1, .threads = threads};
     std::vector<double> all;
-    for (const ComparisonCell& cell : compare(rows, options, {.models = {"rkhs-cnn", "wdcnn"}, .seeds = 2}).cells) {
+    for (const ComparisonCell<float>& cell :
+         compare(rows, options, {.models = {"rkhs-cnn", "wdcnn"}, .seeds = 2}).cells) {
       for (const History& history : cell.histories) all.push_back(history.best().train.loss);
     }
     return all;

@@ -74,7 +74,7 @@ TEST_CASE("nothing in a model or a search depends on the test rows") {
     const auto after = train_classifier(changed, options).classifier;
     CHECK(std::ranges::equal(before.network.parameters().values(), after.network.parameters().values()));
     CHECK(before.scaling.levels[0].deviation == after.scaling.levels[0].deviation);
-    CHECK(before.scaling.loudest == after.scaling.loudest);
+    CHECK(before.scaling.deviations == after.scaling.deviations);
     const auto loss = [&](Recordings data) {
       return grid_search(prepare_data(data, options), options, {.grid = {5}, .folds = 2}).best().loss;
     };
@@ -113,7 +113,7 @@ TEST_CASE("every dense model learns from every input, at mixed rates") {
       CHECK(result.classifier.rate == 1000);
       CHECK(result.remarks == std::vector<std::string>{"2 recordings were resampled from 2000 Hz to 1000 Hz (tone 2)"});
       CHECK(result.classifier.classify(*rows.back().recording).label == "tone 2");
-      CHECK(result.classifier.classify(*rows.back().recording).windows == 120);
+      CHECK(result.classifier.classify(*rows.back().recording).windows.size() == 120);
       Recording clipped = *rows.back().recording;
       for (double& sample : clipped.channels[0].samples) sample = std::min(sample, 2.0);
       CHECK(result.classifier.classify(clipped).doubt == "is clipped");

@@ -4,15 +4,10 @@
 
 #include "support/checks.hpp"
 #include "support/files.hpp"
+#include "support/npy_file.hpp"
 
 namespace rkhsnet::test {
 namespace {
-
-std::string npy_file(const std::string& type, const std::string& order, const std::string& shape,
-                     const std::string& data) {
-  const std::string header = "{'descr': '" + type + "', 'fortran_order': " + order + ", 'shape': " + shape + ", }\n";
-  return concat("\x93NUMPY\1", '\0', static_cast<char>(header.size()), '\0', header, data);
-}
 
 TEST_CASE("NPY arrays are read in either order, with time along the longer side") {
   using Signal = std::vector<double>;
@@ -39,19 +34,19 @@ TEST_CASE("each binary format reads back what was written, and is refused when c
   for (const std::string name : {"x.npy", "x.wav", "x.mat"}) {
     CAPTURE(name);
     write_recording(scratch / name, samples, 8000);
-    const Recording recording = choose_channel(read_recording(scratch / name));
+    const Recording recording = choose_channels(read_all_channels(scratch / name));
     CHECK(recording.channels[0].samples == samples);
     CHECK(recording.rate.has_value() == (name == "x.wav"));
     const std::string bytes = read_file(scratch / name);
-    CHECK(read_recording(scratch.write("renamed.dat", bytes)).length() == 60);
+    CHECK(read_all_channels(scratch.write("renamed.dat", bytes)).length() == 60);
     for (std::size_t size = 0; size < bytes.size(); ++size) {
       CAPTURE(size);
-      CHECK_ERROR(read_recording(scratch.write("cut-" + name, bytes.substr(0, size))), "truncated");
+      CHECK_ERROR(read_all_channels(scratch.write("cut-" + name, bytes.substr(0, size))), "truncated");
     }
   }
   CHECK_ERROR(write_recording(scratch / "x.wav", samples, {}), "needs a sample rate");
   CHECK_ERROR(write_recording(scratch / "x.mp3", samples, 8000), "must end in");
-  CHECK_ERROR(read_recording(scratch.write("page.mat", "<html>\n<body>Not found</body></html>")),
+  CHECK_ERROR(read_all_channels(scratch.write("page.mat", "<html>\n<body>Not found</body></html>")),
               "page.mat: it is a web page");
 }
 
@@ -66,12 +61,12 @@ TEST_CASE("integer WAV and FLAC have a full scale of 1, and a cut FLAC file is r
     SF_INFO info{.frames = 0, .samplerate = 22050, .channels = 2, .format = format, .sections = 0, .seekable = 0};
     sf_writef_short(detail::SoundFile(sf_open((scratch / "sound").c_str(), SFM_WRITE, &info)).get(), frames.data(),
                     20000);
-    const Recording recording = read_recording(scratch / "sound");
+    const Recording recording = read_all_channels(scratch / "sound");
     CHECK(recording.rate == 22050);
     CHECK(recording.channels.at(0).samples.at(64) == 0.125);
     CHECK(recording.channels.at(1).samples == std::vector<double>(20000, -0.5));
     const std::string bytes = read_file(scratch / "sound");
-    CHECK_ERROR(read_recording(scratch.write("cut", bytes.substr(0, bytes.size() * 2 / 3))), "truncated");
+    CHECK_ERROR(read_all_channels(scratch.write("cut", bytes.substr(0, bytes.size() * 2 / 3))), "truncated");
   }
 }
 
@@ -97,12 +92,12 @@ TEST_CASE("a signal inside a MAT struct is found in every version, and a cut fil
   for (const mat_ft version : {MAT_FT_MAT5, MAT_FT_MAT73}) {
     for (const matio_compression compression : {MAT_COMPRESSION_NONE, MAT_COMPRESSION_ZLIB}) {
       write_struct(scratch / "run.mat", version, compression);
-      const Channel channel = choose_channel(read_recording(scratch / "run.mat")).channels[0];
-      CHECK(read_recording(scratch / "run.mat").rate == 25600);
+      const Channel channel = choose_channels(read_all_channels(scratch / "run.mat")).channels[0];
+      CHECK(read_all_channels(scratch / "run.mat").rate == 25600);
       CHECK(channel.name == "run.accel");
       CHECK(channel.samples.at(499) == 499 * 499 % 251);
       const std::string bytes = read_file(scratch / "run.mat");
-      CHECK_ERROR(read_recording(scratch.write("cut.mat", bytes.substr(0, bytes.size() - 40))), "truncated");
+      CHECK_ERROR(read_all_channels(scratch.write("cut.mat", bytes.substr(0, bytes.size() - 40))), "truncated");
     }
   }
 }
@@ -113,24 +108,26 @@ TEST_CASE("a MAT file with a false size or damaged compression is refused") {
   std::string bytes = read_file(scratch / "x.mat");
   REQUIRE(decode<std::uint32_t>(bytes, 160) == 10);  // The first dimension.
   bytes[163] = 0x70;
-  CHECK_ERROR(read_recording(scratch.write("x.mat", bytes)), "but holds 80 bytes");
+  CHECK_ERROR(read_all_channels(scratch.write("x.mat", bytes)), "but holds 80 bytes");
 
   write_struct(scratch / "run.mat", MAT_FT_MAT5, MAT_COMPRESSION_ZLIB);
   bytes = read_file(scratch / "run.mat");
   bytes[bytes.size() - 60] ^= 1;
-  CHECK_ERROR(read_recording(scratch.write("run.mat", bytes)), "does not decompress");
+  CHECK_ERROR(read_all_channels(scratch.write("run.mat", bytes)), "does not decompress");
 }
 
 TEST_CASE("files from MATLAB" * doctest::skip(no_external_data())) {
   std::vector<double> quarter_turns(9);
   for (std::size_t i = 0; i < 9; ++i) quarter_turns[i] = static_cast<double>(i) * std::numbers::pi / 4;
-  const auto mat = [](const std::string& name) { return read_recording(external("formats/mat/test" + name + ".mat")); };
+  const auto mat = [](const std::string& name) {
+    return read_all_channels(external("formats/mat/test" + name + ".mat"));
+  };
   const Scratch scratch;
   for (const std::string name : {"double_4.2c_SOL2", "double_6.1_SOL2", "double_7.4_GLNX86", "hdf5_7.4_GLNX86"}) {
     CAPTURE(name);
-    CHECK(relative_error(choose_channel(mat(name)).channels[0].samples, quarter_turns) < 1e-15);
+    CHECK(relative_error(choose_channels(mat(name)).channels[0].samples, quarter_turns) < 1e-15);
     const std::string bytes = read_file(external("formats/mat/test" + name + ".mat"));
-    CHECK_ERROR(read_recording(scratch.write("cut.mat", bytes.substr(0, bytes.size() - 9))), "truncated");
+    CHECK_ERROR(read_all_channels(scratch.write("cut.mat", bytes.substr(0, bytes.size() - 9))), "truncated");
   }
   CHECK(mat("cell_7.4_GLNX86").channels.back().name == "testcell{4}");
   CHECK(mat("matrix_7.4_GLNX86").channels.size() == 3);
@@ -138,13 +135,13 @@ TEST_CASE("files from MATLAB" * doctest::skip(no_external_data())) {
   CHECK_ERROR(mat("sparse_7.4_GLNX86"), "only sparse matrices");
   CHECK_ERROR(mat("string_7.4_GLNX86"), "only text");
   CHECK_ERROR(mat("structnest_7.4_GLNX86"), "only single numbers and text");
-  CHECK_ERROR(choose_channel(read_recording(external("data/cwru48/109.mat"))), "X109_DE_time, X109_FE_time");
-  CHECK(choose_channel(read_recording(external("data/cwru48/174.mat")), "*_DE_time").length() == 63788);
+  CHECK_ERROR(choose_channels(read_all_channels(external("data/cwru48/109.mat"))), "X109_DE_time, X109_FE_time");
+  CHECK(choose_channels(read_all_channels(external("data/cwru48/174.mat")), "*_DE_time").length() == 63788);
 }
 
 TEST_CASE("files from loggers and sound programs" * doctest::skip(no_external_data())) {
   const auto wav = [](const std::string& name) {
-    return read_recording(external("formats/wav/test-" + name + ".wav"));
+    return read_all_channels(external("formats/wav/test-" + name + ".wav"));
   };
   const Recording plain = wav("44100Hz-le-1ch-4bytes");
   CHECK(plain.length() == 4410);
@@ -154,14 +151,15 @@ TEST_CASE("files from loggers and sound programs" * doctest::skip(no_external_da
   CHECK(wav("8000Hz-le-2ch-1byteu").length() == 800);
   CHECK(wav("8000Hz-le-3ch-5S-24bit").channels.at(0).samples.front() == -1);
 
-  const Recording labview = read_recording(external("formats/text/labview.lvm"));
+  const Recording labview = read_all_channels(external("formats/text/labview.lvm"));
   CHECK(labview.length() == 10);
-  CHECK(choose_channel(labview, "Response (Trigger)").channels[0].samples.front() == 1.204792);
-  CHECK(read_recording(external("formats/text/2004.04.18.02.42.55")).length() == 20480);
-  CHECK(choose_channel(read_recording(external("formats/text/femto-comma.csv")), "5").channels[0].samples.front() ==
+  CHECK(choose_channels(labview, "Response (Trigger)").channels[0].samples.front() == 1.204792);
+  CHECK(read_all_channels(external("formats/text/2004.04.18.02.42.55")).length() == 20480);
+  CHECK(choose_channels(read_all_channels(external("formats/text/femto-comma.csv")), "5").channels[0].samples.front() ==
         0.552);
-  CHECK(choose_channel(read_recording(external("formats/text/femto-semicolon.csv")), "6").channels[0].samples.front() ==
-        -0.058);
+  CHECK(choose_channels(read_all_channels(external("formats/text/femto-semicolon.csv")), "6")
+            .channels[0]
+            .samples.front() == -0.058);
 }
 
 }  // namespace

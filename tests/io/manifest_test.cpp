@@ -79,7 +79,7 @@ TEST_CASE_FIXTURE(ManifestFolder, "a manifest's mistakes are named") {
 TEST_CASE_FIXTURE(ManifestFolder, "a folder stands for a manifest, with its sub-folders as the classes") {
   scratch.write("worn/day 1/x.txt", "1\n0\n");
   scratch.write("worn/.DS_Store", "junk");
-  const auto rows = load_recordings(read_manifest(scratch.path()), {.channel = "1", .rate = 50});
+  const auto rows = load_recordings(read_manifest(scratch.path()), {.reading = {"1", 50}});
   REQUIRE(rows.size() == 2);
   CHECK(rows[0].label == "worn");
   CHECK(rows[1].label == "é");

@@ -36,14 +36,15 @@ TEST_CASE("a table gives the same samples however it was saved") {
 }
 
 TEST_CASE("a lone comma is a decimal mark or a separator, and never a guess") {
-  const auto only = [](const char* text) { return choose_channel(parse_text(text)).channels[0].samples; };
+  const auto only = [](const char* text) { return choose_channels(parse_text(text)).channels[0].samples; };
   CHECK(only("0,5\n-0,25\n1,5\n") == Samples{0.5, -0.25, 1.5});
   CHECK(only("7,5\n1,05\n") == Samples{7.5, 1.05});
   CHECK(only("accel\n7,5\n1,25\n") == Samples{7.5, 1.25});
+  CHECK(only("X_Value\ta\n\t7,5\n\t1,25\n") == Samples{7.5, 1.25});
   CHECK(only("0,51\n1,20\n2,33\n") == Samples{51, 20, 33});
   CHECK(parse_text("a,b\n7,5\n1,25\n").channels.size() == 2);
   CHECK(parse_text("7,5\n1,-25\n").channels.size() == 2);
-  CHECK_ERROR(parse_text("7,5\n1,25\n"), "add a header row");
+  CHECK_ERROR(parse_text("7,5\n1,25\n"), "give --decimal comma");
   CHECK_ERROR(parse_text("a\tb\n1,250\t1\n987\t2\n"), "seems to separate thousands");
   CHECK_ERROR(parse_text("a;b\n1,250;1\n0.5;2\n"), "line 3, column 1");
 }
@@ -68,7 +69,7 @@ TEST_CASE("a time column gives the rate, and is no signal") {
   CHECK(gap.rate == 1000);
   CHECK(contains(gap.remarks.at(0), "uneven"));
   CHECK_FALSE(rate_of("n,a\n", 1, 3));
-  CHECK(choose_channel(parse_text("1\n2\n3\n4\n")).length() == 4);  // A lone ramp is the signal.
+  CHECK(choose_channels(parse_text("1\n2\n3\n4\n")).length() == 4);  // A lone ramp is the signal.
 }
 
 TEST_CASE("a bad cell is reported with its line and column, and no sample is dropped") {
@@ -88,9 +89,104 @@ TEST_CASE("a bad cell is reported with its line and column, and no sample is dro
 TEST_CASE("a signal may be saved as one row, and empty rows in a single column are pointed out") {
   Random random(1);
   const Samples samples = normal_values(40, random);
-  CHECK(relative_error(choose_channel(parse_text(join(samples, ","))).channels[0].samples, samples) < 1e-5);
+  CHECK(relative_error(choose_channels(parse_text(join(samples, ","))).channels[0].samples, samples) < 1e-5);
   CHECK(parse_text("4.5\n\n\n\n1.5\n2.5\n").remarks.size() == 1);
   CHECK(parse_text("4.5\r\r\n1.5\r\r\n2.5\r\r\n").remarks.empty());
+}
+
+TEST_CASE("seeded tables in seeded dialects give their samples exactly") {
+  Random random(1);
+  const auto pick = [&](std::initializer_list<const char*> choices) {
+    return std::string(choices.begin()[random.below(std::ssize(choices))]);
+  };
+  for (int round = 0; round < 500; ++round) {
+    const std::string gap = pick({",", ", ", ";", "\t", "  "});
+    const std::string quote = pick({"", "", "\""});
+    const bool decimal_comma = (gap[0] != ',' || !quote.empty()) && random.below(2) == 0;
+    const std::string end = pick({"", "", gap.c_str()}) + pick({"\n", "\r\n", "\r", "\n\n"});
+    const bool named = random.below(2) == 0;
+    std::vector<Samples> columns(to_size(1 + random.below(4)));
+    for (Samples& column : columns) column = normal_values(40, random);
+    std::string text =
+        pick({"", "\xEF\xBB\xBF"}) + (named ? pick({"", "Pump 7, drive end\nOperator;night shift\n\n"}) : "");
+    for (Index row = named ? -1 : 0; row < 40; ++row) {
+      for (std::size_t c = 0; c < columns.size(); ++c) {
+        std::string cell = row < 0 ? concat("a", c) : "";
+        if (row >= 0) detail::append_number(columns[c][to_size(row)], cell);
+        if (decimal_comma) std::ranges::replace(cell, '.', ',');
+        text += concat(quote, cell, quote, c + 1 < columns.size() ? gap : end);
+      }
+    }
+    CAPTURE(text);
+    const Recording recording = parse_text(text);
+    REQUIRE(recording.channels.size() == columns.size());
+    for (std::size_t c = 0; c < columns.size(); ++c) {
+      CHECK(recording.channels[c].samples == columns[c]);
+      CHECK(recording.channels[c].name == (named ? concat('a', c) : concat(c + 1)));
+    }
+  }
+}
+
+TEST_CASE("a stated decimal mark settles what a file leaves open") {
+  const auto first = [](const char* text, Decimal decimal) {
+    return parse_text(text, {.decimal = decimal}).channels[0].samples;
+  };
+  CHECK(first("a\tb\n1,250\t1\n987\t2\n", Decimal::point) == Samples{1250, 987});
+  CHECK(first("a\tb\n1,250\t1\n987\t2\n", Decimal::comma) == Samples{1.25, 987});
+  CHECK(first("a;b\n1.250,5;1\n-7,25;2\n", Decimal::automatic) == Samples{1250.5, -7.25});
+  CHECK(first("a\tb\n12,250.5\t1\n-7.25\t2\n", Decimal::automatic) == Samples{12250.5, -7.25});
+  CHECK_ERROR(first("a;b\n1,25;1\n3;2\n", Decimal::point), "line 2, column 1");
+}
+
+TEST_CASE("a gap spoils only its own column, and text or a short row spoils all") {
+  const auto chosen = [](const char* text) { return choose_channels(parse_text(text, {.channel = "x"}), "x"); };
+  for (const char* text :
+       {"x,y\n1.5,2\n0.5,NaN\n4,1\n", "x,y\n1.5,2\n0.5,\n4,1\n", "x,y,rpm\n1.5,2,900\n0.5,3,\n4,1,\n"})
+    CHECK(chosen(text).channels[0].samples == Samples{1.5, 0.5, 4});
+  CHECK(contains(chosen("x,y\n1.5,2\n0.5,\n4,1\n").remarks.at(0), "line 3, column 2"));
+  CHECK_ERROR(chosen("x,y\n1.5,2\n,3\n4,1\n"), "line 3, column 1");
+  CHECK_ERROR(chosen("x,y\n1.5,2\n4,1\n0.5"), "line 4, column 2");
+  CHECK_ERROR(chosen("y,x\n1.5,2\n4,1\nsum,3\n"), "line 4, column 1");
+  CHECK_ERROR(chosen("x,y\n1.5,2\n0,5,3\n4,1\n"), "line 3, column 3");
+  CHECK_ERROR(chosen("day,x\n1/2/24,2.5\n1/2/24,1\nsum,3.5\n"), "line 4, column 1");
+}
+
+TEST_CASE("a first sample is not lost as a heading, and times are not taken for the signal") {
+  CHECK_ERROR(parse_text("0.16g\n0.2\n0.1\n"), "line 1, column 1");
+  CHECK(contains(parse_text("about 0.16\n0.2\n0.1\n").remarks.at(0), "taken for a heading"));
+  CHECK_ERROR(parse_text("time,x\n0.0,0.3 g\n0.1,0.2 g\n0.2,0.5 g\n"), "only count time");
+  std::string backwards = "time,x\n";
+  for (int i = 20; i > 0; --i) backwards += concat(0.5 * i, ',', std::sin(i), '\n');
+  CHECK_ERROR(parse_text(backwards), "run backwards");
+}
+
+TEST_CASE("a heading or times of day give the rate") {
+  for (const std::string title : {"Sample rate: 25.6 kHz", "# fs = 25600", "Sampling Frequency (Hz),25600",
+                                  "SampleRate,25600,Hz", "Delta_X,3.906250E-5"})
+    CHECK(parse_text(title + "\nx,y\n0.5,1\n-2,3\n").rate == 25600);
+  for (const std::string title : {"Sample rate: 25,600", "Sample rate: 256 per cycle", "Samples: 25600"})
+    CHECK_FALSE(parse_text(title + "\nx,y\n0.5,1\n-2,3\n").rate);
+  for (const int decimals : {6, 3, 0}) {
+    std::string text = "stamp,x\n";
+    for (int i = 0; i < 9000; ++i) {  // 4.5 s at 2 kHz, over midnight.
+      const double seconds = std::floor((57.7 + i / 2000.0) * std::pow(10, decimals) + 1e-4) / std::pow(10, decimals);
+      text += concat(seconds < 60 ? "2024-03-01T23:59:" : "2024-03-02T00:00:0", std::fixed, std::setprecision(decimals),
+                     std::fmod(seconds, 60), "Z,", i % 7, '\n');
+    }
+    CHECK(parse_text(text).rate == 2000);
+  }
+  const Recording unitless = parse_text("time,x\n0.0,3\n0.5,1\n1.0,2\n");
+  CHECK(contains(choose_channels(unitless).remarks.at(0), "give --rate 2000"));
+  CHECK(choose_channels(unitless, "", 2000).rate == 2000);
+}
+
+TEST_CASE("a list chooses several channels, in its order") {
+  const Recording recording{{{"x", {1, 2}, 1}, {"y, top", {3, 4}, 2}, {"short", {5}, 3}}};
+  CHECK(choose_channels(recording, "2, x").names() == std::vector<std::string>{"y, top", "x"});
+  CHECK(choose_channels(recording, "x+y, top").names() == std::vector<std::string>{"x", "y, top"});
+  CHECK_ERROR(choose_channels(recording, "x,1"), "chosen twice");
+  CHECK_ERROR(choose_channels(recording, "x,"), "no channel \"\"");
+  CHECK_ERROR(choose_channels(recording, "x,short"), "x has 2 samples, but short has 1");
 }
 
 TEST_CASE("what is no table says so") {
@@ -107,7 +203,7 @@ TEST_CASE("written text reads back exactly") {
   Random random(1);
   const Samples samples = normal_values(100, random);
   for (const std::optional<double> rate : {std::optional(44100.0), std::optional(1.0), std::optional<double>()}) {
-    const Recording recording = choose_channel(parse_text(format_text(samples, rate)));
+    const Recording recording = choose_channels(parse_text(format_text(samples, rate)));
     CHECK(recording.channels[0].samples == samples);
     CHECK(recording.rate == rate);
   }
@@ -115,14 +211,14 @@ TEST_CASE("written text reads back exactly") {
 
 TEST_CASE("a channel is chosen by name, number or pattern, and never by default among several") {
   const Recording recording{{{"X1_DE_time", {1, 2}, 1}, {"X1_FE_time", {3, NAN}, 2}, {"1", {5, 6}, 3}}, 100};
-  CHECK(choose_channel(recording, "*_DE_t?me").channels[0].number == 1);
-  CHECK(choose_channel(recording, "1").channels[0].number == 3);
-  CHECK(choose_channel(recording, "3").channels[0].number == 3);
-  CHECK_ERROR(choose_channel(recording), "X1_DE_time, X1_FE_time, 1");
-  CHECK_ERROR(choose_channel(recording, "*time"), "matches 2 signals");
-  CHECK_ERROR(choose_channel(recording, "DE"), "no channel \"DE\"");
-  CHECK_ERROR(choose_channel(recording, "2"), "sample 1 (from 0) of channel X1_FE_time");
-  CHECK_ERROR(choose_channel(recording, "1", 200), "100 Hz, but 200 Hz was stated");
+  CHECK(choose_channels(recording, "*_DE_t?me").channels[0].number == 1);
+  CHECK(choose_channels(recording, "1").channels[0].number == 3);
+  CHECK(choose_channels(recording, "3").channels[0].number == 3);
+  CHECK_ERROR(choose_channels(recording), "X1_DE_time, X1_FE_time, 1");
+  CHECK_ERROR(choose_channels(recording, "*time"), "matches 2 signals");
+  CHECK_ERROR(choose_channels(recording, "DE"), "no channel \"DE\"");
+  CHECK_ERROR(choose_channels(recording, "2"), "sample 1 (from 0) of channel X1_FE_time");
+  CHECK_ERROR(choose_channels(recording, "1", 200), "100 Hz, but 200 Hz was stated");
 }
 
 }  // namespace

@@ -86,8 +86,8 @@ TEST_CASE("a range may begin or end inside a tail") {
 TEST_CASE("the largest floats pool, and a stride or dilation far past the signal takes no memory") {
   CHECK(Sequential<float>({1, 2}).add<MaxPool1d>()(Tensor<float>(1, {1, 2}, std::array{2e38F, 3e38F}))(0, 0) == 3e38F);
   Sequential<float> network({400, 20});
-  network.add<Conv1d>({.filters = 400, .kernel = 3, .dilation = max_values, .padding = Padding::same})
-      .add<Conv1d>({.filters = 2, .kernel = 1, .stride = max_values});
+  network.add<Conv1d>({.filters = 400, .kernel = 3, .dilation = limits::values, .padding = Padding::same})
+      .add<Conv1d>({.filters = 2, .kernel = 1, .stride = limits::values});
   const auto x = normal_tensor<float>(17, {400, 20});
   CHECK(relative_error(network(Tensor<float>(1, {400, 20}, x.window(0))).values(), network(x).window(0)) < 1e-4);
 }

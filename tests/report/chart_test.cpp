@@ -1,6 +1,7 @@
 #include <rkhsnet/report/figures.hpp>
+#include <rkhsnet/report/signal_figures.hpp>
 
-#include "support/checks.hpp"
+#include "support/recordings.hpp"
 
 namespace rkhsnet::test {
 namespace {
@@ -17,9 +18,33 @@ TEST_CASE("an axis runs between round numbers that hold the data") {
 TEST_CASE("a chart puts its points where the axes say, and leaves out those that it cannot show") {
   const std::string svg =
       draw({.series = {{"a", {0, 5, 7, 10}, {0, 100, NAN, 50}}}, .width = 200, .height = 100}).svg();
-  CHECK(contains(svg, "M64 132 164 32 264 82"));
+  CHECK(contains(svg, "M64 132 164 32M264 82"));
   CHECK_FALSE(contains(svg, "nan"));
   CHECK_ERROR(draw({.series = {{"a", {1}, {}}}}), "1 x values, but 0 y values");
+}
+
+TEST_CASE("long labels are shortened between characters, and stay distinct") {
+  const std::string start = join(std::vector<std::string>(40, "ж"), "");
+  const std::vector<std::string> labels = short_labels({start + "a" + start, start + "b" + start});
+  const std::string part = start.substr(0, 20);  // Ten letters of nine pixels.
+  CHECK(labels == std::vector<std::string>{"1: " + part + "…" + part, "2: " + part + "…" + part});
+  CHECK(short_labels({"ball"}).front() == "ball");
+}
+
+TEST_CASE("a spectrum's peak and the smoother's cut-off lie at their frequencies in Hz") {
+  Random random(1);
+  std::vector<double> samples = normal_values(8000, random);
+  for (std::size_t t = 0; t < samples.size(); ++t)
+    samples[t] += 5 * std::sin(std::numbers::pi / 4 * static_cast<double>(t));
+  const std::vector rows{labelled("p", "a", samples, 8000), labelled("q", "b", normal_values(8000, random), 8000)};
+  const Smoother smoother = Smoother::with_cutoff(0.25);
+  const Chart chart = spectrum_chart(rows, whole_rows(rows), "a", smoother, 8000);
+  const Series& spectrum = chart.series.at(0);
+  CHECK(spectrum.x[to_size(best_class(spectrum.y))] == 1000);
+  const Series& response = chart.series.at(1);
+  CHECK(response.x[128] == 2000);
+  CHECK(response.y[128] == doctest::Approx(-3.01).epsilon(0.01));
+  CHECK(smoother_charts({smoother}, 8000).at(1).series[0].y[0] == doctest::Approx(2000));
 }
 
 TEST_CASE("labels stay text in every figure") {

@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "rkhsnet/core/error.hpp"
+#include "rkhsnet/core/limits.hpp"
 
 #if __has_include(<unistd.h>)
 #include <unistd.h>
@@ -24,6 +25,7 @@ inline std::string read_file(const std::filesystem::path& path,
   std::error_code error;
   const std::uintmax_t size = std::filesystem::file_size(path, error);
   require(!error, "cannot read it: ", error.message());
+  require(size <= limits::file_bytes, "it has ", size, " bytes, and the limit is ", limits::file_bytes, "; split it");
   std::string bytes(static_cast<std::size_t>(std::min(size, most)), '\0');
   std::ifstream in(path, std::ios::binary);
   in.read(bytes.data(), std::ssize(bytes));

@@ -59,16 +59,21 @@ class Parameters {
     require(!lookup(parameter.name), "two parameters are named ", parameter.name);
     Index count = 1;
     for (const Index dimension : parameter.dimensions) {
-      require(dimension >= 1 && dimension <= max_values / count, parameter.name, " must have from 1 to ", max_values,
-              " values, not ", join(parameter.dimensions, " x "));
+      require(dimension >= 1 && dimension <= limits::values / count, parameter.name, " must have from 1 to ",
+              limits::values, " values, not ", join(parameter.dimensions, " x "));
       count *= dimension;
     }
+    require(count <= room_ - std::ssize(values_), parameter.name, " would take the network past its limit of ", room_,
+            " values");
     ids_.push_back(ParameterId{entries_.size()});
     entries_.push_back({std::move(parameter), values_.size(), to_size(count)});
     values_.resize(values_.size() + to_size(count));
     gradients_.resize(values_.size());
     return ids_.back();
   }
+
+  /// Sets the limit on all values together, for the parameters that are added next.
+  void limit_to(Index values) { room_ = std::min(limits::values, values); }
 
   /// Drops every parameter after the first `count`.
   void truncate(std::size_t count) {
@@ -142,6 +147,7 @@ class Parameters {
   std::vector<ParameterId> ids_;
   AlignedVector<T> values_;
   AlignedVector<T> gradients_;
+  Index room_ = limits::values;
 };
 
 }  // namespace rkhsnet

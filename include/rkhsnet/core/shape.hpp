@@ -3,12 +3,9 @@
 #include <ostream>
 
 #include "rkhsnet/core/error.hpp"
-#include "rkhsnet/core/scalar.hpp"
+#include "rkhsnet/core/limits.hpp"
 
 namespace rkhsnet {
-
-/// The most values in one window or one parameter, and so the largest size that a layer's setting may take.
-inline constexpr Index max_values = Index{1} << 28;
 
 /// The shape of one window. A vector of n features is {n, 1}.
 struct Shape {
@@ -19,7 +16,7 @@ struct Shape {
 
   void validate() const {
     require(channels >= 1 && length >= 1, "the shape ", *this, " is empty");
-    require(channels <= max_values / length, "the shape ", *this, " has more than ", max_values, " values");
+    require(channels <= limits::values / length, "the shape ", *this, " has more than ", limits::values, " values");
   }
 
   friend bool operator==(Shape, Shape) = default;
@@ -30,7 +27,8 @@ struct Shape {
 
 /// Checks a setting that counts something.
 inline void require_count(const char* name, Index value, Index least = 1) {
-  require(value >= least && value <= max_values, name, " must be from ", least, " to ", max_values, ", not ", value);
+  require(value >= least && value <= limits::values, name, " must be from ", least, " to ", limits::values, ", not ",
+          value);
 }
 
 }  // namespace rkhsnet

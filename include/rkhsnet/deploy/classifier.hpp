@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "rkhsnet/deploy/provenance.hpp"
 #include "rkhsnet/nn/losses.hpp"
 #include "rkhsnet/nn/sequential.hpp"
 #include "rkhsnet/signal/resample.hpp"
@@ -13,12 +14,21 @@
 
 namespace rkhsnet {
 
-/// What a classifier makes of a recording.
-struct Verdict {
+/// What a classifier makes of a window, or of all of a recording's.
+struct Finding {
   std::string label{};
-  std::vector<double> probabilities{};  ///< In the order of the classifier's labels, averaged over the windows.
-  Index windows = 0;
-  std::string doubt{};  ///< Why the verdict should not be trusted, such as "is clipped". Else empty.
+  std::vector<double> probabilities{};  ///< In the order of the classifier's labels.
+  std::string doubt{};                  ///< Why it should not be trusted, such as "is clipped". Else empty.
+};
+
+struct WindowFinding : Finding {
+  Index start = 0;                  ///< In the recording's own samples.
+  std::optional<double> seconds{};  ///< The same as a time, if the recording or the model has a rate.
+};
+
+/// Its probabilities are the mean of its windows'.
+struct Verdict : Finding {
+  std::vector<WindowFinding> windows{};
 };
 
 /// A trained network, with all that it takes to apply it to raw samples.
@@ -27,8 +37,10 @@ struct Classifier {
   Sequential<T> network;
   std::vector<std::string> labels{};  ///< One for each of the network's outputs.
   Scaling scaling{};
-  std::optional<double> rate{};  ///< Hz, of the training data.
-  std::string name{};            ///< Such as "rkhs-cnn".
+  std::optional<double> rate{};        ///< Hz, of the training data.
+  std::string name{};                  ///< Such as "rkhs-cnn".
+  std::vector<std::string> sensors{};  ///< The names of the channels in training, if known.
+  Provenance provenance{};
 
   [[nodiscard]] Index window() const { return network.input_shape().length; }
 
@@ -61,46 +73,81 @@ struct Classifier {
     return softmax(network(scaled(raw), facts));
   }
 
-  /// Throws unless the recording has the model's channels and, where both rates are known, all of its band.
-  void require_suited(const Recording& recording) const {
-    require(std::ssize(recording.channels) == network.input_shape().channels, "the model takes ",
-            network.input_shape().channels, " channels, not ", recording.channels.size());
-    if (needs_resampling(recording, rate)) {
-      require(*recording.rate > *rate, "it was sampled at ", *recording.rate,
-              " Hz, so it lacks part of the band that the model learned from at ", *rate, " Hz");
-    }
+  /// The frequency, in cycles a sample, above which a signal has no say. Window scaling gives all of it one.
+  [[nodiscard]] double band() const {
+    return scaling.scale == Scale::window || network.depth() == 0 ? 0.5
+                                                                  : network.layer(0).layer->band(network.parameters());
   }
 
-  /// Cuts a recording into windows that do not overlap, and averages their probabilities. One at a higher rate than the
-  /// model's is resampled first.
-  [[nodiscard]] Verdict classify(const Recording& recording, std::optional<double> rpm = {}) const {
+  /// Throws unless the recording has the model's channels and, where both rates are known, all of its band.
+  void require_suited(const Recording& recording) const {
+    const Index channels = network.input_shape().channels;
+    require(std::ssize(recording.channels) == channels, "the model takes ", channels,
+            channels == 1 ? " channel" : " channels",
+            sensors.empty() ? "" : concat(" (in training, ", join(sensors, ","), ')'), ", not ",
+            recording.channels.size());
+    require_same_order(recording.names(), sensors);
+    if (!needs_resampling(recording, rate)) return;
+    const double least = std::min(band() / resampled_band, 1.0) * *rate;
+    require(*recording.rate >= least, "it was sampled at ", *recording.rate,
+            " Hz, so it lacks part of the band that the model uses, which reaches ", std::round(band() * *rate),
+            " Hz; record at ", std::ceil(least), " Hz or more, or train on recordings at this rate");
+  }
+
+  /// Cuts a recording into windows, which by default do not overlap. One at another rate than the model's is resampled
+  /// first, and `hop` counts the samples after that.
+  [[nodiscard]] Verdict classify(const Recording& recording, std::optional<double> rpm = {},
+                                 std::optional<Index> hop = {}) const {
     require_suited(recording);
-    Recording resampled{.rate = rate};
-    if (needs_resampling(recording, rate)) {
-      for (const Channel& channel : recording.channels)
-        resampled.channels.push_back({.samples = resample(channel.samples, *recording.rate, *rate)});
+    const Index step = hop.value_or(window());
+    require_count("the hop", step);
+    const double stretch = needs_resampling(recording, rate) ? *recording.rate / *rate : 1;
+    Recording resampled;
+    for (const Channel& channel : recording.channels) {
+      if (stretch != 1) resampled.channels.push_back({.samples = resample(channel.samples, *recording.rate, *rate)});
     }
-    Verdict verdict = average_windows(resampled.channels.empty() ? recording : resampled, rpm);
-    for (const Channel& channel : recording.channels) {  // As recorded: the filter would round off a clipped peak.
-      if (const std::string_view defect = defect_of(channel.samples); !defect.empty())
-        verdict.doubt = concat("is ", defect);
+    const Recording& input = stretch == 1 ? recording : resampled;
+    Verdict verdict{{.probabilities = std::vector<double>(labels.size())}, classify_windows(input, step, rpm)};
+    const std::string unlike = scaling.mismatch(std::ssize(input.channels),
+                                                [&](Index c) { return std::span(input.channels[to_size(c)].samples); });
+
+    // Defects are sought in the recording as it was: the filter would round off a clipped peak.
+    const auto conclude = [&](Finding& finding, Index start, Index length) {
+      finding.label = labels[to_size(std::ranges::max_element(finding.probabilities) - finding.probabilities.begin())];
+      finding.doubt = unlike;
+      for (Index c = 0; c < std::ssize(recording.channels); ++c) {
+        const std::span<const double> rest = std::span(recording.channels[to_size(c)].samples).subspan(to_size(start));
+        const std::string_view defect = defect_of(rest.first(std::min(to_size(length), rest.size())));
+        if (!defect.empty()) finding.doubt = concat("is ", defect, in_channel(c, std::ssize(recording.channels)));
+      }
+    };
+    const auto in_recording = [&](Index samples) { return static_cast<Index>(static_cast<double>(samples) * stretch); };
+    for (WindowFinding& finding : verdict.windows) {
+      finding.start = in_recording(finding.start);
+      if (const auto own = recording.rate ? recording.rate : rate)
+        finding.seconds = static_cast<double>(finding.start) / *own;
+      conclude(finding, finding.start, in_recording(window()));
+      for (std::size_t i = 0; i < labels.size(); ++i)
+        verdict.probabilities[i] += finding.probabilities[i] / static_cast<double>(verdict.windows.size());
     }
+    conclude(verdict, 0, recording.length());
     return verdict;
   }
 
  private:
-  [[nodiscard]] Verdict average_windows(const Recording& recording, std::optional<double> rpm) const {
-    Verdict verdict{.probabilities = std::vector<double>(labels.size()), .windows = recording.length() / window()};
-    require(verdict.windows > 0, "it has ", recording.length(), " samples, fewer than the model's window of ",
-            window());
-    verdict.doubt = scaling.mismatch(recording.channels.front().samples);
+  /// Their starts and probabilities.
+  [[nodiscard]] std::vector<WindowFinding> classify_windows(const Recording& recording, Index hop,
+                                                            std::optional<double> rpm) const {
+    require(recording.length() >= window(), "it has ", recording.length(),
+            " samples, fewer than the model's window of ", window());
+    std::vector<WindowFinding> findings(to_size((recording.length() - window()) / hop + 1));
     Workspace<T> workspace;
     Tensor<double> raw;
-    for (Index first = 0; first < verdict.windows; first += raw.batch()) {
-      raw.resize(std::min<Index>(64, verdict.windows - first), network.input_shape());
+    for (Index first = 0; first < std::ssize(findings); first += raw.batch()) {
+      raw.resize(std::min<Index>(64, std::ssize(findings) - first), network.input_shape());
       for (Index i = 0; i < raw.batch(); ++i) {
         for (Index c = 0; c < raw.shape().channels; ++c) {
-          std::copy_n(recording.channels[to_size(c)].samples.begin() + (first + i) * window(), window(), &raw(i, c));
+          std::copy_n(recording.channels[to_size(c)].samples.begin() + (first + i) * hop, window(), &raw(i, c));
         }
       }
       Facts<T> facts;
@@ -109,13 +156,13 @@ struct Classifier {
       if (!as_array(shares.values()).allFinite()) {
         fail("the result is not finite; that began in ", network.first_non_finite(workspace).value_or("the softmax"));
       }
-      for (Index i = 0; i < shares.size(); ++i) {
-        verdict.probabilities[to_size(i) % labels.size()] +=
-            static_cast<double>(shares.data()[i]) / static_cast<double>(verdict.windows);
+      for (Index i = 0; i < raw.batch(); ++i) {
+        WindowFinding& finding = findings[to_size(first + i)];
+        finding.start = (first + i) * hop;
+        for (const T share : shares.window(i)) finding.probabilities.push_back(static_cast<double>(share));
       }
     }
-    verdict.label = labels[to_size(std::ranges::max_element(verdict.probabilities) - verdict.probabilities.begin())];
-    return verdict;
+    return findings;
   }
 };
 

@@ -62,6 +62,15 @@ std::vector<Value> take_tensor(Safetensors& file, const std::string& name, const
   return node.mapped().values<Value>();
 }
 
+/// Only padding makes an output longer than the window, and a small file must not claim much memory through it.
+template <Real T>
+void require_modest_outputs(const Sequential<T>& network, Index stored) {
+  for (const LayerEntry<T>& entry : network.layers()) {
+    require(entry.output.length <= 4 * stored, entry.name, " gives ", entry.output,
+            ", which is out of all proportion to the model");
+  }
+}
+
 /// Catches a layer that computes something else here than where the file was written.
 template <Real T>
 void verify_check_vector(const Classifier<T>& model, Safetensors& file) {
@@ -101,6 +110,7 @@ std::string model_to_bytes(const Classifier<T>& model, const Facts<T>& check_fac
   for (const Fact<T>& fact : check_facts) {
     file.tensors[concat(detail::check_fact_prefix, fact.name)] = Entry::of<T>({1}, fact.values);
   }
+  detail::require_modest_outputs(model.network, file.value_count());
   try {
     file.metadata = {{"format", "rkhsnet"},
                      {"format_version", concat(model_format_version)},
@@ -118,7 +128,9 @@ Classifier<T> model_from_bytes(std::string_view bytes, const Registry<T>& regist
   Safetensors file = Safetensors::from_bytes(bytes);
   detail::require_known_format(file);
   try {
-    Classifier<T> model = detail::build_model(Safetensors::parse_json(file.metadata.at("model")), registry);
+    const Index stored = file.value_count();
+    Classifier<T> model = detail::build_model(Safetensors::parse_json(file.metadata.at("model")), registry, stored);
+    detail::require_modest_outputs(model.network, stored);
     Parameters<T>& parameters = model.network.parameters();
     for (const ParameterId id : parameters.ids()) {
       parameters.set(id, detail::take_tensor<T>(file, parameters[id].name, parameters[id].dimensions));

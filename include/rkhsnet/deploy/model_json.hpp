@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
+#include <string>
 #include <variant>
 
 #include "rkhsnet/deploy/classifier.hpp"
@@ -8,7 +9,7 @@
 
 namespace rkhsnet {
 
-// nlohmann/json finds these two by their names.
+// nlohmann/json finds these by their names.
 
 inline void to_json(nlohmann::json& json, const LayerDescription& layer) {
   json = {{"type", layer.type}, {"settings", nlohmann::json::object()}};
@@ -40,30 +41,42 @@ inline void from_json(const nlohmann::json& json, LayerDescription& layer) {
   if (json.contains("branches")) json.at("branches").get_to(layer.branches);
 }
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Excerpt, recording, group, start, stop)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Provenance, seen, test, test_scope)
+
 namespace detail {
 
 /// All of a classifier but its parameters' values.
 template <Real T>
 nlohmann::json describe_model(const Classifier<T>& model) {
-  nlohmann::json scaling{{"scale", scale_names.at(static_cast<std::size_t>(model.scaling.scale))}};
+  nlohmann::json scaling{{"scale", name_of(model.scaling.scale, scale_names)}};
   for (const Level& level : model.scaling.levels) {
     scaling["levels"].push_back({{"mean", level.mean}, {"deviation", level.deviation}});
   }
-  if (model.scaling.scale == Scale::dataset) scaling["deviations"] = {model.scaling.quietest, model.scaling.loudest};
+  if (model.scaling.scale == Scale::dataset) scaling["deviations"] = model.scaling.deviations;
+  // A logger's header may be in any encoding, and is no reason to lose a model.
+  const std::string sensors =
+      nlohmann::json(model.sensors).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   return {{"name", model.name},
           {"channels", model.network.input_shape().channels},
           {"window", model.window()},
           {"rate", model.rate ? nlohmann::json(*model.rate) : nlohmann::json()},
           {"scaling", scaling},
           {"labels", model.labels},
+          {"sensors", nlohmann::json::parse(sensors)},
+          {"provenance", model.provenance},
           {"layers", model.network.describe()}};
 }
 
+/// `stored` counts the values in the file, which bound what its description may ask for.
 template <Real T>
-Classifier<T> build_model(const nlohmann::json& json, const Registry<T>& registry) {
+Classifier<T> build_model(const nlohmann::json& json, const Registry<T>& registry, Index stored) {
   Classifier<T> model{.network = Sequential<T>({json.at("channels").get<Index>(), json.at("window").get<Index>()}),
                       .labels = json.at("labels").get<std::vector<std::string>>(),
-                      .name = json.at("name").get<std::string>()};
+                      .name = json.at("name").get<std::string>(),
+                      .sensors = json.at("sensors").get<std::vector<std::string>>(),
+                      .provenance = json.at("provenance").get<Provenance>()};
+  model.network.parameters().limit_to(stored);
   if (!json.at("rate").is_null()) model.rate = json.at("rate").get<double>();
   const nlohmann::json& scaling = json.at("scaling");
   const auto* scale = std::ranges::find(scale_names, scaling.at("scale").get<std::string>());
@@ -72,11 +85,11 @@ Classifier<T> build_model(const nlohmann::json& json, const Registry<T>& registr
   for (const auto& level : scaling.value("levels", nlohmann::json::array())) {
     model.scaling.levels.push_back({level.at("mean").get<double>(), level.at("deviation").get<double>()});
   }
-  if (model.scaling.scale == Scale::dataset) {
-    scaling.at("deviations").at(0).get_to(model.scaling.quietest);
-    scaling.at("deviations").at(1).get_to(model.scaling.loudest);
-  }
+  if (model.scaling.scale == Scale::dataset) scaling.at("deviations").get_to(model.scaling.deviations);
+  require(model.network.input_shape().size() <= stored, "the file is damaged: it lacks a window of ",
+          model.network.input_shape());
   for (const auto& layer : json.at("layers")) model.network.add(registry.recipe(layer.get<LayerDescription>()));
+  model.network.parameters().limit_to(limits::values);
   model.validate();
   return model;
 }

@@ -41,10 +41,14 @@ struct Safetensors {
     }
   };
 
-  static constexpr std::uint64_t most_header_bytes = 16 << 20;
-
   std::map<std::string, std::string> metadata{};
   std::map<std::string, Entry> tensors{};
+
+  [[nodiscard]] Index value_count() const {
+    std::size_t count = 0;
+    for (const auto& tensor : tensors) count += tensor.second.bytes.size() / tensor.second.value_size();
+    return static_cast<Index>(count);
+  }
 
   [[nodiscard]] std::string to_bytes() const {
     nlohmann::json header{{"__metadata__", metadata}};
@@ -57,6 +61,8 @@ struct Safetensors {
     }
     std::string text = header.dump();
     text.append((8 - text.size() % 8) % 8, ' ');
+    require(text.size() <= limits::model_header_bytes, "the header would be larger than the limit of ",
+            limits::model_header_bytes, " bytes");
     std::string bytes;
     encode<std::uint64_t>(text.size(), bytes);
     return bytes + text + data;
@@ -71,7 +77,8 @@ struct Safetensors {
     require(recognises(bytes), "it is not a safetensors file");
     const auto header_size = decode<std::uint64_t>(bytes, 0);
     require(header_size <= bytes.size() - 8, "the file is truncated or damaged: it ends inside its header");
-    require(header_size <= most_header_bytes, "its header is larger than ", most_header_bytes, " bytes");
+    require(header_size <= limits::model_header_bytes, "its header is larger than the limit of ",
+            limits::model_header_bytes, " bytes");
     const std::string_view data = bytes.substr(8 + header_size);
     Safetensors file;
     std::size_t used = 0;

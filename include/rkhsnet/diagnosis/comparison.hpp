@@ -1,10 +1,10 @@
 #pragma once
 
-#include <cmath>
 #include <functional>
 #include <mutex>
-#include <numeric>
+
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,23 +12,6 @@
 #include "rkhsnet/diagnosis/training.hpp"
 
 namespace rkhsnet {
-
-/// The scores of repeated runs.
-struct Spread {
-  std::vector<double> values{};
-
-  [[nodiscard]] double mean() const {
-    return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-  }
-
-  /// The sample standard deviation, or 0 for one run.
-  [[nodiscard]] double deviation() const {
-    const double centre = mean();
-    double squares = 0;
-    for (const double value : values) squares += (value - centre) * (value - centre);
-    return values.size() < 2 ? 0 : std::sqrt(squares / static_cast<double>(values.size() - 1));
-  }
-};
 
 struct ComparisonOptions {
   std::vector<std::string> models{"cnn", "rkhs-cnn"};
@@ -39,6 +22,7 @@ struct ComparisonOptions {
   void validate(TrainingOptions training) const {
     require_count("the number of seeds", seeds);
     require(!models.empty() && !snrs.empty(), "a comparison needs a model and a noise level");
+    require(std::set(models.begin(), models.end()).size() == models.size(), "a model is named twice");
     for (const std::string& model : models) {
       for (const std::optional<double> snr : snrs) {
         training.model.name = model;
@@ -49,59 +33,90 @@ struct ComparisonOptions {
   }
 };
 
-/// One model at one noise level. Its lists have one entry for each seed.
+/// One model at one noise level. Its lists have one entry for each run: seed by seed, and within each by fold.
+template <Real T>
 struct ComparisonCell {
   std::string model{};
   std::optional<double> snr{};
   Spread accuracy{};
   Spread macro_f1{};
   std::vector<History> histories{};
+  Evaluation pooled{};                       ///< The tests of all runs together.
+  std::optional<TrainingResult<T>> first{};  ///< The first run, whole.
 };
 
+template <Real T>
 struct Comparison {
-  std::vector<ComparisonCell> cells{};  ///< Model by model, and within each by noise level.
-  SplitRule rule = SplitRule::none;     ///< The least strict of any run.
+  std::vector<ComparisonCell<T>> cells{};  ///< Model by model, and within each by noise level.
   std::vector<std::string> remarks{};
+
+  /// Every cell has the same splits. Where they differ from run to run, this names the least strict.
+  [[nodiscard]] const Evaluation& split() const { return cells.front().pooled; }
 };
 
-/// Trains and tests every model at every noise level with every seed. For one seed, all models get the same split and
-/// the same noise. The results do not depend on the number of threads.
+namespace detail {
+
+inline Evaluation pool(const std::vector<Evaluation>& runs, bool folds) {
+  Evaluation sum{.labels = runs.front().labels,
+                 .confusion = ConfusionMatrix(runs.front().confusion.classes()),
+                 .remarks = runs.front().remarks};
+  for (const Evaluation& run : runs) {
+    sum.confusion += run.confusion;
+    sum.rule = std::max(sum.rule, run.rule);
+    sum.scope = std::max(sum.scope, run.scope);
+    if (folds) sum.folds.values.push_back(run.confusion.accuracy());
+  }
+  return sum;
+}
+
+}  // namespace detail
+
+/// Trains and tests every model at every noise level with every seed, and on every fold if the split has folds. For one
+/// seed, all models get the same split and the same noise. The results do not depend on the number of threads.
 template <Real T = float>
-Comparison compare(Recordings rows, const TrainingOptions& training, const ComparisonOptions& options = {}) {
+Comparison<T> compare(Recordings rows, const TrainingOptions& training, const ComparisonOptions& options = {}) {
   options.validate(training);
   TrainingOptions clean = training;
   clean.model.name = options.models.front();
-  const PreparedData first = prepare_data(rows, clean);
-  require(!first.split.test.empty(), "a comparison needs a test set");
-  Comparison result{.rule = first.split.test_rule, .remarks = first.remarks};
-  const Spread blank{std::vector<double>(to_size(options.seeds))};
+  const PreparedData checked = prepare_data(rows, clean);
+  require(!checked.split.test.empty(), "a comparison needs a test set");
+  Comparison<T> result{.remarks = checked.remarks};
+  const Index folds = std::max<Index>(training.split.folds, 1);
+  const Index runs = options.seeds * folds;
   for (const std::string& model : options.models) {
     for (const std::optional<double> snr : options.snrs)
-      result.cells.push_back({model, snr, blank, blank, std::vector<History>(blank.values.size())});
+      result.cells.push_back({.model = model, .snr = snr, .histories = std::vector<History>(to_size(runs))});
   }
 
-  const Index total = std::ssize(result.cells) * options.seeds;
+  const Index total = std::ssize(result.cells) * runs;
+  std::vector tests(result.cells.size(), std::vector<Evaluation>(to_size(runs)));
   std::mutex progress;
   Index done = 0;
   parallel_for(total, training.threads, [&](Index job) {
-    ComparisonCell& cell = result.cells[to_size(job / options.seeds)];
-    const std::size_t run = to_size(job % options.seeds);
+    ComparisonCell<T>& cell = result.cells[to_size(job / runs)];
+    const Index run = job % runs;
     TrainingOptions trial = training;
     trial.model.name = cell.model;
     trial.snr = cell.snr;
-    trial.seed += run;
+    trial.seed += to_size(run / folds);
+    trial.split.fold = run % folds;
     trial.on_epoch = nullptr;
     trial.threads = threads_for_each(total, training.threads);
     TrainingResult<T> trained =
         within(concat(cell.model, ", seed ", trial.seed), [&] { return train_classifier<T>(rows, trial); });
-    const ConfusionMatrix confusion = trained.test.value_or(Evaluation{}).confusion;
-    cell.accuracy.values[run] = confusion.accuracy();
-    cell.macro_f1.values[run] = confusion.macro_f1();
-    cell.histories[run] = std::move(trained.history);
+    tests[to_size(job / runs)][to_size(run)] = trained.test.value_or(Evaluation{});
+    cell.histories[to_size(run)] = trained.history;
+    if (run == 0) cell.first = std::move(trained);
     const std::scoped_lock lock(progress);
-    result.rule = std::max(result.rule, trained.split.test_rule);
     if (options.on_run) options.on_run(++done, total);
   });
+  for (std::size_t i = 0; i < tests.size(); ++i) {
+    for (const Evaluation& test : tests[i]) {
+      result.cells[i].accuracy.values.push_back(test.confusion.accuracy());
+      result.cells[i].macro_f1.values.push_back(test.confusion.macro_f1());
+    }
+    result.cells[i].pooled = detail::pool(tests[i], folds > 1);
+  }
   return result;
 }
 

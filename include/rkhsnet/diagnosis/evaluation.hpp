@@ -1,35 +1,69 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "rkhsnet/deploy/classifier.hpp"
+#include "rkhsnet/diagnosis/scope.hpp"
 #include "rkhsnet/diagnosis/splitter.hpp"
+#include "rkhsnet/diagnosis/spread.hpp"
 #include "rkhsnet/diagnosis/windows.hpp"
 #include "rkhsnet/train/trainer.hpp"
 
 namespace rkhsnet {
 
+/// Some windows to score a model on.
+struct Trial {
+  std::vector<LabelledRecording> rows{};  ///< At the model's rate, without added noise.
+  Segments segments{};
+  Index hop = 1;
+  std::optional<double> snr{};
+  std::uint64_t seed = 0;
+  Part part = Part::test;
+  SplitRule rule = SplitRule::none;   ///< How the segments were chosen. With none, they are all the data.
+  SplitRule scope = SplitRule::none;  ///< What a score on them speaks for.
+  std::vector<std::string> remarks{};
+
+  /// The rows, with noise on those that the segments use.
+  [[nodiscard]] std::vector<LabelledRecording> noisy_rows() const {
+    std::vector<LabelledRecording> noisy = rows;
+    for (const std::size_t row : rows_in(segments))
+      noisy[row] = with_noise(Recordings(rows).subspan(row, 1), snr, seed)[0];
+    return noisy;
+  }
+};
+
 /// A classifier's score over windows.
 struct Evaluation {
   std::vector<std::string> labels{};  ///< The model's, and then any that it never saw. Those count as wrong.
   ConfusionMatrix confusion{};
-  SplitRule rule = SplitRule::none;  ///< How the scored part was chosen. With none, it is all the data.
+  SplitRule rule = SplitRule::none;  ///< These two are the trial's.
+  SplitRule scope = SplitRule::none;
+  std::vector<std::string> held_out{};  ///< The groups or recordings, where the rule takes whole ones.
+  Spread folds{};                       ///< After cross-validation, each fold's accuracy. The confusion is their sum.
   std::vector<std::string> remarks{};
 };
 
 template <Real T>
-Evaluation evaluate_segments(const Classifier<T>& model, Recordings rows, const Segments& segments, Index hop,
-                             Index threads = 1) {
-  Evaluation result{.labels = model.labels};
-  for (const Segment& segment : segments)
-    result.labels = labels_of(rows.subspan(segment.row, 1), std::move(result.labels));
+Evaluation score(const Classifier<T>& model, const Trial& trial, Index threads = 1) {
+  Evaluation result{.labels = labels_in(trial.rows, trial.segments, model.labels),
+                    .rule = trial.rule,
+                    .scope = trial.scope,
+                    .remarks = trial.remarks};
   for (std::size_t i = model.labels.size(); i < result.labels.size(); ++i) {
     result.remarks.push_back(
         concat("the model never saw the label \"", result.labels[i], "\", whose windows count as wrong"));
   }
-  const WindowDataset<T> windows(rows, segments, result.labels, model.window(), hop, model.scaling);
+  require_class_count(result.labels);
+  for (const std::size_t row : rows_in(trial.segments)) {
+    const std::string& unit = trial.rows[row].*detail::unit_of(trial.rule);
+    if (detail::takes_units(trial.rule) && std::ranges::count(result.held_out, unit) == 0)
+      result.held_out.push_back(unit);
+  }
+  const WindowDataset<T> windows(trial.noisy_rows(), trial.segments, result.labels, model.window(), trial.hop,
+                                 model.scaling);
   result.confusion = confusion_matrix(model.network, windows, std::ssize(result.labels), threads);
   return result;
 }
@@ -44,14 +78,24 @@ struct EvaluationOptions {
   Index threads = 1;
 };
 
+/// Checks the recordings against the model, resamples them, and finds out how new they are to it.
 template <Real T>
-Evaluation evaluate(const Classifier<T>& model, Recordings given, const EvaluationOptions& options = {}) {
+Trial prepare_trial(const Classifier<T>& model, Recordings given, const EvaluationOptions& options = {}) {
   model.validate();
-  std::vector<std::string> remarks = check_recordings(given);
-  for (const LabelledRecording& row : given) within(row.source, [&] { model.require_suited(*row.recording); });
-  const std::vector<LabelledRecording> rows = at_rate(given, model.rate ? model.rate : lowest_rate(given), remarks);
+  Trial trial{.hop = options.hop.value_or(model.window()),
+              .snr = options.snr,
+              .seed = options.seed,
+              .remarks = check_recordings(given)};
+  for (const LabelledRecording& row : given) {
+    within(row.source, [&] { model.require_suited(*row.recording); });
+    const std::string unlike = model.scaling.mismatch(row.channels(), [&](Index c) { return row.samples(c); });
+    if (!unlike.empty() && !options.snr) trial.remarks.push_back(concat(row.source, ' ', unlike));
+  }
+  trial.rows = at_rate(given, model.rate ? model.rate : lowest_rate(given), trial.remarks);
+  const Recordings rows = trial.rows;
   if (model.rate && std::ranges::any_of(rows, [](const LabelledRecording& row) { return !row.recording->rate; })) {
-    remarks.push_back(concat("recordings that give no sample rate are taken to have the model's ", *model.rate, " Hz"));
+    trial.remarks.push_back(
+        concat("recordings that give no sample rate are taken to have the model's ", *model.rate, " Hz"));
   }
   require_window_fits(rows, model.window());
 
@@ -64,11 +108,15 @@ Evaluation evaluate(const Classifier<T>& model, Recordings given, const Evaluati
     split = split_recordings(rows, model.window(), *options.split, options.seed);
     require(!split.test.empty(), "a test fraction of 0 leaves nothing to score");
   }
-  Evaluation result = evaluate_segments(model, with_noise(rows, options.snr, options.seed), split.test,
-                                        options.hop.value_or(model.window()), options.threads);
-  result.rule = split.test_rule;
-  result.remarks.insert(result.remarks.begin(), remarks.begin(), remarks.end());
-  return result;
+  trial.segments = split.test;
+  trial.rule = split.test_rule;
+  trial.scope = detail::scope_of(model.provenance, detail::excerpts_of(detail::origins_of(given), rows, split.test));
+  return trial;
+}
+
+template <Real T>
+Evaluation evaluate(const Classifier<T>& model, Recordings rows, const EvaluationOptions& options = {}) {
+  return score(model, prepare_trial(model, rows, options), options.threads);
 }
 
 }  // namespace rkhsnet

@@ -31,31 +31,57 @@ struct Holdout {
   Segments held;
 };
 
-/// Holds out whole units, which are groups or recordings. A unit may have several classes. One is taken only if each of
-/// them keeps `reserve` samples, so a class with a single unit gets none.
-inline Holdout hold_out_units(Recordings rows, const Segments& pool, double share, Index reserve,
-                              std::string LabelledRecording::*unit, Random& random) {
-  using ByClass = std::map<std::string, Index>;
+using ByClass = std::map<std::string, Index>;
+
+/// A pool's groups or recordings, each with its samples of each class.
+struct ShuffledUnits {
   std::map<std::string, ByClass> samples;
   ByClass total;
-  for (const Segment& segment : pool) {
-    const LabelledRecording& row = rows[segment.row];
-    samples[row.*unit][row.label] += segment.length();
-    total[row.label] += segment.length();
-  }
-  // In the order of the rows, so that moving the files to another folder changes nothing.
-  std::vector<std::string> order;
-  std::set<std::string> seen;
-  for (const Segment& segment : pool) {
-    if (seen.insert(rows[segment.row].*unit).second) order.push_back(rows[segment.row].*unit);
-  }
-  random.shuffle(order);
+  std::vector<std::string> order;  ///< Shuffled from that of the rows, so that moving the files changes nothing.
 
+  ShuffledUnits(Recordings rows, const Segments& pool, std::string LabelledRecording::*unit, Random& random) {
+    for (const Segment& segment : pool) {
+      const LabelledRecording& row = rows[segment.row];
+      if (!samples.contains(row.*unit)) order.push_back(row.*unit);
+      samples[row.*unit][row.label] += segment.length();
+      total[row.label] += segment.length();
+    }
+    random.shuffle(order);
+  }
+};
+
+/// Deals whole units into folds, each to the fold that so far has the least of its classes.
+inline std::vector<Segments> deal_units(Recordings rows, const Segments& pool, Index count,
+                                        std::string LabelledRecording::*unit, Random& random) {
+  ShuffledUnits units(rows, pool, unit, random);
+  std::vector<std::map<std::string, double>> shares(to_size(count));
+  std::map<std::string, std::size_t> fold_of;
+  for (const std::string& name : units.order) {
+    const auto emptiest = std::ranges::min_element(shares, {}, [&](std::map<std::string, double>& fold) {
+      double sum = 0;
+      for (const auto& entry : units.samples[name]) sum += fold[entry.first] == 0 ? -1 : fold[entry.first];
+      return sum;
+    });
+    for (const auto& [label, samples] : units.samples[name])
+      (*emptiest)[label] += static_cast<double>(samples) / static_cast<double>(units.total[label]);
+    fold_of[name] = to_size(emptiest - shares.begin());
+  }
+  std::vector<Segments> folds(to_size(count));
+  for (const Segment& segment : pool) folds[fold_of[rows[segment.row].*unit]].push_back(segment);
+  return folds;
+}
+
+/// Holds out whole units. A unit may have several classes. One is taken only if each of them keeps `reserve` samples,
+/// so a class with a single unit gets none.
+inline Holdout hold_out_units(Recordings rows, const Segments& pool, double share, Index reserve,
+                              std::string LabelledRecording::*unit, Random& random) {
+  ShuffledUnits units(rows, pool, unit, random);
+  ByClass& total = units.total;
   ByClass held;
   std::set<std::string> chosen;
   const auto take_each = [&](auto wanted) {
-    for (const std::string& name : order) {
-      const ByClass& classes = samples[name];
+    for (const std::string& name : units.order) {
+      const ByClass& classes = units.samples[name];
       const auto spared = [&](const auto& entry) {
         return held[entry.first] + entry.second + reserve <= total[entry.first];
       };

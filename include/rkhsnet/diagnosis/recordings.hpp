@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "rkhsnet/core/bytes.hpp"
+#include "rkhsnet/core/limits.hpp"
 #include "rkhsnet/signal/noise.hpp"
 #include "rkhsnet/signal/resample.hpp"
 
@@ -16,34 +17,46 @@ namespace rkhsnet {
 
 using Recordings = std::span<const LabelledRecording>;
 
-/// `known`, followed by the other labels in the order of their first rows.
-inline std::vector<std::string> labels_of(Recordings rows, std::vector<std::string> known = {}) {
+/// In the order of their first rows.
+inline std::vector<std::string> labels_of(Recordings rows) {
+  std::vector<std::string> labels;
+  std::set<std::string_view> seen;
   for (const LabelledRecording& row : rows) {
-    if (std::ranges::find(known, row.label) == known.end()) known.push_back(row.label);
+    if (seen.insert(row.label).second) labels.push_back(row.label);
   }
-  return known;
+  return labels;
 }
 
-struct ClassCount {
-  std::string label{};
+inline void require_class_count(const std::vector<std::string>& labels) {
+  require(std::ssize(labels) <= limits::classes, "there are ", labels.size(), " classes, and the limit is ",
+          limits::classes, "; check --label");
+}
+
+/// How much data one class or one group has.
+struct Tally {
+  std::string name{};
   Index rows = 0;
   Index samples = 0;
+  std::set<std::string> labels{};
   std::set<std::string> groups{};
   std::set<double> rates{};
 };
 
-/// How much data each class has.
-inline std::vector<ClassCount> count_classes(Recordings rows) {
-  std::vector<ClassCount> counts;
+/// One for each value of `&LabelledRecording::label` or `&LabelledRecording::group`, in the order of their first rows.
+inline std::vector<Tally> tally(Recordings rows, std::string LabelledRecording::*key) {
+  std::vector<Tally> tallies;
+  std::map<std::string_view, std::size_t> places;
   for (const LabelledRecording& row : rows) {
-    auto count = std::ranges::find(counts, row.label, &ClassCount::label);
-    if (count == counts.end()) count = counts.insert(count, {row.label});
-    ++count->rows;
-    count->samples += row.length();
-    if (!row.group.empty()) count->groups.insert(row.group);
-    if (const std::optional<double> rate = row.recording->rate) count->rates.insert(*rate);
+    if ((row.*key).empty()) continue;
+    if (places.try_emplace(row.*key, tallies.size()).second) tallies.push_back({row.*key});
+    Tally& own = tallies[places[row.*key]];
+    ++own.rows;
+    own.samples += row.length();
+    own.labels.insert(row.label);
+    if (!row.group.empty()) own.groups.insert(row.group);
+    if (const std::optional<double> rate = row.recording->rate) own.rates.insert(*rate);
   }
-  return counts;
+  return tallies;
 }
 
 /// The lowest of the rows' rates, whose band they all have. None if no row has a rate.
@@ -104,6 +117,16 @@ inline void require_distinct(Recordings rows) {
   }
 }
 
+/// What is left of a label without its case, and without spaces and marks that do not stand before a digit.
+inline std::string skeleton_of(std::string_view label) {
+  std::string kept;
+  for (std::size_t i = 0; i < label.size(); ++i) {
+    const bool before_digit = label.find_first_of("0123456789", i + 1) == i + 1;
+    if (before_digit || std::string_view(" _-.").find(label[i]) == std::string_view::npos) kept += label[i];
+  }
+  return lower_case(kept);
+}
+
 }  // namespace detail
 
 /// Throws unless the rows can serve as one data set. Returns remarks on doubtful ones.
@@ -114,18 +137,19 @@ inline std::vector<std::string> check_recordings(Recordings rows) {
     row.validate();
     require(row.channels() == rows.front().channels(), rows.front().source, " has ", rows.front().channels(),
             " channels, but ", row.source, " has ", row.channels());
+    within(row.source, [&] { require_same_order(row.recording->names(), rows.front().recording->names()); });
     for (const std::string& remark : row.recording->remarks) remarks.push_back(concat(row.source, ": ", remark));
     for (Index c = 0; c < row.channels(); ++c) {
       require(std::isfinite(level_of(row.samples(c)).rms()), row.source,
               " has samples that are not finite, or are too large");
       const std::string_view defect = defect_of(row.samples(c));
-      if (!defect.empty()) remarks.push_back(concat(row.source, " is ", defect));
+      if (!defect.empty()) remarks.push_back(concat(row.source, " is ", defect, in_channel(c, row.channels())));
     }
   }
   detail::require_distinct(rows);
   std::map<std::string, std::string> spellings;
   for (const std::string& label : labels_of(rows)) {
-    const std::string& first = spellings.emplace(lower_case(label), label).first->second;
+    const std::string& first = spellings.emplace(detail::skeleton_of(label), label).first->second;
     if (first != label)
       remarks.push_back(concat("the labels \"", first, "\" and \"", label, "\" count as two classes"));
   }
@@ -135,7 +159,7 @@ inline std::vector<std::string> check_recordings(Recordings rows) {
 /// The rows with white noise, drawn once for each and scaled to its power. With no SNR, the rows as they are.
 inline std::vector<LabelledRecording> with_noise(Recordings rows, std::optional<double> snr, std::uint64_t seed) {
   std::vector<LabelledRecording> noisy(rows.begin(), rows.end());
-  if (!snr) return noisy;
+  if (snr.value_or(no_noise) == no_noise) return noisy;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     // By content, and not by place: a model could otherwise know a class by the noise that its row always gets.
     Random random = Random(seed).fork(2).fork(Checksum().add(rows[i].samples()).value());

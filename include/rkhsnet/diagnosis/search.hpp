@@ -72,8 +72,8 @@ SearchResult grid_search(const PreparedData& data, TrainingOptions options, cons
     TrainingOptions trial = options;
     trial.threads = threads_for_each(std::ssize(scores), options.threads);
     searched_setting(trial.model) = grid[to_size(job / search.folds)];
-    const PreparedData part{
-        .rows = data.rows, .rate = data.rate, .split = {.train = folds.without(fold), .validation = folds.parts[fold]}};
+    PreparedData part = data;
+    part.split = {.train = folds.without(fold), .validation = folds.parts[fold]};
     scores[to_size(job)] = train_classifier<T>(part, trial).history.best().validation.value_or(Score{});
   });
 

@@ -10,6 +10,12 @@
 namespace rkhsnet {
 namespace detail {
 
+inline bool takes_units(SplitRule rule) { return rule == SplitRule::group || rule == SplitRule::recording; }
+
+inline std::string LabelledRecording::*unit_of(SplitRule rule) {
+  return rule == SplitRule::group ? &LabelledRecording::group : &LabelledRecording::source;
+}
+
 /// Takes the test set and then the validation set from the training rows, each by the strictest rule that leaves every
 /// class on both sides.
 class Splitter {
@@ -29,7 +35,13 @@ class Splitter {
     require(!split.train.empty(), "the split column marks no row as train");
 
     double left = 1;
-    if (!split.test.empty()) {
+    if (options_.folds > 0) {
+      require(!by_hand_, "folds and a split column exclude each other; remove one");
+      const Folds folds = deal(Part::test, split.train, options_.folds);
+      split = {.train = folds.without(to_size(options_.fold)),
+               .test = folds.parts[to_size(options_.fold)],
+               .test_rule = folds.rule};
+    } else if (!split.test.empty()) {
       split.test_rule = SplitRule::manual;
     } else if (options_.test_fraction > 0) {
       const bool more = split.validation.empty() && options_.validation_fraction > 0;
@@ -46,6 +58,26 @@ class Splitter {
     return split;
   }
 
+  /// Folds that each have every class, by the rules of this part.
+  Folds deal(Part part, const Segments& pool, Index count) {
+    std::string problem;
+    for (const SplitRule rule : rules_for(part)) {
+      for (int attempt = 0; attempt < tries_for(rule); ++attempt) {
+        Folds folds{
+            takes_units(rule) ? deal_units(rows_, pool, count, unit_of(rule), random_) : peel(rule, pool, count), rule};
+        const auto lacking = std::ranges::find_if(
+            folds.parts, [&](const Segments& fold) { return !shortfall(rule, pool, fold).empty(); });
+        if (lacking == folds.parts.end()) return folds;
+        problem = shortfall(rule, pool, *lacking);
+      }
+    }
+    fail("cannot make ", count, " folds: ", problem);
+  }
+
+ private:
+  /// Where units have several classes, one order of drawing can fail and another succeed.
+  static int tries_for(SplitRule rule) { return takes_units(rule) ? 32 : 1; }
+
   /// The test set never falls back from groups, since its score would then claim too much. The validation set may.
   [[nodiscard]] std::vector<SplitRule> rules_for(Part part) const {
     using enum SplitRule;
@@ -56,27 +88,25 @@ class Splitter {
                                                                        : std::vector{recording, time};
   }
 
-  /// Moves `share` of the pool to `held`, or changes nothing and returns why it cannot. Each class keeps `reserve`
-  /// samples.
-  std::string try_rule(SplitRule rule, double share, Index reserve, Segments& pool, Segments& held) {
-    const auto unit = rule == SplitRule::group ? &LabelledRecording::group : &LabelledRecording::source;
-    // Where units have several classes, one order of drawing can fail and another succeed.
-    const int tries = rule == SplitRule::group || rule == SplitRule::recording ? 32 : 1;
-    std::string problem;
-    for (int attempt = 0; attempt < tries; ++attempt) {
-      Holdout holdout = rule == SplitRule::time     ? hold_out_time(pool, share, window_, reserve)
-                        : rule == SplitRule::random ? hold_out_windows(rows_, pool, share, window_, random_)
-                                                    : hold_out_units(rows_, pool, share, reserve, unit, random_);
-      problem = shortfall(rule, pool, holdout.held);
-      if (!problem.empty()) continue;
-      pool = std::move(holdout.kept);
-      held = std::move(holdout.held);
-      break;
-    }
-    return problem;
+  /// Each class keeps `reserve` samples.
+  Holdout hold_out(SplitRule rule, const Segments& pool, double share, Index reserve) {
+    if (rule == SplitRule::time) return hold_out_time(pool, share, window_, reserve);
+    if (rule == SplitRule::random) return hold_out_windows(rows_, pool, share, window_, random_);
+    return hold_out_units(rows_, pool, share, reserve, unit_of(rule), random_);
   }
 
- private:
+  /// Holds out one fold after another.
+  std::vector<Segments> peel(SplitRule rule, Segments pool, Index count) {
+    std::vector<Segments> folds;
+    for (Index left = count; left > 1; --left) {
+      Holdout holdout = hold_out(rule, pool, 1 / static_cast<double>(left), (left - 1) * window_);
+      folds.push_back(std::move(holdout.held));
+      pool = std::move(holdout.kept);
+    }
+    folds.push_back(std::move(pool));
+    return folds;
+  }
+
   template <class Has>
   [[nodiscard]] bool all_or_none(std::string_view column, Has has) const {
     if (std::ranges::none_of(rows_, has)) return false;
@@ -89,7 +119,7 @@ class Splitter {
   void require_test_apart(const Split& split) const {
     const bool by_group = grouped_ && (split.test_rule == SplitRule::manual || split.test_rule == SplitRule::group);
     if (!by_group && split.test_rule != SplitRule::recording) return;
-    const auto unit = by_group ? &LabelledRecording::group : &LabelledRecording::source;
+    const auto unit = unit_of(by_group ? SplitRule::group : SplitRule::recording);
     std::set<std::string> tested;
     for (const Segment& segment : split.test) tested.insert(rows_[segment.row].*unit);
     for (const Segments* part : {&split.train, &split.validation}) {
@@ -104,10 +134,16 @@ class Splitter {
   SplitRule take(Part part, double share, Index reserve, Segments& pool, Segments& held) {
     std::string problem;
     for (const SplitRule rule : rules_for(part)) {
-      problem = try_rule(rule, share, reserve, pool, held);
-      if (problem.empty()) return rule;
+      for (int attempt = 0; attempt < tries_for(rule); ++attempt) {
+        Holdout holdout = hold_out(rule, pool, share, reserve);
+        problem = shortfall(rule, pool, holdout.held);
+        if (!problem.empty()) continue;
+        pool = std::move(holdout.kept);
+        held = std::move(holdout.held);
+        return rule;
+      }
     }
-    fail("cannot hold out a ", part_names.at(static_cast<std::size_t>(part)), " set: ", problem);
+    fail("cannot hold out a ", name_of(part, part_names), " set: ", problem);
   }
 
   /// Empty if every class of the pool has something held out.
@@ -119,13 +155,13 @@ class Splitter {
     std::map<std::string, Stock> missing;
     for (const Segment& segment : pool) {
       const LabelledRecording& row = rows_[segment.row];
-      missing[row.label].units.insert(rule == SplitRule::group ? row.group : row.source);
+      missing[row.label].units.insert(row.*unit_of(rule));
       missing[row.label].samples += segment.length();
     }
     for (const Segment& segment : held) missing.erase(rows_[segment.row].label);
     if (missing.empty()) return {};
 
-    const bool by_unit = rule == SplitRule::group || rule == SplitRule::recording;
+    const bool by_unit = takes_units(rule);
     std::vector<std::string> counts;
     counts.reserve(missing.size());
     for (const auto& [label, stock] : missing) {
@@ -135,7 +171,7 @@ class Splitter {
       return concat("these classes have too few samples for a window of ", window_, " in each part: ", join(counts),
                     ". Record for longer, or use a shorter --window");
     }
-    return concat("these classes have too few ", describe(rule).name, "s to spare one: ", join(counts),
+    return concat("these classes have too few ", describe(rule).name, "s for each part to have one: ", join(counts),
                   ". Add more, or use --split time, whose score speaks only for these recordings");
   }
 

@@ -14,7 +14,8 @@ namespace rkhsnet {
 /// Recordings that have been checked, brought to one rate, split, and given their noise.
 struct PreparedData {
   std::vector<LabelledRecording> rows{};
-  std::vector<LabelledRecording> test_rows{};  ///< The same rows, with the test set's noise.
+  std::vector<LabelledRecording> clean{};  ///< The same rows, without the noise.
+  std::vector<Excerpt> origins{};
   std::optional<double> rate{};
   Split split{};
   std::vector<std::string> remarks{};
@@ -23,8 +24,13 @@ struct PreparedData {
 inline PreparedData prepare_data(Recordings rows, const TrainingOptions& options) {
   options.validate();
   PreparedData data{.remarks = check_recordings(rows)};
+  const std::vector<std::string> labels = labels_of(rows);
+  require(labels.size() >= 2, "training needs at least 2 classes, but its data has 1: \"", labels.front(), "\", in ",
+          rows.size(), " rows");
+  require_class_count(labels);
+  data.origins = detail::origins_of(rows);
   data.rate = lowest_rate(rows);
-  const std::vector<LabelledRecording> clean = at_rate(rows, data.rate, data.remarks);
+  const Recordings clean = data.clean = at_rate(rows, data.rate, data.remarks);
   try {
     require_window_fits(clean, options.window);
     data.split = split_recordings(clean, options.window, options.split, options.seed);
@@ -36,13 +42,13 @@ inline PreparedData prepare_data(Recordings rows, const TrainingOptions& options
   }
   for (const auto& [name, part] :
        {std::pair("validation", &data.split.validation), std::pair("test", &data.split.test)}) {
-    std::vector<std::string> missing = labels_of(clean);
+    std::vector<std::string> missing = labels;
     for (const Segment& segment : *part) std::erase(missing, clean[segment.row].label);
     if (!part->empty() && !missing.empty())
       data.remarks.push_back(concat("the ", name, " set has nothing of ", join(missing)));
   }
   data.rows = with_noise(clean, options.snr, options.seed);
-  data.test_rows = options.test_snr ? with_noise(clean, options.test_snr, options.seed) : data.rows;
+
   return data;
 }
 
@@ -55,6 +61,7 @@ struct TrainingResult {
   Index train_windows = 0;
   Index validation_windows = 0;
   std::optional<Evaluation> test{};
+  Trial trial{};                      ///< The test set, else the validation set, else the training set.
   std::vector<Smoother> smoothers{};  ///< The denoiser at the start and after each epoch, if there is one.
   std::vector<std::string> remarks{};
 };
@@ -71,9 +78,9 @@ struct Start {
 template <Real T>
 Start<T> start_training(const PreparedData& data, const TrainingOptions& options) {
   const Recordings rows = data.rows;
-  std::vector<std::string> labels;
-  for (const Segment& segment : data.split.train) labels = labels_of(rows.subspan(segment.row, 1), std::move(labels));
-  require(labels.size() >= 2, "training needs at least 2 classes, but its data has 1: \"", labels.front(), '"');
+  const std::vector<std::string> labels = labels_in(rows, data.split.train);
+  require(labels.size() >= 2, "training needs at least 2 classes, but the rows marked train have 1: \"", labels.front(),
+          '"');
   const Scaling scaling = fit_scaling(options.scale, rows, data.split.train);
   WindowDataset<T> train(rows, data.split.train, labels, options.window,
                          options.hop.value_or(divide_up(options.window, 4)), scaling);
@@ -83,7 +90,26 @@ Start<T> start_training(const PreparedData& data, const TrainingOptions& options
   Sequential<T> network =
       make_model<T>(model, {rows.front().channels(), options.window}, std::ssize(labels), options.seed);
   calibrate(network, train, options.seed, options.threads);
-  return {{std::move(network), labels, scaling, data.rate, model.name}, std::move(train)};
+  std::vector<std::string> sensors = rows.front().recording->names();
+  if (std::ranges::any_of(rows, [&](const LabelledRecording& row) { return row.recording->names() != sensors; }))
+    sensors.clear();
+  return {{std::move(network), labels, scaling, data.rate, model.name, sensors,
+           provenance_of(data.origins, rows, data.split)},
+          std::move(train)};
+}
+
+inline Trial least_seen_part(const PreparedData& data, const TrainingOptions& options, const Provenance& provenance) {
+  const Split& split = data.split;
+  Trial trial{data.clean, split.test, options.hop.value_or(options.window), options.snr, options.seed};
+  if (split.test.empty()) {
+    trial.part = split.validation.empty() ? Part::train : Part::validation;
+    trial.segments = split.validation.empty() ? split.train : split.validation;
+  } else if (options.test_snr) {
+    trial.snr = options.test_snr;
+  }
+  trial.rule = split.test_rule;
+  trial.scope = scope_of(provenance, excerpts_of(data.origins, data.clean, trial.segments));
+  return trial;
 }
 
 template <Real T>
@@ -113,7 +139,7 @@ PretrainingErrors pretrain(Sequential<T>& network, const Dataset<T>& train, cons
 
 }  // namespace detail
 
-/// Pre-trains if the model does, trains, and tests. The options' split and noise are not read again.
+/// Pre-trains if the model does, trains, and tests. The options' split is not read again.
 template <Real T = float>
 TrainingResult<T> train_classifier(const PreparedData& data, const TrainingOptions& options) {
   detail::Start<T> start = detail::start_training<T>(data, options);
@@ -147,10 +173,8 @@ TrainingResult<T> train_classifier(const PreparedData& data, const TrainingOptio
   result.history = fit(network, schedule.optimizer == Method::adam ? static_cast<Optimizer<T>&>(adam) : sgd, train,
                        validation, fitting);
 
-  if (!data.split.test.empty()) {
-    result.test = evaluate_segments(result.classifier, data.test_rows, data.split.test, hop, options.threads);
-    result.test->rule = data.split.test_rule;
-  }
+  result.trial = detail::least_seen_part(data, options, result.classifier.provenance);
+  if (result.trial.part == Part::test) result.test = score(result.classifier, result.trial, options.threads);
   return result;
 }
 

@@ -18,7 +18,7 @@ struct TrainingOptions {
   Scale scale = Scale::dataset;
   SplitOptions split{};
   std::optional<double> snr{};       ///< dB of added noise.
-  std::optional<double> test_snr{};  ///< Unset, the same.
+  std::optional<double> test_snr{};  ///< Unset, the same. `no_noise` keeps the test set clean.
   /// Unset, these four are the model's own.
   std::optional<Method> optimizer{};
   std::optional<double> learning_rate{};
@@ -40,7 +40,8 @@ struct TrainingOptions {
   }
 
   void validate() const {
-    require_count("the window", window);
+    require(window >= 1 && window <= limits::window, "the window must be from 1 to ", limits::window, " samples, not ",
+            window);
     Threads::validate(threads);
     split.validate();
     model.validate(window);

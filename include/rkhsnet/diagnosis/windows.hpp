@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <set>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -36,17 +36,17 @@ inline Level pooled_level(Recordings rows, const Segments& segments, Index chann
 inline Scaling fit_scaling(Scale scale, Recordings rows, const Segments& train) {
   Scaling scaling{.scale = scale};
   if (scale == Scale::window) return scaling;
-  std::set<std::size_t> used;
-  for (const Segment& segment : train) used.insert(segment.row);
-  scaling.quietest = HUGE_VAL;
-  for (const std::size_t row : used) {
-    Segments own;
-    std::ranges::copy_if(train, std::back_inserter(own), [&](const Segment& segment) { return segment.row == row; });
-    const double deviation = detail::pooled_level(rows, own, 0).deviation;
-    scaling.quietest = std::min(scaling.quietest, deviation);
-    scaling.loudest = std::max(scaling.loudest, deviation);
+  std::map<std::size_t, Segments> by_row;
+  for (const Segment& segment : train) by_row[segment.row].push_back(segment);
+  for (Index c = 0; c < rows.front().channels(); ++c) {
+    scaling.levels.push_back(detail::pooled_level(rows, train, c));
+    auto& [quietest, loudest] = scaling.deviations.emplace_back(std::array{HUGE_VAL, 0.0});
+    for (const auto& entry : by_row) {
+      const double deviation = detail::pooled_level(rows, entry.second, c).deviation;
+      quietest = std::min(quietest, deviation);
+      loudest = std::max(loudest, deviation);
+    }
   }
-  for (Index c = 0; c < rows.front().channels(); ++c) scaling.levels.push_back(detail::pooled_level(rows, train, c));
   return scaling;
 }
 

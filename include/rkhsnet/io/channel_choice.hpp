@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "rkhsnet/io/delimited.hpp"
 #include "rkhsnet/signal/recording.hpp"
 
 namespace rkhsnet {
@@ -29,37 +31,56 @@ inline bool glob_matches(std::string_view pattern, std::string_view text) {
 
 template <class Channels>
 std::string list_channels(const Channels& channels) {
-  constexpr std::size_t most = 24;
   std::vector<std::string> names;
   names.reserve(channels.size());
   for (const Channel& channel : channels) names.push_back(channel.name);
-  if (names.size() > most) {
-    names[most] = concat("and ", names.size() - most, " more");
-    names.resize(most + 1);
+  return join_some(names, 24);
+}
+
+using ChannelList = std::vector<std::reference_wrapper<const Channel>>;
+
+/// By their name, else their column number from 1, else a pattern. An empty item names all.
+inline ChannelList channels_named(const Recording& recording, std::string_view item) {
+  ChannelList found;
+  const auto collect = [&](auto test) {
+    if (found.empty()) std::ranges::copy_if(recording.channels, std::back_inserter(found), test);
+  };
+  collect([&](const Channel& channel) { return item.empty() || channel.name == item; });
+  collect([&](const Channel& channel) { return std::to_string(channel.number) == item; });
+  collect([&](const Channel& channel) { return glob_matches(item, channel.name); });
+  return found;
+}
+
+/// Calls work(item, its channels) for each item of a list. A name may have a comma or a plus in it.
+template <class Work>
+void for_each_item(const Recording& recording, std::string_view choice, Work work) {
+  for (bool more = true; more;) {
+    const std::size_t end = channels_named(recording, choice).empty() ? choice.find_first_of(",+") : choice.size();
+    const std::string_view item = trim(choice.substr(0, end));
+    more = end < choice.size();
+    const ChannelList found = channels_named(recording, item);
+    require(!found.empty() && !(more && (item.empty() || trim(choice.substr(end + 1)).empty())), "it has no channel \"",
+            found.empty() ? item : "", "\" (a time or index column is none); its signals are ",
+            list_channels(recording.channels));
+    work(item, found);
+    if (more) choice.remove_prefix(end + 1);
   }
-  return join(names);
 }
 
 }  // namespace detail
 
-/// The channels that `choice` names: by their name, else their column number from 1, else a pattern such as
-/// `*_DE_time`. An empty choice names all. Throws if there is none.
-inline std::vector<std::reference_wrapper<const Channel>> matching_channels(const Recording& recording,
-                                                                            std::string_view choice) {
-  std::vector<std::reference_wrapper<const Channel>> found;
-  const auto collect = [&](auto test) {
-    if (found.empty()) std::ranges::copy_if(recording.channels, std::back_inserter(found), test);
-  };
-  collect([&](const Channel& channel) { return choice.empty() || channel.name == choice; });
-  collect([&](const Channel& channel) { return concat(channel.number) == choice; });
-  collect([&](const Channel& channel) { return detail::glob_matches(choice, channel.name); });
-  require(!found.empty(), "it has no channel \"", choice, "\" (a time or index column is none); its signals are ",
-          detail::list_channels(recording.channels));
-  return found;
+/// All the channels that `choice` names, as for `choose_channels`. An empty choice names all. Throws if there is none.
+inline detail::ChannelList matching_channels(const Recording& recording, std::string_view choice) {
+  detail::ChannelList all;
+  detail::for_each_item(recording, choice, [&](std::string_view /*item*/, const detail::ChannelList& found) {
+    all.insert(all.end(), found.begin(), found.end());
+  });
+  return all;
 }
 
-/// Throws at the first sample that is NaN or infinite.
-inline void require_finite(const Channel& channel) {
+/// Throws if there is no sample, and at the first that is NaN or infinite.
+inline void require_samples(const Channel& channel) {
+  require(!channel.samples.empty(), "it has no samples");
   const auto bad = std::ranges::find_if(channel.samples, [](double sample) { return !std::isfinite(sample); });
   if (bad != channel.samples.end()) {
     fail("sample ", bad - channel.samples.begin(), " (from 0) of channel ", channel.name, " is ", *bad,
@@ -67,27 +88,41 @@ inline void require_finite(const Channel& channel) {
   }
 }
 
-/// The recording's rate, or `stated` where it has none. Throws if the two disagree.
+/// The recording's rate, or `stated` where it has none. Throws if the two disagree, unless as times in milliseconds or
+/// microseconds would that were read as seconds.
 inline std::optional<double> settle_rate(const Recording& recording, std::optional<double> stated) {
   if (!stated) return recording.rate;
   require(*stated > 0 && std::isfinite(*stated), "the sample rate must be above 0, not ", *stated);
-  require(same_rate(*stated, recording.rate.value_or(*stated)), "the file gives a rate of ", recording.rate.value_or(0),
-          " Hz, but ", *stated,
-          " Hz was stated. If it has a time column that is not in seconds, name its unit: time_ms");
+  const double own = recording.rate.value_or(*stated);
+  require(same_rate(*stated, own) || (own < 1000 && (same_rate(*stated, 1e3 * own) || same_rate(*stated, 1e6 * own))),
+          "the file gives a rate of ", own, " Hz, but ", *stated, " Hz was stated");
   return stated;
 }
 
-/// The one signal that `choice` names, with finite samples. Where several would do, it lists them and takes none.
-inline Recording choose_channel(const Recording& recording, std::string_view choice = {},
-                                std::optional<double> rate = {}) {
-  const auto found = matching_channels(recording, choice);
-  require(found.size() == 1, choice.empty() ? "it has " : concat('"', choice, "\" matches "), found.size(),
-          " signals; choose one with --channel or a manifest's channel column: ", detail::list_channels(found));
-  const Channel& channel = found.front();
-  require(!channel.samples.empty(), "it has no samples");
-  require_finite(channel);
+/// The signals that `choice` names, in its order and with finite samples. It is a list such as "x,y" or "x+y", whose
+/// items are names, column numbers from 1, or patterns such as `*_DE_time`. Where several signals would do for an item,
+/// it lists them and takes none.
+inline Recording choose_channels(const Recording& recording, std::string_view choice = {},
+                                 std::optional<double> rate = {}) {
   Recording chosen{.rate = settle_rate(recording, rate), .remarks = recording.remarks};
-  chosen.channels.push_back(channel);  // A braced list would copy the samples twice.
+  if (!rate && chosen.rate.value_or(100) < 100) {
+    chosen.remarks.push_back(concat("its rate is only ", *chosen.rate,
+                                    " Hz; if its times are in milliseconds, give --rate ", 1000 * *chosen.rate));
+  }
+  detail::for_each_item(recording, choice, [&](std::string_view item, const detail::ChannelList& found) {
+    require(found.size() == 1, item.empty() ? "it has " : concat('"', item, "\" matches "), found.size(),
+            " signals; choose one, or list several, with --channel or a manifest's channel column: ",
+            detail::list_channels(found));
+    const Channel& channel = found.front();
+    require_samples(channel);
+    for (const Channel& other : chosen.channels) {
+      require(other.number != channel.number, "the channel ", channel.name, " is chosen twice");
+      require(other.samples.size() == channel.samples.size(), other.name, " has ", other.samples.size(),
+              " samples, but ", channel.name, " has ", channel.samples.size(),
+              ", so they cannot be the channels of one model");
+    }
+    chosen.channels.push_back(channel);
+  });
   return chosen;
 }
 

@@ -31,7 +31,7 @@ inline std::string_view trim(std::string_view text) {
 
 /// A whole cell as a number, with a decimal point or a decimal comma. "nan" and "inf" are numbers here, and one
 /// beyond the range of double is NaN.
-inline std::optional<double> parse_number(std::string_view cell) {
+inline std::optional<double> parse_ungrouped(std::string_view cell) {
   const auto parse = [](std::string_view text) -> std::optional<double> {
     double value = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
@@ -46,6 +46,29 @@ inline std::optional<double> parse_number(std::string_view cell) {
   if (cell.starts_with("\xE2\x88\x92")) cell.remove_prefix(2);  // A typographic minus, whose last byte is mapped below.
   std::ranges::transform(cell, plain.begin(), [](char c) { return c == ',' ? '.' : c == '\x92' ? '-' : c; });
   return parse({plain.data(), cell.size()});
+}
+
+/// A number whose whole part has `separator` before each three digits, as "12,500.5" has.
+inline std::optional<double> parse_grouped(std::string_view cell, char separator) {
+  const std::size_t start = cell.starts_with('-') || cell.starts_with('+') ? 1 : 0;
+  const std::size_t end = std::min(cell.find(separator == ',' ? '.' : ','), cell.size());
+  if (end <= start || cell[start] == '0' || cell[start] == separator || cell.rfind(separator) > end)
+    return std::nullopt;
+  for (std::size_t i = start; i < end; ++i) {
+    if ((end - i) % 4 == 0 ? cell[i] != separator : !is_digit(cell[i])) return std::nullopt;
+  }
+  std::string digits(cell);
+  std::erase(digits, separator);
+  return parse_ungrouped(digits);
+}
+
+/// Thousands separators are understood where the cell has a decimal mark too.
+inline std::optional<double> parse_number(std::string_view cell) {
+  if (const auto value = parse_ungrouped(cell)) return value;
+  const std::size_t point = cell.find('.');
+  const std::size_t comma = cell.find(',');
+  if (std::max(point, comma) == std::string_view::npos) return std::nullopt;
+  return parse_grouped(cell, cell[std::min(point, comma)]);
 }
 
 /// Whether the cell could as well be a whole number with a thousands separator, as "1,250" could.
@@ -67,6 +90,8 @@ inline std::string_view table_text(std::string_view bytes) {
   const std::string start = lower_case(bytes.substr(first, 16));
   require(!start.starts_with("<!doctype html") && !start.starts_with("<html"),
           "it is a web page, perhaps from a download that failed");
+  require(!bytes.starts_with("\xD0\xCF\x11\xE0"),
+          "it is an Excel workbook or another Office file; save the table as CSV");
   require(!bytes.starts_with("PK\3\4"),
           "it is a ZIP archive, such as .xlsx or .npz; save the table as CSV, or one array as .npy");
   require(bytes.find('\0') == std::string_view::npos,
@@ -88,6 +113,7 @@ class RowReader {
       do {
         cells.push_back(cell());
       } while (!end_of_row());
+      width_ = cells.size();
       while (!cells.empty() && cells.back().empty()) cells.pop_back();
     }
     return !cells.empty();
@@ -95,6 +121,9 @@ class RowReader {
 
   /// Where the last row began, from 1.
   [[nodiscard]] Index line() const { return line_; }
+
+  /// How many cells it had, with the empty ones at its end.
+  [[nodiscard]] std::size_t width() const { return width_; }
 
   /// A cell as text: a quoted cell doubles its quotes.
   static std::string unquote(std::string_view cell) {
@@ -145,6 +174,7 @@ class RowReader {
   std::string_view text_;
   char delimiter_;
   std::size_t at_ = 0;
+  std::size_t width_ = 0;
   Index line_ = 0;
   Index next_line_ = 1;
 };
@@ -155,6 +185,12 @@ inline std::string quote(std::string_view text) {
   std::string quoted = "\"";
   for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';
+}
+
+/// A cell that a spreadsheet shows as it is. An apostrophe goes before what it would take for a formula.
+inline std::string quote_as_text(std::string_view text) {
+  const bool formula = text.find_first_of("=+-@\t\r") == 0 && !std::isfinite(parse_ungrouped(text).value_or(NAN));
+  return quote(formula ? concat('\'', text) : text);
 }
 
 /// The shortest text that reads back as the same number.

@@ -11,7 +11,6 @@
 #include <tuple>
 #include <vector>
 
-#include "rkhsnet/io/channel_choice.hpp"
 #include "rkhsnet/io/manifest.hpp"
 #include "rkhsnet/io/recording_file.hpp"
 
@@ -97,14 +96,11 @@ inline std::vector<LabelledRecording> load_recordings(const Manifest& manifest, 
                              .group = groups.emplace(lower_case(row[group]), row[group]).first->second,
                              .part = part_in(row),
                              .rpm = number_in(manifest, row, "rpm")};
-    const std::string channel = row["channel"].empty() ? selection.channel : row["channel"];
-    const std::optional<double> rate = row["rate"].empty() ? selection.rate : number_in(manifest, row, "rate");
-    auto& recording = loaded[{source, channel, rate}];
-    if (!recording) {
-      const Recording whole = read_recording(path);
-      recording =
-          std::make_shared<const Recording>(within(source, [&] { return choose_channel(whole, channel, rate); }));
-    }
+    ReadOptions reading = selection.reading;
+    if (reading.channel.empty()) reading.channel = row["channel"];
+    if (!row["rate"].empty()) reading.rate = number_in(manifest, row, "rate");
+    auto& recording = loaded[{source, reading.channel, reading.rate}];
+    if (!recording) recording = std::make_shared<const Recording>(read_recording(path, reading));
     result.recording = recording;
     result.validate();
     return result;

@@ -10,6 +10,7 @@
 
 #include "rkhsnet/core/file.hpp"
 #include "rkhsnet/io/delimited.hpp"
+#include "rkhsnet/io/read_options.hpp"
 
 namespace rkhsnet {
 
@@ -44,10 +45,9 @@ struct Manifest {
 struct DataSelection {
   std::string label = "label";  ///< The column of classes.
   std::string group{};          ///< The column of groups. Empty means "group", if there is one.
-  std::map<std::string, std::set<std::string>>
-      where{};                   ///< A row stays if each of these columns has one of its values.
-  std::string channel{};         ///< For rows that name none.
-  std::optional<double> rate{};  ///< For rows that give none.
+  /// A row stays if each of these columns has one of its values.
+  std::map<std::string, std::set<std::string>> where{};
+  ReadOptions reading{};  ///< Its channel goes before the manifest's. Its rate is for rows that give none.
 };
 
 namespace detail {
@@ -64,6 +64,14 @@ inline constexpr std::string_view manifest_delimiters = ",;\t|";
 
 inline bool has_cell(const Cells& cells, std::string_view name) {
   return std::ranges::any_of(cells, [&](std::string_view cell) { return lower_case(cell) == name; });
+}
+
+/// By its name in lower case: whether a file is plainly no recording.
+inline bool is_document(const std::string& name) {
+  constexpr std::string_view extensions =
+      " .bmp .db .doc .docx .fig .gif .htm .html .ini .jpeg .jpg .m .md .pdf .png .pptx .py .safetensors .svg ";
+  return name.starts_with("readme") || name.starts_with("~$") ||
+         extensions.find(' ' + std::filesystem::path(name).extension().string() + ' ') != std::string_view::npos;
 }
 
 /// Reads up to and including the header: the first row with a cell "path". It may follow a title.
@@ -83,7 +91,8 @@ inline bool is_manifest(std::string_view start) {
     detail::Cells cells;
     const auto has = [&](std::string_view name) { return detail::has_cell(cells, name); };
     while (reader.next(cells)) {
-      if (has("label") && (has("path") || has("file") || has("filename"))) return true;
+      if ((has("path") && reader.line() == 1) || (has("label") && (has("path") || has("file") || has("filename"))))
+        return true;
     }
     return false;
   });
@@ -92,6 +101,8 @@ inline bool is_manifest(std::string_view start) {
 /// Reads CSV in UTF-8, split by commas, semicolons or tabs.
 inline Manifest parse_manifest(std::string_view bytes) {
   using namespace detail;
+  require(bytes.size() <= limits::manifest_bytes, "it is not a manifest, which has at most ", limits::manifest_bytes,
+          " bytes");
   const std::string_view text = table_text(bytes);
   for (const char delimiter : manifest_delimiters) {
     RowReader reader(text, delimiter);
@@ -121,18 +132,19 @@ inline Manifest parse_manifest(std::string_view bytes) {
 }
 
 /// The manifest that a folder stands for: each file within a sub-folder, labelled with that sub-folder's name.
-/// Hidden files are left out.
+/// The column `folder` has the name of the next folder down, if there is one. Hidden files, pictures and documents are
+/// left out.
 inline Manifest list_folder(const std::filesystem::path& folder) {
   namespace fs = std::filesystem;
-  Manifest manifest{.columns = {"path", "label"}, .folder = folder};
+  Manifest manifest{.columns = {"path", "label", "folder"}, .folder = folder};
   std::vector<fs::path> files;
   std::error_code error;
   fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink, error);
   for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
     const std::string name = lower_case(entry->path().filename().string());
-    if (name.starts_with('.') || name == "__macosx" || name == "thumbs.db" || name == "desktop.ini") {
+    if (name.starts_with('.') || name == "__macosx") {
       entry.disable_recursion_pending();
-    } else if (entry.depth() > 0 && !entry->is_directory()) {
+    } else if (entry.depth() > 0 && !entry->is_directory() && !detail::is_document(name)) {
       files.push_back(entry->path().lexically_relative(folder));
     }
   }
@@ -142,7 +154,9 @@ inline Manifest list_folder(const std::filesystem::path& folder) {
   std::ranges::sort(files);
   for (const fs::path& file : files) {
     require(detail::is_utf8(file.string()), "the name ", file.string(), " is not UTF-8 text");
-    manifest.rows.push_back({.cells = {{"path", file.generic_string()}, {"label", file.begin()->string()}}});
+    const std::string below = std::distance(file.begin(), file.end()) > 2 ? std::next(file.begin())->string() : "";
+    manifest.rows.push_back(
+        {.cells = {{"path", file.generic_string()}, {"label", file.begin()->string()}, {"folder", below}}});
   }
   return manifest;
 }
@@ -152,7 +166,7 @@ inline Manifest read_manifest(const std::filesystem::path& path) {
   return within(path.string(), [&] {
     std::error_code ignored;
     if (std::filesystem::is_directory(path, ignored)) return list_folder(path);
-    Manifest manifest = parse_manifest(read_file(path));
+    Manifest manifest = parse_manifest(read_file(path, limits::manifest_bytes + 1));
     manifest.folder = path.parent_path();
     return manifest;
   });

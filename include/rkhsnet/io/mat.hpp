@@ -98,15 +98,12 @@ class MatSignals {
     }
   }
 
-  /// A single number named as a sample rate is one. Under 100 it could be in kHz, and is left alone.
   void take_rate(const matvar_t& variable, const std::string& name) {
-    constexpr std::array<std::string_view, 4> names{"fs", "samplerate", "samplingrate", "samplingfrequency"};
-    const std::string key = join(words_of(name.substr(name.rfind('.') + 1)), "");
-    if (variable.isComplex != 0 || variable.class_type < MAT_C_DOUBLE || std::ranges::count(names, key) == 0) return;
+    if (variable.isComplex != 0 || variable.class_type < MAT_C_DOUBLE || variable.class_type > MAT_C_UINT64) return;
     Recording scalar;
     add(scalar, variable, name, 1, 1);
     for (const Channel& value : scalar.channels) {
-      if (value.samples[0] >= 100 && std::isfinite(value.samples[0])) rates_.insert(value.samples[0]);
+      if (const auto rate = named_rate(name.substr(name.rfind('.') + 1), value.samples[0])) rates_.insert(*rate);
     }
   }
 
@@ -154,6 +151,15 @@ inline Recording read_mat(const std::filesystem::path& path) {
   const detail::MatLog log;
   const detail::MatFile file(Mat_Open(path.string().c_str(), MAT_ACC_RDONLY));
   require(file != nullptr, "the file is truncated or damaged: it does not open as a MAT file");
+  if (Mat_GetVersion(file.get()) == MAT_FT_MAT73) {  // HDF5 may declare an array of any size, and store none of it.
+    std::uint64_t room = limits::file_bytes;
+    while (const detail::MatVariable variable{Mat_VarReadNextInfo(file.get())}) {
+      const std::size_t size = Mat_VarGetSize(variable.get());
+      require(size <= room, "its variables declare more than the limit of ", limits::file_bytes, " bytes");
+      room -= size;
+    }
+    Mat_Rewind(file.get());
+  }
   detail::MatSignals signals;
   while (const detail::MatVariable variable{Mat_VarReadNext(file.get())}) {
     // A nameless variable is MATLAB's private store for objects.

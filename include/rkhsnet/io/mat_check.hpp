@@ -12,11 +12,11 @@
 #include <string>
 
 #include "rkhsnet/core/bytes.hpp"
+#include "rkhsnet/core/limits.hpp"
 
 namespace rkhsnet::detail {
 
 inline constexpr std::size_t mat5_header_size = 128;
-inline constexpr std::size_t most_mat_variable_bytes = std::size_t{1} << 32U;
 
 /// Version 4 has no signature, only a type code MOPT whose first digit gives the byte order.
 inline std::optional<std::endian> mat4_order(std::string_view bytes) {
@@ -101,14 +101,14 @@ class Mat5Check {
 
   /// zlib verifies the stream's checksum, which matio never reaches.
   static std::string inflated(std::string_view packed) {
-    for (std::size_t room = 2 * packed.size() + 1024;; room *= 4) {
-      std::string bytes(std::min(room, most_mat_variable_bytes), '\0');
+    for (std::uint64_t room = 2 * packed.size() + 1024;; room *= 4) {
+      std::string bytes(std::min(room, limits::file_bytes), '\0');
       uLongf size = bytes.size();
       const int status = uncompress(reinterpret_cast<Bytef*>(bytes.data()), &size,
                                     reinterpret_cast<const Bytef*>(packed.data()), packed.size());
       bytes.resize(size);
       if (status == Z_OK) return bytes;
-      require(status == Z_BUF_ERROR && room < most_mat_variable_bytes,
+      require(status == Z_BUF_ERROR && room < limits::file_bytes,
               "the file is damaged: a variable does not decompress");
     }
   }

@@ -14,7 +14,7 @@
 namespace rkhsnet {
 
 /// All the signals of a MAT, WAV, FLAC, NPY or text file. The contents decide which it is, and not the name.
-inline Recording read_recording(const std::filesystem::path& path) {
+inline Recording read_all_channels(const std::filesystem::path& path, const ReadOptions& options = {}) {
   return within(path.string(), [&] {
     const std::string start = read_file(path, 128);
     if (is_wav_or_flac(start)) return read_wav(path);
@@ -25,8 +25,14 @@ inline Recording read_recording(const std::filesystem::path& path) {
     require(!binary || start.size() == 128 || start.find_first_of("\r\n") != std::string::npos,
             "the file is empty or truncated: it has only ", start.size(), " bytes");
     require(!binary || start.find('\0') == std::string::npos, "it does not start as a ", extension, " file should");
-    return parse_text(read_file(path));
+    return parse_text(read_file(path), options);
   });
+}
+
+/// The channels of a file that the options choose, with finite samples.
+inline Recording read_recording(const std::filesystem::path& path, const ReadOptions& options = {}) {
+  const Recording whole = read_all_channels(path, options);
+  return within(path.string(), [&] { return choose_channels(whole, options.channel, options.rate); });
 }
 
 /// Writes one signal atomically, as .wav, .npy, .mat, .csv or .txt. Only WAV and text keep the rate.

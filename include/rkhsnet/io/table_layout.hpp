@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "rkhsnet/io/delimited.hpp"
+#include "rkhsnet/io/read_options.hpp"
 
 namespace rkhsnet::detail {
 
@@ -24,7 +25,7 @@ inline CellKind kind_of(std::string_view cell) {
 /// How a table of samples is written. It is read off the last rows, which no header or title block can reach.
 class TableLayout {
  public:
-  explicit TableLayout(std::string_view text) {
+  TableLayout(std::string_view text, Decimal decimal) {
     const std::string_view tail = last_lines(text);
     Index best = 0;
     bool found = false;
@@ -33,7 +34,11 @@ class TableLayout {
       Index others = 0;
       for_each_row(tail, candidate, [&](const Cells& cells) {
         for (const std::string_view cell : cells) {
-          if (!cell.empty()) ++(kind_of(cell) == CellKind::number ? numbers : others);
+          const CellKind kind = kind_of(cell);
+          if (kind != CellKind::empty) ++(kind == CellKind::number ? numbers : others);
+          // Between tabs or semicolons, "0,9" must weigh as much as the two numbers that commas would make of it.
+          const bool separated = cells.size() > 1 && (candidate == '\t' || candidate == ';');
+          if (separated && kind == CellKind::number && cell.find(',') != std::string_view::npos) ++numbers;
         }
       });
       if (numbers == 0 || (found && 2 * numbers - others <= best)) continue;
@@ -42,7 +47,8 @@ class TableLayout {
       delimiter_ = candidate;
     }
     require(found, "it holds no table of numbers");
-    if (delimiter_ == ',' && commas_are_decimal(text, tail)) delimiter_ = '\t';
+    if (delimiter_ == ',' && decimal != Decimal::point && commas_are_decimal(text, tail, decimal == Decimal::comma))
+      delimiter_ = '\t';
     find_columns(tail);
   }
 
@@ -50,6 +56,9 @@ class TableLayout {
 
   /// The kind of each column of a data row, up to the last number.
   [[nodiscard]] const std::vector<CellKind>& columns() const { return columns_; }
+
+  /// Whether a data row has cells that are not numbers.
+  [[nodiscard]] bool has_other_columns() const { return has_other_columns_; }
 
   /// Whether this row is shaped like the data.
   [[nodiscard]] bool matches(const Cells& cells) const {
@@ -80,11 +89,11 @@ class TableLayout {
   }
 
   /// "0,914" is one sample with a decimal comma, or two whole numbers.
-  static bool commas_are_decimal(std::string_view text, std::string_view tail) {
+  static bool commas_are_decimal(std::string_view text, std::string_view tail, bool certain) {
     const auto whole = [](std::string_view cell) { return cell.find('.') == std::string_view::npos; };
     bool any = false;
     bool possible = true;
-    bool certain = false;
+
     bool counting = true;
     double previous = -HUGE_VAL;
     for_each_row(tail, '\t', [&](const Cells& lines) {
@@ -106,8 +115,9 @@ class TableLayout {
     RowReader reader(text, ',');
     for (Cells cells; reader.next(cells) && kind_of(cells.front()) != CellKind::number;) header_cells = cells.size();
     require(header_cells > 0 || counting,
-            "its rows could be one column with decimal commas, or two columns of whole numbers; add a header row that "
-            "names the one or the two");
+            "its rows could be one column with decimal commas, or two columns of whole numbers; give --decimal comma "
+            "for the "
+            "one, or --decimal point for the two");
     return header_cells == 1;
   }
 
@@ -118,16 +128,19 @@ class TableLayout {
     for_each_row(tail, delimiter_, [&](const Cells& cells) {
       std::vector<CellKind> kinds(cells.size());
       std::ranges::transform(cells, kinds.begin(), kind_of);
+      const bool others = std::ranges::any_of(kinds, [](CellKind kind) { return kind > CellKind::number; });
       while (!kinds.empty() && kinds.back() != CellKind::number) kinds.pop_back();
       if (kinds.empty() || ++votes[kinds] < most) return;
       most = votes[kinds];
       columns_ = kinds;
+      has_other_columns_ = others;
     });
     require(!columns_.empty(), "it holds no table of numbers");
   }
 
   char delimiter_ = '\t';
   std::vector<CellKind> columns_;
+  bool has_other_columns_ = false;
 };
 
 }  // namespace rkhsnet::detail

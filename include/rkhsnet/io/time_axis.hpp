@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <optional>
 #include <string>
@@ -50,32 +51,52 @@ inline bool named_as_time(std::string_view name) {
                              [&](const std::string& word) { return std::ranges::count(names, word) > 0; });
 }
 
-/// The step of values that rise along a straight line, up to the rounding of their digits.
+/// The value, if its name is that of a sample rate. Under 100 it could be in kHz, and is left alone.
+inline std::optional<double> named_rate(std::string_view name, double value) {
+  constexpr std::array<std::string_view, 5> names{"fs", "samplerate", "samplingrate", "samplefrequency",
+                                                  "samplingfrequency"};
+  const bool named = std::ranges::count(names, join(words_of(name), "")) > 0;
+  return named && value >= 100 && std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
+inline bool rises(const std::vector<double>& values) {
+  const auto breaks = [](double before, double after) { return !(before <= after); };
+  return values.size() >= 2 && values.back() > values.front() && std::isfinite(values.back() - values.front()) &&
+         std::ranges::adjacent_find(values, breaks) == values.end();
+}
+
+/// The step of rising values that lie on a straight line, up to the rounding of their digits.
 inline std::optional<double> even_step(const std::vector<double>& values) {
-  const double step = (values.back() - values.front()) / static_cast<double>(values.size() - 1);
   double least_rise = HUGE_VAL;
+  std::size_t count = 0;
   for (std::size_t i = 1; i < values.size(); ++i) {
-    if (values[i] > values[i - 1]) least_rise = std::min(least_rise, values[i] - values[i - 1]);
+    if (values[i] == values[i - 1]) continue;
+    least_rise = std::min(least_rise, values[i] - values[i - 1]);
+    ++count;
   }
-  const bool coarse = least_rise > 1.2 * step;  // Too few digits to tell neighbours apart.
-  if (!(step > 0) || (coarse && values.back() - values.front() < 4 * least_rise)) return std::nullopt;
+  // With too few digits to tell neighbours apart, only the moments at which the value changes are known well.
+  const bool coarse = count < values.size() - 1;
+  if (coarse && count < 3) return std::nullopt;
+  const auto first = coarse ? std::ranges::upper_bound(values, values.front()) : values.begin();
+  const auto last = std::ranges::lower_bound(values, values.back());
+  const double step = (*last - *first) / static_cast<double>(last - first);
+  const double slack = coarse ? least_rise + 2 * step : step;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    if (std::abs(values[i] - values.front() - step * static_cast<double>(i)) > std::max(step, least_rise))
-      return std::nullopt;
+    if (std::abs(values[i] - values.front() - step * static_cast<double>(i)) > slack) return std::nullopt;
   }
   return step;
 }
 
-/// For times with gaps or jitter: the mean of the steps that are under twice the median. Adds a remark on the others.
+/// For times with gaps or jitter: the mean of the steps that are not far above the median, with a remark.
 inline double usual_step(const std::vector<double>& times, std::vector<std::string>& remarks) {
   std::vector<double> steps(times.size() - 1);
   for (std::size_t i = 0; i < steps.size(); ++i) steps[i] = times[i + 1] - times[i];
   std::ranges::sort(steps);
-  const auto gaps = std::ranges::lower_bound(steps, 1.9 * steps[steps.size() / 2]);
+  const auto gaps = std::ranges::lower_bound(steps, 2.5 * steps[steps.size() / 2]);
+  if (gaps == steps.begin()) return 0;
   remarks.push_back(concat("its times are uneven, with steps from ", steps.front(), " to ", steps.back(),
                            ", but its samples are taken as evenly spaced"));
-  return gaps == steps.begin() ? 0
-                               : std::accumulate(steps.begin(), gaps, 0.0) / static_cast<double>(gaps - steps.begin());
+  return std::accumulate(steps.begin(), gaps, 0.0) / static_cast<double>(gaps - steps.begin());
 }
 
 /// Rounded times give 11999.97 Hz for 12000. This undoes that, where the change moves no sample by a whole step.
@@ -88,27 +109,59 @@ inline double tidy_rate(double rate, std::size_t samples) {
   return rate;
 }
 
+/// From rising times, of which `ticks` make a second.
+inline std::optional<double> rate_of_times(const std::vector<double>& times, double ticks,
+                                           std::vector<std::string>& remarks) {
+  const std::optional<double> step = even_step(times);
+  const double rate = ticks / (step ? *step : usual_step(times, remarks));
+  return std::isnormal(rate) ? std::optional(tidy_rate(rate, times.size())) : std::nullopt;
+}
+
+/// Gathers the times of day in cells such as "2024-03-01T10:15:02.125", as seconds that go on past midnight.
+class ClockTimes {
+ public:
+  void add(std::string_view cell) {
+    const std::size_t colon = cell.find(':');
+    if (colon == 0 || colon == std::string_view::npos || colon + 6 > cell.size() || cell[colon + 3] != ':') return;
+    const std::size_t digits = colon >= 2 && is_digit(cell[colon - 2]) ? 2 : 1;
+    const std::string_view rest = cell.substr(colon + 4);
+    const auto hours = parse_ungrouped(cell.substr(colon - digits, digits));
+    const auto minutes = parse_ungrouped(cell.substr(colon + 1, 2));
+    const auto seconds = parse_ungrouped(rest.substr(0, rest.find_first_not_of("0123456789.,")));
+    if (!hours || !minutes || !seconds) return;
+    const double time = 3600 * *hours + 60 * *minutes + *seconds;
+    if (!seconds_.empty() && midnight_ + time < seconds_.back() - 86000) midnight_ += 86400;
+    seconds_.push_back(midnight_ + time);
+  }
+
+  [[nodiscard]] const std::vector<double>& seconds() const { return seconds_; }
+
+ private:
+  std::vector<double> seconds_;
+  double midnight_ = 0;
+};
+
 /// Removes the channels that count time or samples, and takes the rate from one that counts time. A channel
 /// counts if it never falls, and either is named as time, or has at least `least` values on a straight line.
 inline void take_time_axes(Recording& recording, Index least) {
   std::vector<Channel>& channels = recording.channels;
   for (auto channel = channels.begin(); channel != channels.end() && channels.size() > 1;) {
     const std::vector<double>& values = channel->samples;
-    const bool rises = values.size() >= 2 && std::ranges::is_sorted(values) && values.back() > values.front();
-    const std::optional<double> step = rises ? even_step(values) : std::nullopt;
     const bool named = named_as_time(channel->name);
+    const bool long_enough = std::ssize(values) >= least;
+    require(!named || std::ssize(values) < 16 || !std::ranges::is_sorted(values, std::greater()) ||
+                !(values.front() > values.back()),
+            "its times run backwards; sort it by ", channel->name);
     // Only a first column is an axis by its shape alone: a signal may be a ramp.
-    const bool by_shape = step && channel == channels.begin() && std::ssize(values) >= least;
-    if (!rises || (!named && !by_shape)) {
+    if (!rises(values) || !(named || (channel == channels.begin() && long_enough && even_step(values)))) {
       ++channel;
       continue;
     }
     // Whole numbers without a unit are an index, or ticks of an unknown clock.
     const bool whole = std::ranges::all_of(values, [](double value) { return value == std::floor(value); });
     const std::optional<double> ticks = ticks_per_second(channel->name);
-    const double interval = step ? *step : usual_step(values, recording.remarks);
-    if (interval > 0 && (ticks || !whole) && !recording.rate)
-      recording.rate = tidy_rate(ticks.value_or(1) / interval, values.size());
+    const std::optional<double> rate = rate_of_times(values, ticks.value_or(1), recording.remarks);
+    if ((ticks || !whole) && !recording.rate) recording.rate = rate;
     channel = channels.erase(channel);
   }
 }

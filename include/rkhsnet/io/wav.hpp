@@ -13,7 +13,7 @@
 
 #include "rkhsnet/core/bytes.hpp"
 #include "rkhsnet/core/file.hpp"
-#include "rkhsnet/signal/recording.hpp"
+#include "rkhsnet/io/matrix.hpp"
 
 namespace rkhsnet {
 
@@ -58,12 +58,17 @@ inline Recording read_wav(const std::filesystem::path& path) {
   const detail::SoundFile file(sf_open(path.string().c_str(), SFM_READ, &info));
   if (!file) fail("cannot read it as sound: ", sf_strerror(nullptr));
 
+  const auto require_room = [&](sf_count_t frames) {
+    detail::require_sample_count(static_cast<double>(frames) * info.channels);
+  };
+  if (info.frames != SF_COUNT_MAX) require_room(info.frames);
   Recording recording{.rate = info.samplerate};
   for (Index number = 1; number <= info.channels; ++number) recording.channels.push_back({concat(number), {}, number});
   // Block by block, so that a false length in the header claims no memory.
   constexpr sf_count_t block_frames = 4096;
   std::vector<double> block(to_size(block_frames * info.channels));
   while (const sf_count_t frames = sf_readf_double(file.get(), block.data(), block_frames)) {
+    require_room(recording.length() + frames);
     for (std::size_t i = 0; i < to_size(frames * info.channels); ++i) {
       recording.channels[i % recording.channels.size()].samples.push_back(block[i]);
     }

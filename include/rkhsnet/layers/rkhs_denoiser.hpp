@@ -77,6 +77,11 @@ class RkhsDenoiser final : public Layer<T> {
 
   [[nodiscard]] Shape output_shape(Shape input) const override { return input; }
 
+  /// Up to where the gain is 40 dB down.
+  [[nodiscard]] double band(const Parameters<T>& parameters) const override {
+    return smoother(parameters).edge(0.01).value_or(0.5);
+  }
+
   void calibrate(ConstBatch<T> x, Parameters<T>& parameters) const override {
     if (parameters[sigma2_].awaits_data) {
       MeanSpectrum spectrum(std::clamp<Index>(static_cast<Index>(std::bit_floor(to_size(x.shape().length))), 4, 128));

@@ -42,6 +42,7 @@ class Chain {
 
   /// If the layer throws, the chain and the assembly stay as they were.
   void add(const Recipe<T>& recipe, Assembly<T>& assembly, int nesting) {
+    require(std::ssize(assembly.layers) < limits::layers, "a network has at most ", limits::layers, " layers");
     const std::string& type = recipe.description.type;
     const auto same_type =
         std::ranges::count(assembly.layers, type, [](auto& entry) { return entry.description.type; });

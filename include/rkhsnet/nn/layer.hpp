@@ -40,6 +40,9 @@ class Layer {
   /// such layers at the front of a network once, and keeps their output.
   [[nodiscard]] virtual bool fixed() const { return false; }
 
+  /// The frequency, in cycles a sample, above which the input no longer reaches the output.
+  [[nodiscard]] virtual double band(const Parameters<T>& /*parameters*/) const { return 0.5; }
+
   /// Gives the parameters that await data their first values, from a sample x of this layer's training input.
   virtual void calibrate(ConstBatch<T> /*x*/, Parameters<T>& /*parameters*/) const {}
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,9 @@ namespace rkhsnet {
 struct Axis {
   std::string label{};  ///< With its unit.
   bool logarithmic = false;
+  bool whole = false;           ///< Its ticks are whole numbers.
+  std::optional<double> low{};  ///< It reaches at least this far.
+  std::optional<double> high{};
 };
 
 namespace detail {
@@ -20,7 +24,8 @@ namespace detail {
 class AxisScale {
  public:
   /// Values that the axis cannot show are left out.
-  AxisScale(const Axis& axis, const std::vector<double>& values) : logarithmic_(axis.logarithmic) {
+  AxisScale(const Axis& axis, std::vector<double> values) : logarithmic_(axis.logarithmic) {
+    values.insert(values.end(), {axis.low.value_or(NAN), axis.high.value_or(NAN)});
     for (const double value : values) {
       if (!shows(value)) continue;
       low_ = std::min(low_, warp(value));
@@ -32,7 +37,7 @@ class AxisScale {
       low_ -= pad;
       high_ += pad;
     }
-    const double least_step = logarithmic_ ? std::max((high_ - low_) / 5, 1.0) : (high_ - low_) / 5;
+    const double least_step = logarithmic_ || axis.whole ? std::max((high_ - low_) / 6, 1.0) : (high_ - low_) / 6;
     const double decade = std::pow(10, std::floor(std::log10(least_step)));
     for (const double multiple : {10.0, 5.0, 2.0, 1.0}) {
       if (multiple * decade >= least_step) step_ = multiple * decade;

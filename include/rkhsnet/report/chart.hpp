@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "rkhsnet/report/axis.hpp"
@@ -13,6 +16,7 @@ struct Series {
   std::string name{};
   std::vector<double> x{};
   std::vector<double> y{};
+  bool muted = false;  ///< A thin grey line, for reference.
 };
 
 enum class Marks { lines, points, both };
@@ -31,8 +35,10 @@ namespace detail {
 
 /// Draws one series' style. The colours are Okabe and Ito's, which colour-blind readers can tell apart, and series also
 /// differ in dashes and in the shape of their points.
-inline void draw_series(Drawing& drawing, std::size_t index, const std::string& line,
+inline void draw_series(Drawing& drawing, const Chart& chart, std::size_t position, const std::string& line,
                         const std::vector<std::string>& points) {
+  if (chart.series[position].muted) return drawing.path(line, R"(fill="none" stroke="#999")");
+  const std::size_t index = to_size(std::ranges::count(std::span(chart.series).first(position), false, &Series::muted));
   constexpr std::array colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#000000", "#e69f00", "#56b4e9"};
   constexpr std::array dashes{"none", "6 2", "2 2", "7 2 2 2"};
   constexpr std::array shapes{"m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0", "m-3-3h6v6h-6z", "m0-4 4 7h-8z", "m-3-3 6 6m0-6-6 6",
@@ -53,14 +59,15 @@ inline Drawing draw_legend(const Chart& chart, double width) {
   double y = 8;
   for (std::size_t i = 0; i < chart.series.size(); ++i) {
     if (chart.series[i].name.empty()) continue;
-    const double room = 38 + Drawing::text_width(chart.series[i].name);
+    const std::string name = shortened(chart.series[i].name, 260);
+    const double room = 38 + Drawing::text_width(name);
     if (x > 0 && x + room > width) {
       x = 0;
       y += 17;
     }
-    draw_series(legend, i, chart.marks == Marks::points ? "" : concat('M', x, ' ', y, "h22"),
+    draw_series(legend, chart, i, chart.marks == Marks::points ? "" : concat('M', x, ' ', y, "h22"),
                 std::vector<std::string>(chart.marks == Marks::lines ? 0 : 1, concat(x + 11, ' ', y)));
-    legend.text(x + 26, y, chart.series[i].name);
+    legend.text(x + 26, y, name);
     x += room;
     legend.width = std::max(legend.width, x);
     legend.height = y + 16;
@@ -70,7 +77,7 @@ inline Drawing draw_legend(const Chart& chart, double width) {
 
 }  // namespace detail
 
-/// A chart of lines or points, with its legend below. Points that an axis cannot show are left out.
+/// A chart of lines or points, with its legend below. A point that an axis cannot show leaves a gap.
 inline Drawing draw(const Chart& chart) {
   std::vector<double> all_x;
   std::vector<double> all_y;
@@ -92,9 +99,14 @@ inline Drawing draw(const Chart& chart) {
   Drawing drawing{left + std::max(chart.width + 24, 1.1 * Drawing::text_width(chart.title)), bottom + 44};
   drawing.text(left, 14, chart.title, "start", 0, R"(font-weight="bold")");
   std::string lines;
+  double taken = -HUGE_VAL;
   for (const double tick : across.ticks()) {
     lines += concat('M', x_of(tick), ' ', top, 'V', bottom);
+    const double half = Drawing::text_width(concat(tick)) / 2;
+    if (x_of(tick) - half < taken) continue;
+    taken = x_of(tick) + half + 4;
     drawing.text(x_of(tick), bottom + 13, concat(tick), "middle");
+    drawing.width = std::max(drawing.width, taken);
   }
   for (const double tick : up.ticks()) {
     lines += concat('M', left, ' ', y_of(tick), 'h', chart.width);
@@ -107,13 +119,16 @@ inline Drawing draw(const Chart& chart) {
   for (std::size_t index = 0; index < chart.series.size(); ++index) {
     const Series& series = chart.series[index];
     std::vector<std::string> points;
+    std::string line;
+    bool gap = true;
     for (std::size_t i = 0; i < series.x.size(); ++i) {
-      if (across.shows(series.x[i]) && up.shows(series.y[i]))
-        points.push_back(concat(x_of(series.x[i]), ' ', y_of(series.y[i])));
+      const bool after_gap = std::exchange(gap, !across.shows(series.x[i]) || !up.shows(series.y[i]));
+      if (gap) continue;
+      points.push_back(concat(x_of(series.x[i]), ' ', y_of(series.y[i])));
+      if (chart.marks != Marks::points) line += (after_gap ? 'M' : ' ') + points.back();
     }
-    const std::string line = chart.marks == Marks::points || points.empty() ? "" : 'M' + join(points, " ");
-    if (chart.marks == Marks::lines) points.clear();
-    detail::draw_series(drawing, index, line, points);
+    if (chart.marks == Marks::lines && points.size() > 1) points.clear();
+    detail::draw_series(drawing, chart, index, line, points);
   }
   drawing.place(detail::draw_legend(chart, left + chart.width), 20, drawing.height);
   return drawing;

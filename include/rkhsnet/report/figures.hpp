@@ -22,13 +22,51 @@ Series by_epoch(std::string name, const History& history, Value value) {
   return series;
 }
 
+/// The training and validation loss, and the epoch that was kept.
+inline Chart loss_chart(const History& history) {
+  Chart chart{.title = "Loss by epoch",
+              .x = {.label = "epoch", .whole = true},
+              .y = {.label = "cross-entropy, nats", .low = 0},
+              .series = {by_epoch("training", history, [](const Epoch& epoch) { return epoch.train.loss; })}};
+  if (!history.best().validation) return chart;
+  chart.series.push_back(
+      by_epoch("validation", history, [](const Epoch& epoch) { return epoch.validation.value_or(Score{}).loss; }));
+  const auto kept = static_cast<double>(history.best_epoch);
+  chart.series.push_back({"kept",
+                          {kept, kept},
+                          {0, std::max(std::ranges::max(chart.series[0].y), std::ranges::max(chart.series[1].y))},
+                          true});
+  return chart;
+}
+
+/// For series of accuracy in % against the SNR.
+inline Chart snr_chart(std::vector<Series> series) {
+  return {"Accuracy against SNR",
+          {"SNR of the added noise, dB"},
+          {.label = "accuracy, %", .low = 0, .high = 100},
+          Marks::both,
+          std::move(series),
+          340,
+          300};
+}
+
+/// Labels that fit a figure. If any has to be shortened, all get their number, so that they stay distinct.
+inline std::vector<std::string> short_labels(std::vector<std::string> labels) {
+  constexpr double room = 220;
+  if (std::ranges::all_of(labels, [](const std::string& label) { return Drawing::text_width(label) <= room; }))
+    return labels;
+  for (std::size_t i = 0; i < labels.size(); ++i) labels[i] = concat(i + 1, ": ", shortened(labels[i], room));
+  return labels;
+}
+
 /// A confusion matrix, with each count shaded by its share of its row.
 inline Drawing draw_confusion(const Evaluation& evaluation, const std::string& title) {
   const ConfusionMatrix& confusion = evaluation.confusion;
+  const std::vector<std::string> labels = short_labels(evaluation.labels);
   double names = 0;
   double cell = 26;
   for (Index i = 0; i < confusion.classes(); ++i) {
-    names = std::max(names, Drawing::text_width(evaluation.labels.at(to_size(i))));
+    names = std::max(names, Drawing::text_width(labels.at(to_size(i))));
     cell = std::max(cell, Drawing::text_width(concat(confusion.actual(i))) + 6);
   }
   const double left = names + 34;
@@ -40,8 +78,8 @@ inline Drawing draw_confusion(const Evaluation& evaluation, const std::string& t
   drawing.text(left + side / 2, top + side + names + 20, "predicted class", "middle");
   const auto middle = [&](Index i) { return cell * (static_cast<double>(i) + 0.5); };
   for (Index truth = 0; truth < confusion.classes(); ++truth) {
-    drawing.text(left - 6, top + middle(truth), evaluation.labels[to_size(truth)], "end");
-    drawing.text(left + middle(truth), top + side + 6, evaluation.labels[to_size(truth)], "end", -90);
+    drawing.text(left - 6, top + middle(truth), labels[to_size(truth)], "end");
+    drawing.text(left + middle(truth), top + side + 6, labels[to_size(truth)], "end", -90);
     for (Index guess = 0; guess < confusion.classes(); ++guess) {
       const Index count = confusion.rows()[to_size(truth)][to_size(guess)];
       const double share = count == 0 ? 0 : static_cast<double>(count) / static_cast<double>(confusion.actual(truth));
@@ -57,13 +95,14 @@ inline Drawing draw_confusion(const Evaluation& evaluation, const std::string& t
 
 /// The first two principal components of a layer's output, with one series for each class.
 template <Real T>
-Chart pca_chart(const Classifier<T>& model, const Dataset<T>& data, std::string_view layer, const std::string& title) {
-  const PrincipalComponents<T> components = principal_components(layer_output(model.network, data, layer), 2);
+Chart pca_chart(const Sequential<T>& network, const std::vector<std::string>& labels, const Dataset<T>& data,
+                std::string_view layer, const std::string& title) {
+  const PrincipalComponents<T> components = principal_components(layer_output(network, data, layer), 2);
   const auto axis = [&](std::size_t i) {
     return Axis{concat("component ", i + 1, " (", std::lround(100 * components.explained[i]), "% of variance)")};
   };
   Chart chart{.title = title, .x = axis(0), .y = axis(1), .marks = Marks::points, .height = 240};
-  for (const std::string& label : model.labels) chart.series.push_back({label});
+  for (const std::string& label : short_labels(labels)) chart.series.push_back({label});
   for (Index i = 0; i < data.size(); ++i) {
     Series& series = chart.series.at(to_size(data.label(i)));
     series.x.push_back(static_cast<double>(components.scores(i, 0)));

@@ -39,7 +39,9 @@ struct Drawing {
     double width = 0;
     for (const char c : text) {
       const auto byte = static_cast<unsigned char>(c);
-      width += byte >= 0xE3 ? 1.05 : byte >= 0xC0 || byte < 0x80 ? 0.63 : 0;  // From 0xE3 on lie the wide scripts.
+      const bool broad = byte >= 0xE0 || std::string_view("MWmw@%").find(c) !=
+                                             std::string_view::npos;  // As most of Asia's scripts are.
+      width += broad ? 1.05 : byte >= 0xC0 || (c >= 'A' && c <= 'Z') ? 0.75 : byte < 0x80 ? 0.63 : 0;
     }
     return width * font_size;
   }
@@ -78,6 +80,21 @@ struct Drawing {
                   R"(<rect width="100%" height="100%" fill="#fff"/>)", '\n', elements, "</svg>\n");
   }
 };
+
+/// Text that takes at most `width`, with its middle left out if need be. Labels often differ only at their ends.
+inline std::string shortened(std::string_view text, double width) {
+  if (Drawing::text_width(text) <= width) return std::string(text);
+  const auto continues = [&](std::size_t i) {
+    return i < text.size() && (static_cast<unsigned char>(text[i]) & 0xC0U) == 0x80;
+  };
+  const double half = width / 2 - Drawing::font_size;
+  std::size_t head = 0;
+  while (head < text.size() && (continues(head) || Drawing::text_width(text.substr(0, head + 1)) <= half)) ++head;
+  std::size_t tail = text.size();
+  while (tail > head && Drawing::text_width(text.substr(tail - 1)) <= half) --tail;
+  while (continues(tail)) ++tail;
+  return concat(text.substr(0, head), "…", text.substr(tail));
+}
 
 /// A drawing under a line of text.
 inline Drawing captioned(std::string_view caption, const Drawing& figure) {

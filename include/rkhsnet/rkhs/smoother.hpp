@@ -40,7 +40,7 @@ class Smoother {
     require(cutoff >= lowest && cutoff < 0.5, "the cut-off must be at least ", lowest,
             " and under 0.5 of the sample rate, not ", cutoff);
     return with_width(bisect(GaussianKernel::least_sigma2, GaussianKernel::most_sigma2,
-                             [&](double sigma2) { return with_width(sigma2).passes(cutoff); }));
+                             [&](double sigma2) { return with_width(sigma2).passes(cutoff, half_power); }));
   }
 
   [[nodiscard]] const GaussianKernel& kernel() const { return kernel_; }
@@ -52,11 +52,14 @@ class Smoother {
     return spectrum / (spectrum + lambda_);
   }
 
-  /// Where the gain is 3 dB under the gain at zero. None if it never falls that far.
-  [[nodiscard]] std::optional<double> cutoff() const {
-    if (passes(0.5)) return std::nullopt;
-    return bisect(0, 0.5, [&](double frequency) { return passes(frequency); });
+  /// Where the gain falls to this share of the gain at zero. None if it never does.
+  [[nodiscard]] std::optional<double> edge(double share) const {
+    if (passes(0.5, share)) return std::nullopt;
+    return bisect(0, 0.5, [&](double frequency) { return passes(frequency, share); });
   }
+
+  /// Where it is 3 dB down.
+  [[nodiscard]] std::optional<double> cutoff() const { return edge(half_power); }
 
   /// Smooths one signal of any length, given as any contiguous range of float or double.
   template <std::ranges::contiguous_range Signal, Real T = std::ranges::range_value_t<Signal>>
@@ -74,7 +77,9 @@ class Smoother {
   }
 
  private:
-  [[nodiscard]] bool passes(double frequency) const { return gain(frequency) * std::numbers::sqrt2 > gain(0); }
+  static constexpr double half_power = std::numbers::sqrt2 / 2;
+
+  [[nodiscard]] bool passes(double frequency, double share) const { return gain(frequency) > share * gain(0); }
 
   /// Where `holds` turns from true to false.
   template <class Predicate>

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "rkhsnet/math/array.hpp"
@@ -26,8 +27,9 @@ Level level_of(std::span<const T> samples) {
   return {origin + mean, std::sqrt((shifted - mean).square().mean())};
 }
 
-/// "flat", "clipped" or nothing. A signal counts as clipped when over 1% of its samples sit at one extreme, and more
-/// than sit at the next three values together, which a coarse converter alone does not cause.
+/// "flat", "clipped", "flat in part" (for 1,000 samples on end) or nothing. A signal counts as clipped when over 1% of
+/// its samples sit at one extreme, and more than sit at the next three values together, which a coarse converter alone
+/// does not cause.
 inline std::string_view defect_of(std::span<const double> samples) {
   if (samples.empty()) return {};
   const auto [lowest, highest] = std::ranges::minmax(samples);
@@ -42,7 +44,17 @@ inline std::string_view defect_of(std::span<const double> samples) {
     const Index near = std::ranges::count_if(samples, [&](double x) { return std::abs(x - extreme) < 3.5 * step; });
     if (2 * at_extreme > near) return "clipped";
   }
+  Index run = 0;
+  for (std::size_t i = 1; i < samples.size(); ++i) {
+    run = samples[i] == samples[i - 1] ? run + 1 : 0;
+    if (run == 999) return "flat in part";
+  }
   return {};
+}
+
+/// For the end of a remark on one of several channels.
+inline std::string in_channel(Index channel, Index channels) {
+  return channels == 1 ? "" : " in channel " + std::to_string(channel + 1) + " of " + std::to_string(channels);
 }
 
 }  // namespace rkhsnet

@@ -10,7 +10,12 @@
 
 namespace rkhsnet {
 
-inline void require_snr(double snr) { require(std::abs(snr) <= 300, "the SNR must be from -300 to 300 dB, not ", snr); }
+/// The SNR at which nothing is added.
+inline constexpr double no_noise = HUGE_VAL;
+
+inline void require_snr(double snr) {
+  require(std::abs(snr) <= 300 || snr == no_noise, "the SNR must be from -300 to 300 dB, not ", snr);
+}
 
 /// The signal plus white Gaussian noise, at exactly this ratio of powers in dB. The signal's power is taken about its
 /// mean, so that an offset such as gravity does not count as signal.

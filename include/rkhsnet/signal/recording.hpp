@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <memory>
@@ -27,6 +28,12 @@ struct Recording {
   std::optional<double> rate{};        ///< Hz
   std::vector<std::string> remarks{};  ///< What its reader found doubtful.
 
+  [[nodiscard]] std::vector<std::string> names() const {
+    std::vector<std::string> all(channels.size());
+    std::ranges::transform(channels, all.begin(), &Channel::name);
+    return all;
+  }
+
   /// That of the shortest channel.
   [[nodiscard]] Index length() const {
     Index shortest = channels.empty() ? 0 : std::ssize(channels.front().samples);
@@ -34,6 +41,12 @@ struct Recording {
     return shortest;
   }
 };
+
+/// A model knows its channels by their places, so the same sensors in another order would be misread.
+inline void require_same_order(const std::vector<std::string>& names, const std::vector<std::string>& expected) {
+  require(names == expected || !std::ranges::is_permutation(names, expected), "its channels are ", join(names, ","),
+          ", but must be in the order ", join(expected, ","));
+}
 
 /// Whether two sample rates are one, as far as a rounded time column can tell.
 inline bool same_rate(double a, double b) { return std::abs(a - b) <= 1e-3 * std::max(a, b); }

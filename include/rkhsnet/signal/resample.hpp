@@ -9,6 +9,10 @@
 #include "rkhsnet/signal/recording.hpp"
 
 namespace rkhsnet {
+
+/// The share of the lower rate up to which resampling keeps a signal as it is.
+inline constexpr double resampled_band = 0.46;
+
 namespace detail {
 
 /// A sinc under a Kaiser window, as a function of time in samples of the lower rate. It is flat to 92% of that rate's

@@ -21,22 +21,27 @@ struct Scaling {
   Scale scale = Scale::window;
   std::vector<Level> levels{};  ///< One for each channel, with Scale::dataset.
 
-  /// The least and the greatest deviation of a training recording's first channel, with Scale::dataset.
-  double quietest = 0;
-  double loudest = 0;
+  /// For each channel, the least and the greatest deviation of a training recording, with Scale::dataset.
+  std::vector<std::array<double, 2>> deviations{};
 
   /// Why a recording's level is unlike those of training, as after a change of unit, gain or offset. Else empty.
-  [[nodiscard]] std::string mismatch(std::span<const double> first_channel) const {
-    if (scale == Scale::window || loudest == 0) return {};
-    const Level own = level_of(first_channel);
-    if (std::abs(own.mean - levels[0].mean) > 3 * levels[0].deviation) {
-      return concat("has a mean of ", own.mean, ", but the training data had ", levels[0].mean);
+  template <class Samples>
+  [[nodiscard]] std::string mismatch(Index channels, Samples samples_of) const {
+    for (Index c = 0; c < std::min(channels, std::ssize(deviations)); ++c) {
+      const Level own = level_of<double>(samples_of(c));
+      const Level& usual = levels[to_size(c)];
+      const auto [quietest, loudest] = deviations[to_size(c)];
+      if (std::abs(own.mean - usual.mean) > 3 * usual.deviation)
+        return concat("has a mean of ", own.mean, in_channel(c, channels), ", but the training data had ", usual.mean);
+      if (own.deviation < quietest / 2 || own.deviation > 2 * loudest)
+        return concat("has a deviation of ", own.deviation, in_channel(c, channels), ", but the training data had ",
+                      quietest, " to ", loudest);
     }
-    if (own.deviation >= quietest / 2 && own.deviation <= 2 * loudest) return {};
-    return concat("has a deviation of ", own.deviation, ", but the training data had ", quietest, " to ", loudest);
+    return {};
   }
 
   void validate(Index channels) const {
+    require(deviations.size() <= levels.size(), "the scaling has deviations for channels that it lacks");
     if (scale == Scale::window) return;
     require(std::ssize(levels) == channels, "the scaling has ", levels.size(), " channels, not ", channels);
     for (const Level& level : levels) {

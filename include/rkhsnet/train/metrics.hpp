@@ -26,6 +26,14 @@ class ConfusionMatrix {
     ++rows_[to_size(truth)][to_size(predicted)];
   }
 
+  ConfusionMatrix& operator+=(const ConfusionMatrix& other) {
+    require(other.classes() == classes(), "the matrices have ", classes(), " and ", other.classes(), " classes");
+    for (Index truth = 0; truth < classes(); ++truth) {
+      for (Index guess = 0; guess < classes(); ++guess) rows_[to_size(truth)][to_size(guess)] += other.at(truth, guess);
+    }
+    return *this;
+  }
+
   [[nodiscard]] Index classes() const { return std::ssize(rows_); }
 
   /// One row for each true class.
@@ -34,6 +42,11 @@ class ConfusionMatrix {
   /// How many examples are of this class.
   [[nodiscard]] Index actual(Index truth) const {
     return sum_over_classes([&](Index c) { return at(truth, c); });
+  }
+
+  /// How many examples were given this class.
+  [[nodiscard]] Index predicted(Index guess) const {
+    return sum_over_classes([&](Index c) { return at(c, guess); });
   }
 
   [[nodiscard]] Index total() const {
@@ -65,10 +78,6 @@ class ConfusionMatrix {
   }
 
   [[nodiscard]] Index at(Index truth, Index guess) const { return rows_.at(to_size(truth)).at(to_size(guess)); }
-
-  [[nodiscard]] Index predicted(Index guess) const {
-    return sum_over_classes([&](Index c) { return at(c, guess); });
-  }
 
   static double share(Index part, Index whole) {
     return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "rkhsnet/core/scalar.hpp"
+
+namespace rkhsnet {
+
+/// A stretch of a recording, known by checksums. It holds no sample and no name.
+struct Excerpt {
+  std::uint64_t recording = 0;  ///< Of the whole first channel.
+  std::uint64_t group = 0;      ///< Of the group's name, or 0.
+  Index start = 0;              ///< In the file's own samples.
+  Index stop = 0;
+
+  friend auto operator<=>(const Excerpt&, const Excerpt&) = default;
+};
+
+/// What a model was made from, so that a later score can say whether its data is new to the model.
+struct Provenance {
+  std::vector<Excerpt> seen{};  ///< For each row that trained it or chose its epoch, the span of what did.
+  std::uint64_t test = 0;       ///< A checksum of its test set's excerpts.
+  std::string test_scope{};     ///< What that set speaks for, by the name of a split.
+};
+
+}  // namespace rkhsnet

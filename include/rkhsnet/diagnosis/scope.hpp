@@ -1,0 +1,97 @@
+#pragma once
+
+// What a score speaks for, as far as a model's provenance can show it.
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+#include <vector>
+
+#include "rkhsnet/deploy/provenance.hpp"
+#include "rkhsnet/diagnosis/split.hpp"
+
+namespace rkhsnet::detail {
+
+/// Each row as an excerpt. The rows are as they were read, without resampling or noise.
+inline std::vector<Excerpt> origins_of(Recordings rows) {
+  std::map<const Recording*, std::uint64_t> checksums;
+  std::vector<Excerpt> origins;
+  for (const LabelledRecording& row : rows) {
+    const auto [entry, fresh] = checksums.try_emplace(row.recording.get());
+    if (fresh) entry->second = Checksum().add(row.recording->channels.front().samples).value();
+    const std::uint64_t group = row.group.empty() ? 0 : Checksum().add(lower_case(row.group)).value();
+    origins.push_back({entry->second, group, row.start, row.start + row.length()});
+  }
+  return origins;
+}
+
+/// Where segments of rows, which may have been resampled since, lie in their files.
+inline std::vector<Excerpt> excerpts_of(const std::vector<Excerpt>& origins, Recordings rows,
+                                        const Segments& segments) {
+  std::vector<Excerpt> excerpts;
+  for (const Segment& segment : segments) {
+    const Excerpt& whole = origins.at(segment.row);
+    const auto in_file = [&](Index at) {
+      return whole.start + at * (whole.stop - whole.start) / rows[segment.row].length();
+    };
+    excerpts.push_back({whole.recording, whole.group, in_file(segment.start), in_file(segment.stop)});
+  }
+  return excerpts;
+}
+
+inline std::uint64_t checksum_of(std::vector<Excerpt> excerpts) {
+  std::ranges::sort(excerpts);
+  std::string bytes;
+  for (const Excerpt& excerpt : excerpts) {
+    encode(excerpt.recording, bytes);
+    for (const Index position : {excerpt.start, excerpt.stop}) encode<std::int64_t>(position, bytes);
+  }
+  return Checksum().add(bytes).value();
+}
+
+/// The least strict relation that any of the excerpts has to the model's data. None if the model does not record it.
+inline SplitRule scope_of(const Provenance& model, const std::vector<Excerpt>& scored) {
+  if (model.seen.empty()) return SplitRule::none;
+  const auto* own = std::ranges::find(split_rule_texts, model.test_scope, &SplitRuleText::name);
+  if (own != split_rule_texts.end() && checksum_of(scored) == model.test)
+    return static_cast<SplitRule>(own - split_rule_texts.begin());
+
+  std::map<std::uint64_t, std::vector<Excerpt>> recordings;
+  std::set<std::uint64_t> groups;
+  for (const Excerpt& seen : model.seen) {
+    recordings[seen.recording].push_back(seen);
+    groups.insert(seen.group);
+  }
+  SplitRule scope = SplitRule::group;
+  for (const Excerpt& excerpt : scored) {
+    if (excerpt.group == 0 || groups.contains(0) || groups.contains(excerpt.group))
+      scope = std::max(scope, SplitRule::recording);
+    for (const Excerpt& seen : recordings[excerpt.recording]) {
+      scope =
+          std::max(scope, seen.start < excerpt.stop && excerpt.start < seen.stop ? SplitRule::seen : SplitRule::time);
+    }
+  }
+  return scope;
+}
+
+inline Provenance provenance_of(const std::vector<Excerpt>& origins, Recordings rows, const Split& split) {
+  std::map<std::size_t, Segment> spans;
+  for (const Segments* part : {&split.train, &split.validation}) {
+    for (const Segment& segment : *part) {
+      Segment& span = spans.try_emplace(segment.row, segment).first->second;
+      span = {segment.row, std::min(span.start, segment.start), std::max(span.stop, segment.stop)};
+    }
+  }
+  Segments seen;
+  for (const auto& entry : spans) seen.push_back(entry.second);
+  Provenance provenance{.seen = excerpts_of(origins, rows, seen)};
+  if (split.test.empty()) return provenance;
+  const std::vector<Excerpt> test = excerpts_of(origins, rows, split.test);
+  provenance.test_scope =
+      describe(split.test_rule == SplitRule::manual ? scope_of(provenance, test) : split.test_rule).name;
+  provenance.test = checksum_of(test);
+  return provenance;
+}
+
+}  // namespace rkhsnet::detail

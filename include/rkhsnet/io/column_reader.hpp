@@ -1,0 +1,85 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "rkhsnet/io/delimited.hpp"
+#include "rkhsnet/io/read_options.hpp"
+#include "rkhsnet/signal/recording.hpp"
+
+namespace rkhsnet::detail {
+
+/// What programs write for a sample that they do not have.
+inline bool marks_missing_value(std::string_view cell) {
+  constexpr std::array<std::string_view, 9> marks{"na", "n/a", "null", "none", "-", "--", "?", "err", "error"};
+  return std::ranges::count(marks, lower_case(cell)) > 0 || (cell.starts_with('#') && cell.ends_with('!')) ||
+         cell == "#N/A";
+}
+
+/// Reads one column's cells, and watches for thousands separators, which look like decimal marks.
+class ColumnReader {
+ public:
+  ColumnReader(std::size_t column, char delimiter, Decimal decimal)
+      : column_(column),
+        point_may_group_(delimiter == ';'),
+        separator_(decimal == Decimal::automatic ? '\0'
+                   : decimal == Decimal::point   ? ','
+                                                 : '.') {}
+
+  /// Text throws, since its row may be no data at all. A gap spoils only this column, and is read as NaN.
+  void read(const Cells& cells, Index line) {
+    const auto at = [&](const auto&... why) { return concat("line ", line, ", column ", column_ + 1, ": ", why...); };
+    const std::string_view cell = column_ < cells.size() ? cells[column_] : "";
+    const bool separated = separator_ != '\0' && cell.find(separator_) != std::string_view::npos;
+    const std::optional<double> value = separated ? parse_grouped(cell, separator_) : parse_number(cell);
+    samples_.push_back(value && std::isfinite(*value) ? *value : NAN);
+    if (std::isnan(samples_.back())) {
+      const auto why = [&] {
+        return cell.empty()
+                   ? at("the sample is missing")
+                   : at('"', cell.substr(0, 40), "\" is not a finite number", separated ? " with that --decimal" : "");
+      };
+      if (!value && !cell.empty() && !marks_missing_value(cell)) fail(why());
+      if (gap_.empty()) gap_ = why();
+      return;
+    }
+    if (separator_ != '\0') return;
+
+    const auto mark = std::find_if(cell.rbegin(), cell.rend(), [](char c) { return c == '.' || c == ','; });
+    double& largest = mark == cell.rend() ? largest_whole_ : largest_marked_;
+    largest = std::max(largest, std::abs(samples_.back()));
+    if (mark == cell.rend()) return;
+    if (mark_ != '\0' && mark_ != *mark)
+      fail(at('"', cell,
+              "\" has another decimal mark than the rows above it; if one separates thousands, give --decimal"));
+    mark_ = *mark;
+    grouped_ = grouped_ && (mark_ == ',' || point_may_group_) && may_be_grouped(cell, mark_);
+  }
+
+  Channel finish(std::string name) {
+    require(mark_ == '\0' || !grouped_ || largest_whole_ <= largest_marked_, "column ", column_ + 1, ": '", mark_,
+            "' seems to separate thousands; settle it with --decimal point or --decimal comma");
+    return {std::move(name), std::move(samples_), static_cast<Index>(column_ + 1)};
+  }
+
+  [[nodiscard]] std::size_t column() const { return column_; }
+
+  /// Where the first sample is missing or not finite. Empty if none is.
+  [[nodiscard]] const std::string& gap() const { return gap_; }
+
+ private:
+  std::size_t column_;
+  bool point_may_group_;
+  char separator_;  // Of thousands, if the decimal mark was stated.
+  std::vector<double> samples_;
+  std::string gap_;
+  char mark_ = '\0';
+  bool grouped_ = true;
+  double largest_whole_ = 0;
+  double largest_marked_ = 0;
+};
+
+}  // namespace rkhsnet::detail

@@ -1,0 +1,97 @@
+#pragma once
+
+// Figures and findings as text, the same in a report and on a terminal.
+
+#include <algorithm>
+#include <cmath>
+#include <iomanip>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rkhsnet/diagnosis/evaluation.hpp"
+#include "rkhsnet/rkhs/smoother.hpp"
+
+namespace rkhsnet {
+
+/// Rows of cells, of which the first is the heading.
+using TextTable = std::vector<std::vector<std::string>>;
+
+/// "97.3%"
+inline std::string percent(double share) { return concat(std::fixed, std::setprecision(1), 100 * share, '%'); }
+
+/// "97.3 ± 0.4", in %.
+inline std::string percent(const Spread& shares) {
+  return concat(
+      std::fixed, std::setprecision(1), 100 * shares.mean(),
+      shares.values.size() == 1 ? "" : concat(std::fixed, std::setprecision(1), " ± ", 100 * shares.deviation()));
+}
+
+/// With four significant digits.
+inline std::string rounded(double value) {
+  if (std::abs(value) >= 1e3 && std::abs(value) < 1e9) return concat(std::llround(value));
+  return concat(std::setprecision(4), value);
+}
+
+/// "1 epoch", "2 epochs"
+template <class Count>
+std::string counted(Count count, std::string_view noun) {
+  return concat(count, ' ', noun, count == 1 ? "" : "s");
+}
+
+inline std::string noise_text(std::optional<double> snr) {
+  return snr.value_or(no_noise) == no_noise ? "none" : concat(snr.value_or(0), " dB");
+}
+
+inline std::string rate_text(std::optional<double> rate) { return rate ? concat(*rate, " Hz") : "unknown"; }
+
+/// Its cut-off is in Hz where the rate is known.
+inline std::string smoother_text(const Smoother& smoother, std::optional<double> rate) {
+  std::string cutoff =
+      rate ? concat("above ", rounded(*rate / 2), " Hz, so the whole band passes") : "none: the whole band passes";
+  if (const std::optional<double> frequency = smoother.cutoff())
+    cutoff = rate ? rounded(*frequency * *rate) + " Hz" : rounded(*frequency) + " cycles a sample";
+  return concat("cut-off ", cutoff, " (sigma2 ", rounded(smoother.kernel().sigma2), ", lambda ",
+                rounded(smoother.lambda()), ')');
+}
+
+/// How the scored data was chosen, and what the score therefore speaks for.
+inline std::vector<std::string> split_sentences(const Evaluation& evaluation) {
+  const SplitRuleText rule = describe(evaluation.rule);
+  std::string how = concat("Split: ", rule.name, ". ");
+  if (evaluation.rule == SplitRule::none) {
+    how += "Every row was scored.";
+  } else if (!evaluation.folds.values.empty()) {
+    how += concat("The data was dealt into folds of ",
+                  evaluation.rule == SplitRule::time ? "blocks of time" : rule.held_out,
+                  ", and each fold was the test set in turn.");
+  } else {
+    how += concat("The test set is ", rule.held_out, evaluation.held_out.empty() ? "" : ": ",
+                  join_some(evaluation.held_out, 12), '.');
+  }
+  return {how, concat("The score speaks for ", describe(evaluation.scope).speaks_for, '.')};
+}
+
+inline constexpr std::string_view untested_text = "No test set was held out, so no score here speaks for new data.";
+
+/// What it takes to beat guessing.
+inline double commonest_share(const ConfusionMatrix& confusion) {
+  Index most = 0;
+  for (Index c = 0; c < confusion.classes(); ++c) most = std::max(most, confusion.actual(c));
+  return static_cast<double>(most) / static_cast<double>(std::max<Index>(confusion.total(), 1));
+}
+
+/// Each class's windows, precision, recall and F1. A share of nothing is left blank.
+inline TextTable class_scores(const Evaluation& evaluation) {
+  const ConfusionMatrix& confusion = evaluation.confusion;
+  TextTable rows{{"class", "windows", "precision", "recall", "F1"}};
+  for (Index c = 0; c < confusion.classes(); ++c) {
+    const auto shown = [](Index whole, double share) { return whole == 0 ? "" : percent(share); };
+    rows.push_back({evaluation.labels[to_size(c)], concat(confusion.actual(c)),
+                    shown(confusion.predicted(c), confusion.precision(c)),
+                    shown(confusion.actual(c), confusion.recall(c)), shown(confusion.actual(c), confusion.f1(c))});
+  }
+  return rows;
+}
+
+}  // namespace rkhsnet
