@@ -48,7 +48,7 @@ Json json_of(const TrainingResult<float>& result, const TrainingOptions& options
   Json denoiser;
   if (const auto smoother = smoother_of(model.network)) {
     denoiser = json_of(*smoother, model.rate);
-    denoiser["start"] = json_of(result.smoothers.front(), model.rate);
+    denoiser["start"] = json_of(smoothers_of(model.training).front(), model.rate);
   }
   return {{"model", model.name},
           {"test", result.test ? json_of(*result.test) : Json()},
@@ -115,7 +115,7 @@ std::string text_of(const TrainingResult<float>& result, const TrainingOptions& 
                       : concat('\n', untested_text, '\n');
   if (const auto smoother = smoother_of(model.network)) {
     text += concat("\nDenoiser: learned ", smoother_text(*smoother, model.rate), ",\n          from ",
-                   smoother_text(result.smoothers.front(), model.rate), ".\n");
+                   smoother_text(smoothers_of(model.training).front(), model.rate), ".\n");
   }
   return text;
 }

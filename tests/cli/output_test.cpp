@@ -25,8 +25,8 @@ TEST_CASE_FIXTURE(Tones, "each report has its parts with the verdict first, and 
                {"100.0% of 32 windows", "Split: recording", "speaks for another recording", "Confusion matrix",
                 "precision", "Loss by epoch", "λ by epoch", "Cut-off by epoch", "Accuracy against SNR", "PCA",
                 "frequency, Hz", "learned response", "before and after", "<td>seed</td>\n<td>5</td>"});
-  check_report("evaluate m.safetensors data.csv", {"of 96 windows", "nothing new", "Confusion matrix",
-                                                   "Accuracy against SNR", "learned response", "seed"});
+  check_report("evaluate m.safetensors data.csv", {"of 96 windows", "nothing new", "Confusion matrix", "Loss by epoch",
+                                                   "λ by epoch", "Accuracy against SNR", "learned response", "seed"});
   check_report("compare data.csv --snr 0,-20 --seeds 2 --window 250 --epochs 3",
                {"lead", "Split: recording", "-20 dB", "Accuracy against SNR", "<h2>cnn", "Loss by epoch",
                 "<h2>rkhs-cnn", "λ by epoch", "seed"});

@@ -127,7 +127,7 @@ TEST_CASE("loading says what is wrong with a model file") {
 }
 
 TEST_CASE("a description that asks for more than the file holds is refused before it is built") {
-  const auto with = [](const char* pointer, Index value) {
+  const auto with = [](const char* pointer, const nlohmann::json& value) {
     return altered([&](Safetensors& file) {
       auto model = nlohmann::json::parse(file.metadata["model"]);
       model.at(nlohmann::json::json_pointer(pointer)) = value;
@@ -135,6 +135,7 @@ TEST_CASE("a description that asks for more than the file holds is refused befor
     });
   };
   CHECK_ERROR(model_from_bytes(with("/window", 100'000'000)), "lacks a window");
+  CHECK_ERROR(model_from_bytes(with("/window", 7e53)), "not a whole number");
   CHECK_ERROR(model_from_bytes(with("/layers/6/settings/units", 40'000'000)), "past its limit");
   CHECK_ERROR(model_from_bytes(with("/layers/1/settings/left", 1000000)), "out of all proportion");
   CHECK_NOTHROW(model_from_bytes(model_to_bytes(mixed_model<float>())).network.add<Dense>({.units = 5000}));

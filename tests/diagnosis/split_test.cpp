@@ -166,8 +166,10 @@ TEST_CASE("a recording's noise follows the recording, and not its row") {
   CHECK(relative_error(noisy(0, 0), noisy(1, 0)) > 1.3);  // Unrelated noises differ by √2.
 }
 
-TEST_CASE("labels that differ only in case are pointed out") {
-  CHECK(contains(check_recordings(noise_rows({"ok", "OK"}, 1, 50)).at(0), "two classes"));
+TEST_CASE("labels that differ only in their spelling are pointed out") {
+  for (const char* other : {"Bague Usée", "bague_usée.", "bague use\u0301e"})
+    CHECK(contains(check_recordings(noise_rows({"bague usée", other}, 1, 50)).at(0), "two classes"));
+  CHECK(check_recordings(noise_rows({"1", "-1", "0.1", "01"}, 1, 50)).empty());
 }
 
 TEST_CASE("rows that repeat samples, or are too short, are refused") {

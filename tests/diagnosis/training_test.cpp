@@ -17,8 +17,9 @@ TEST_CASE("a classifier learns simulated bearings, and evaluation repeats its te
   CHECK(test.rule == SplitRule::group);
   CHECK(test.confusion.total() == 4 * 16);
   CHECK(test.confusion.accuracy() > 0.85);
-  CHECK(result.smoothers.size() == result.history.epochs.size() + 1);
-  CHECK(result.smoothers.back().lambda() != result.smoothers.front().lambda());
+  const std::vector<Smoother> smoothers = smoothers_of(result.classifier.training);
+  CHECK(smoothers.size() == result.history.epochs.size() + 1);
+  CHECK(smoothers.back().lambda() != smoothers.front().lambda());
   CHECK(evaluate(result.classifier, rows, {.snr = 10, .split = SplitOptions{}, .seed = 3}).confusion.rows() ==
         test.confusion.rows());
   CHECK(evaluate(result.classifier, rows).confusion.total() == 12 * 16);

@@ -68,6 +68,7 @@ TEST_CASE_FIXTURE(ManifestFolder, "a manifest's mistakes are named") {
   CHECK_ERROR(load("path,label\ntwo.csv,d\xE9"
                    "faut\n"),
               "line 2 is not UTF-8");
+  CHECK_ERROR(load("path,label\ntwo.csv,\xED\xA4\x96\n"), "line 2 is not UTF-8");
   CHECK_ERROR(load("path,label,rate\ntwo.csv,a,12 kHz\n"), "rate must be a number");
   CHECK_ERROR(load("path;label;rate\ntwo.csv;a;12.000\n"), "thousands separator");
   CHECK_ERROR(load("path,label,stop\ntwo.csv,a,4\n"), "has 3 samples");
@@ -77,7 +78,7 @@ TEST_CASE_FIXTURE(ManifestFolder, "a manifest's mistakes are named") {
 }
 
 TEST_CASE_FIXTURE(ManifestFolder, "a folder stands for a manifest, with its sub-folders as the classes") {
-  scratch.write("worn/day 1/x.txt", "1\n0\n");
+  scratch.write("worn/day\\1/x.txt", "1\n0\n");
   scratch.write("worn/.DS_Store", "junk");
   const auto rows = load_recordings(read_manifest(scratch.path()), {.reading = {"1", 50}});
   REQUIRE(rows.size() == 2);

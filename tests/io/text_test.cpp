@@ -152,6 +152,10 @@ TEST_CASE("a gap spoils only its own column, and text or a short row spoils all"
 }
 
 TEST_CASE("a first sample is not lost as a heading, and times are not taken for the signal") {
+  CHECK_ERROR(parse_text("x\n０．１６\n0.2\n0.1\n"), "line 2, column 1");
+  CHECK_ERROR(parse_text("x\n\"\"\n0.2\n0.1\n"), "line 2, column 1: the sample is missing");
+  CHECK_ERROR(parse_text("x\n0.2\n\"\"\n0.1\n"), "line 3, column 1: the sample is missing");
+  CHECK_ERROR(parse_text("x,y\n0.2-,1.5\n0.3,2\n0.1-,1\n"), "line 3, column 1");
   CHECK_ERROR(parse_text("0.16g\n0.2\n0.1\n"), "line 1, column 1");
   CHECK(contains(parse_text("about 0.16\n0.2\n0.1\n").remarks.at(0), "taken for a heading"));
   CHECK_ERROR(parse_text("time,x\n0.0,0.3 g\n0.1,0.2 g\n0.2,0.5 g\n"), "only count time");

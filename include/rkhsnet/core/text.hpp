@@ -2,7 +2,7 @@
 
 #include <initializer_list>
 #include <locale>
-#include <span>
+
 #include <sstream>
 #include <string>
 #include <string_view>
@@ -48,11 +48,6 @@ std::string join(const Range& items, std::string_view separator = ", ") {
   std::string_view gap;
   for (const auto& item : items) text += concat(std::exchange(gap, separator), item);
   return text;
-}
-
-/// The first `most`, and how many more there are.
-inline std::string join_some(std::span<const std::string> items, std::size_t most) {
-  return items.size() <= most ? join(items) : concat(join(items.first(most)), " and ", items.size() - most, " more");
 }
 
 /// An enum's value in its list of names.

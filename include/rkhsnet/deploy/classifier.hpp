@@ -41,6 +41,7 @@ struct Classifier {
   std::string name{};                  ///< Such as "rkhs-cnn".
   std::vector<std::string> sensors{};  ///< The names of the channels in training, if known.
   Provenance provenance{};
+  TrainingRecord training{};
 
   [[nodiscard]] Index window() const { return network.input_shape().length; }
 

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "rkhsnet/deploy/classifier.hpp"
+#include "rkhsnet/deploy/safetensors.hpp"
 #include "rkhsnet/nn/registry.hpp"
 
 namespace rkhsnet {
@@ -41,8 +42,33 @@ inline void from_json(const nlohmann::json& json, LayerDescription& layer) {
   if (json.contains("branches")) json.at("branches").get_to(layer.branches);
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Excerpt, recording, group, start, stop)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Provenance, seen, test, test_scope)
+inline void to_json(nlohmann::json& json, const Provenance& provenance) {
+  json = {{"seen", nlohmann::json::array()}, {"test", provenance.test}, {"test_scope", provenance.test_scope}};
+  for (const Excerpt& seen : provenance.seen)
+    json["seen"].push_back({seen.recording, seen.group, seen.start, seen.stop});
+}
+
+inline void from_json(const nlohmann::json& json, Provenance& provenance) {
+  const auto checksum = Safetensors::whole<std::uint64_t>;
+  const auto position = Safetensors::whole<Index>;
+  provenance = {.test = checksum(json.at("test")), .test_scope = json.at("test_scope").get<std::string>()};
+  for (const nlohmann::json& seen : json.at("seen"))
+    provenance.seen.push_back({checksum(seen.at(0)), checksum(seen.at(1)), position(seen.at(2)), position(seen.at(3))});
+}
+
+inline void to_json(nlohmann::json& json, const TrainingRecord& record) {
+  json = {{"train_loss", record.train_loss},
+          {"validation_loss", record.validation_loss},
+          {"denoiser", record.denoiser},
+          {"best_epoch", record.best_epoch}};
+}
+
+inline void from_json(const nlohmann::json& json, TrainingRecord& record) {
+  json.at("train_loss").get_to(record.train_loss);
+  json.at("validation_loss").get_to(record.validation_loss);
+  json.at("denoiser").get_to(record.denoiser);
+  record.best_epoch = Safetensors::whole<Index>(json.at("best_epoch"));
+}
 
 namespace detail {
 
@@ -65,17 +91,20 @@ nlohmann::json describe_model(const Classifier<T>& model) {
           {"labels", model.labels},
           {"sensors", nlohmann::json::parse(sensors)},
           {"provenance", model.provenance},
+          {"training", model.training},
           {"layers", model.network.describe()}};
 }
 
 /// `stored` counts the values in the file, which bound what its description may ask for.
 template <Real T>
 Classifier<T> build_model(const nlohmann::json& json, const Registry<T>& registry, Index stored) {
-  Classifier<T> model{.network = Sequential<T>({json.at("channels").get<Index>(), json.at("window").get<Index>()}),
+  Classifier<T> model{.network = Sequential<T>({Safetensors::whole<Index>(json.at("channels")),
+                                                Safetensors::whole<Index>(json.at("window"))}),
                       .labels = json.at("labels").get<std::vector<std::string>>(),
                       .name = json.at("name").get<std::string>(),
                       .sensors = json.at("sensors").get<std::vector<std::string>>(),
-                      .provenance = json.at("provenance").get<Provenance>()};
+                      .provenance = json.at("provenance").get<Provenance>(),
+                      .training = json.at("training").get<TrainingRecord>()};
   model.network.parameters().limit_to(stored);
   if (!json.at("rate").is_null()) model.rate = json.at("rate").get<double>();
   const nlohmann::json& scaling = json.at("scaling");

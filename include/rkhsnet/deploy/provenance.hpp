@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -16,6 +17,14 @@ struct Excerpt {
   Index stop = 0;
 
   friend auto operator<=>(const Excerpt&, const Excerpt&) = default;
+};
+
+/// How training went, epoch by epoch. A list that does not apply is empty.
+struct TrainingRecord {
+  std::vector<double> train_loss{};
+  std::vector<double> validation_loss{};
+  std::vector<std::array<double, 2>> denoiser{};  ///< σ² and λ, from before the first epoch on.
+  Index best_epoch = 0;
 };
 
 /// What a model was made from, so that a later score can say whether its data is new to the model.

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "rkhsnet/core/bytes.hpp"
@@ -100,6 +101,14 @@ struct Safetensors {
     return file;
   }
 
+  /// nlohmann/json would cast any number, whether it fits or not.
+  template <class Integer>
+  static Integer whole(const nlohmann::json& json) {
+    const bool fits = json.is_number_unsigned() && std::in_range<Integer>(json.get<std::uint64_t>());
+    require(fits, "the file is damaged: a size or a position is not a whole number from 0");
+    return json.get<Integer>();
+  }
+
   /// With a limit on nesting, since what reads the result is recursive.
   static nlohmann::json parse_json(std::string_view text) {
     return nlohmann::json::parse(text, [](int depth, auto /*event*/, const auto& /*value*/) {
@@ -110,10 +119,11 @@ struct Safetensors {
 
  private:
   static Entry read_entry(const nlohmann::json& item, std::string_view data) {
-    Entry entry{item.at("dtype").get<std::string>(), item.at("shape").get<std::vector<Index>>()};
+    Entry entry{item.at("dtype").get<std::string>()};
+    for (const nlohmann::json& dimension : item.at("shape")) entry.dimensions.push_back(whole<Index>(dimension));
     require(entry.type == "F32" || entry.type == "F64", "the type ", entry.type, " is not supported");
-    const auto begin = item.at("data_offsets").at(0).get<std::size_t>();
-    const auto end = item.at("data_offsets").at(1).get<std::size_t>();
+    const auto begin = whole<std::size_t>(item.at("data_offsets").at(0));
+    const auto end = whole<std::size_t>(item.at("data_offsets").at(1));
     require(begin <= end && end <= data.size(), "the file is truncated or damaged: it ends before this tensor does");
     auto size = static_cast<double>(entry.value_size());  // In double, which cannot wrap around.
     for (const Index dimension : entry.dimensions) size *= static_cast<double>(dimension);

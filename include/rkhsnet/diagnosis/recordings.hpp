@@ -117,10 +117,18 @@ inline void require_distinct(Recordings rows) {
   }
 }
 
-/// What is left of a label without its case, and without spaces and marks that do not stand before a digit.
+/// What is left of a label without its case, and without spaces and marks that do not stand before a digit. A Latin
+/// letter with an accent becomes '?', whether it is written as one character or as two.
 inline std::string skeleton_of(std::string_view label) {
   std::string kept;
   for (std::size_t i = 0; i < label.size(); ++i) {
+    const auto lead = static_cast<unsigned char>(label[i]);
+    if (lead == 0xCC && !kept.empty()) kept.pop_back();
+    if (lead == 0xCC || (lead >= 0xC3 && lead <= 0xC5)) {
+      kept += '?';
+      ++i;
+      continue;
+    }
     const bool before_digit = label.find_first_of("0123456789", i + 1) == i + 1;
     if (before_digit || std::string_view(" _-.").find(label[i]) == std::string_view::npos) kept += label[i];
   }

@@ -61,10 +61,18 @@ struct TrainingResult {
   Index train_windows = 0;
   Index validation_windows = 0;
   std::optional<Evaluation> test{};
-  Trial trial{};                      ///< The test set, else the validation set, else the training set.
-  std::vector<Smoother> smoothers{};  ///< The denoiser at the start and after each epoch, if there is one.
+  Trial trial{};  ///< The test set, else the validation set, else the training set.
+
   std::vector<std::string> remarks{};
 };
+
+/// The denoiser at the start and after each epoch, if there is one.
+inline std::vector<Smoother> smoothers_of(const TrainingRecord& record) {
+  std::vector<Smoother> smoothers;
+  smoothers.reserve(record.denoiser.size());
+  for (const auto& [sigma2, lambda] : record.denoiser) smoothers.emplace_back(GaussianKernel{sigma2}, lambda);
+  return smoothers;
+}
 
 namespace detail {
 
@@ -158,12 +166,16 @@ TrainingResult<T> train_classifier(const PreparedData& data, const TrainingOptio
   const Dataset<T>& train = staged.at(network, network.fixed_depth());
   result.pretraining = detail::pretrain(network, train, options);
 
+  TrainingRecord& record = result.classifier.training;
   const auto note_smoother = [&] {
-    if (const auto smoother = smoother_of(network)) result.smoothers.push_back(*smoother);
+    if (const auto smoother = smoother_of(network))
+      record.denoiser.push_back({smoother->kernel().sigma2, smoother->lambda()});
   };
   note_smoother();
   const Schedule schedule = options.schedule();
   const auto on_epoch = [&](const Epoch& epoch) {
+    record.train_loss.push_back(epoch.train.loss);
+    if (epoch.validation) record.validation_loss.push_back(epoch.validation->loss);
     note_smoother();
     return !options.on_epoch || options.on_epoch(epoch);
   };
@@ -172,6 +184,7 @@ TrainingResult<T> train_classifier(const PreparedData& data, const TrainingOptio
   Sgd<T> sgd({.learning_rate = schedule.learning_rate, .momentum = 0.5});
   result.history = fit(network, schedule.optimizer == Method::adam ? static_cast<Optimizer<T>&>(adam) : sgd, train,
                        validation, fitting);
+  record.best_epoch = result.history.best_epoch;
 
   result.trial = detail::least_seen_part(data, options, result.classifier.provenance);
   if (result.trial.part == Part::test) result.test = score(result.classifier, result.trial, options.threads);

@@ -34,7 +34,9 @@ std::string list_channels(const Channels& channels) {
   std::vector<std::string> names;
   names.reserve(channels.size());
   for (const Channel& channel : channels) names.push_back(channel.name);
-  return join_some(names, 24);
+  constexpr std::size_t most = 24;
+  return names.size() <= most ? join(names)
+                              : concat(join(std::span(names).first(most)), " and ", names.size() - most, " more");
 }
 
 using ChannelList = std::vector<std::reference_wrapper<const Channel>>;

@@ -110,10 +110,12 @@ class RowReader {
     cells.clear();
     while (cells.empty() && at_ < text_.size()) {
       line_ = next_line_;
+      const std::size_t start = at_;
       do {
         cells.push_back(cell());
       } while (!end_of_row());
       width_ = cells.size();
+      if (width_ == 1 && text_[start] == '"') break;  // Two quotes are an empty cell, and not an empty row.
       while (!cells.empty() && cells.back().empty()) cells.pop_back();
     }
     return !cells.empty();

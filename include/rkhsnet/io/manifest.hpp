@@ -35,8 +35,7 @@ struct Manifest {
   [[nodiscard]] bool has(const std::string& column) const { return std::ranges::count(columns, column) > 0; }
 
   [[nodiscard]] std::filesystem::path path_of(const Row& row) const {
-    std::string text = row["path"];
-    std::ranges::replace(text, '\\', '/');
+    const std::string text = row["path"];
     return folder / std::u8string(text.begin(), text.end());
   }
 };
@@ -54,7 +53,9 @@ namespace detail {
 
 inline bool is_utf8(std::string_view text) {
   try {
-    return std::filesystem::path(std::u8string(text.begin(), text.end())).u32string().size() <= text.size();
+    const std::u32string points = std::filesystem::path(std::u8string(text.begin(), text.end())).u32string();
+    return std::ranges::none_of(points,
+                                [](char32_t point) { return point >= 0xD800 && point <= 0xDFFF; });  // Surrogates.
   } catch (const std::system_error&) {
     return false;
   }
@@ -124,6 +125,7 @@ inline Manifest parse_manifest(std::string_view bytes) {
         require(is_utf8(cells[i]), "line ", row.line, " is not UTF-8 text; save the manifest as CSV in UTF-8");
         row.cells[manifest.columns[i]] = RowReader::unquote(cells[i]);
       }
+      std::ranges::replace(row.cells["path"], '\\', '/');
     }
     require(!manifest.rows.empty(), "it lists no recordings");
     return manifest;

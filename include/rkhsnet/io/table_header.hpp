@@ -47,6 +47,7 @@ class TableHeader {
     for (std::size_t i = 0; i < std::min(columns.size(), cells.size()); ++i) {
       if (columns[i] == CellKind::number) has_number = has_number || kind_of(cells[i]) == CellKind::number;
     }
+    if (cells.back().empty()) return false;
     if (marks_missing_value(cells.front()) && (has_number || cells.size() == 1)) return false;
     if (columns.size() == 1 && is_damaged_number(cells.front())) return false;
     if (has_number && kind_of(cells.front()) != CellKind::word) return false;
@@ -104,8 +105,10 @@ class TableHeader {
     return false;
   }
 
-  /// Such as "0.16g" or ">2.5", but not a date.
+  /// Such as "0.16g", ">2.5" or one in full-width digits, but not a date.
   static bool is_damaged_number(std::string_view cell) {
+    if (cell.find_first_not_of("-.\xEF\xBC\x8D\x8E\x90\x91\x92\x93\x94\x95\x96\x97\x98\x99") == std::string_view::npos)
+      return cell.find('\xEF') != std::string_view::npos;
     const std::size_t start = std::min(cell.find_first_not_of("+-<>~'("), cell.size());
     const std::size_t end = std::min(cell.find_first_not_of("0123456789.,", start), cell.size());
     const std::string_view digits = cell.substr(start, end - start);

@@ -69,11 +69,13 @@ class TableReader {
                 cells[i].substr(0, 40), "\" stands where the other rows have a date or a time");
         clock_.add(cells[i]);
       }
-      if (usual != CellKind::empty || kind_of(cells[i]) != CellKind::number) continue;
-      // A column with a name may be a slower sensor's. One without is the sign of a row that has shifted.
-      require(header_.names(i) && !options_->channel.empty(), "line ", line, ", column ", i + 1,
+      if (usual == CellKind::number || kind_of(cells[i]) != CellKind::number) continue;
+      // It may be a slower sensor's column, or a signal in a form that is not understood. But a number where there is
+      // neither a name nor text is the sign of a row that has shifted.
+      const bool column = usual != CellKind::empty || header_.names(i);
+      require(column && !options_->channel.empty(), "line ", line, ", column ", i + 1,
               ": this is a number, but most rows have text or nothing in this column",
-              header_.names(i) ? "; choose another with --channel" : "");
+              column ? "; choose another with --channel" : "");
     }
   }
 

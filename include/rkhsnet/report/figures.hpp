@@ -23,19 +23,19 @@ Series by_epoch(std::string name, const History& history, Value value) {
 }
 
 /// The training and validation loss, and the epoch that was kept.
-inline Chart loss_chart(const History& history) {
+inline Chart loss_chart(const TrainingRecord& record) {
   Chart chart{.title = "Loss by epoch",
               .x = {.label = "epoch", .whole = true},
-              .y = {.label = "cross-entropy, nats", .low = 0},
-              .series = {by_epoch("training", history, [](const Epoch& epoch) { return epoch.train.loss; })}};
-  if (!history.best().validation) return chart;
-  chart.series.push_back(
-      by_epoch("validation", history, [](const Epoch& epoch) { return epoch.validation.value_or(Score{}).loss; }));
-  const auto kept = static_cast<double>(history.best_epoch);
-  chart.series.push_back({"kept",
-                          {kept, kept},
-                          {0, std::max(std::ranges::max(chart.series[0].y), std::ranges::max(chart.series[1].y))},
-                          true});
+              .y = {.label = "cross-entropy, nats", .low = 0}};
+  double highest = 0;
+  for (Series series : {Series{"training", {}, record.train_loss}, Series{"validation", {}, record.validation_loss}}) {
+    if (series.y.empty()) continue;
+    while (series.x.size() < series.y.size()) series.x.push_back(static_cast<double>(series.x.size() + 1));
+    highest = std::max(highest, std::ranges::max(series.y));
+    chart.series.push_back(std::move(series));
+  }
+  const auto kept = static_cast<double>(record.best_epoch);
+  chart.series.push_back({"kept", {kept, kept}, {0, highest}, true});
   return chart;
 }
 
@@ -64,22 +64,28 @@ inline Drawing draw_confusion(const Evaluation& evaluation, const std::string& t
   const ConfusionMatrix& confusion = evaluation.confusion;
   const std::vector<std::string> labels = short_labels(evaluation.labels);
   double names = 0;
-  double cell = 26;
+  double cell = std::clamp(200 / static_cast<double>(confusion.classes()), 26.0, 60.0);
+  const bool numbered = labels != evaluation.labels;
   for (Index i = 0; i < confusion.classes(); ++i) {
     names = std::max(names, Drawing::text_width(labels.at(to_size(i))));
     cell = std::max(cell, Drawing::text_width(concat(confusion.actual(i))) + 6);
   }
   const double left = names + 34;
+  const double below = numbered ? 12 : names;
   constexpr double top = 32;
   const double side = cell * static_cast<double>(confusion.classes());
-  Drawing drawing{std::max(left + side, 14 + 1.1 * Drawing::text_width(title)) + 24, top + side + names + 34};
+  Drawing drawing{std::max(left + side, 14 + 1.1 * Drawing::text_width(title)) + 24, top + side + below + 34};
   drawing.text(14, 14, title, "start", 0, R"(font-weight="bold")");
   drawing.text(14, top + side / 2, "true class", "middle", -90);
-  drawing.text(left + side / 2, top + side + names + 20, "predicted class", "middle");
+  drawing.text(left + side / 2, top + side + below + 20, "predicted class", "middle");
   const auto middle = [&](Index i) { return cell * (static_cast<double>(i) + 0.5); };
   for (Index truth = 0; truth < confusion.classes(); ++truth) {
     drawing.text(left - 6, top + middle(truth), labels[to_size(truth)], "end");
-    drawing.text(left + middle(truth), top + side + 6, labels[to_size(truth)], "end", -90);
+    if (numbered) {
+      drawing.text(left + middle(truth), top + side + 12, concat(truth + 1), "middle");
+    } else {
+      drawing.text(left + middle(truth), top + side + 6, labels[to_size(truth)], "end", -90);
+    }
     for (Index guess = 0; guess < confusion.classes(); ++guess) {
       const Index count = confusion.rows()[to_size(truth)][to_size(guess)];
       const double share = count == 0 ? 0 : static_cast<double>(count) / static_cast<double>(confusion.actual(truth));

@@ -157,15 +157,18 @@ std::string training_report(const TrainingResult<T>& result, const TrainingOptio
   } else {
     detail::add_verdict(page, "This model is untested", {std::string(untested_text)}, result.remarks, report);
   }
-  detail::add_training(page, result, 2);
+
   detail::add_examination(page, model, result.trial, 2, report.threads);
   TextTable settings = detail::training_settings(model, options);
-  settings.insert(settings.end(),
-                  {{"added noise", noise_text(options.snr)}, detail::schedule_row(options, model.name)});
+  settings.insert(settings.end(), {{"added noise", noise_text(options.snr)},
+                                   detail::schedule_row(options, model.name),
+                                   {"trained on", counted(result.train_windows, "window")},
+                                   {"validated on", concat(counted(result.validation_windows, "window"), " (",
+                                                           describe(result.split.validation_rule).held_out, ')')}});
+  if (result.test && !result.test->held_out.empty()) settings.push_back({"tested on", join(result.test->held_out)});
   return detail::with_settings(page, settings, report);
 }
 
-/// A model file has no record of its epochs, so this has no loss curves.
 template <Real T>
 std::string evaluation_report(const Classifier<T>& model, const Trial& trial, const ReportOptions& report = {}) {
   Page page("Evaluation report: " + model.name);
@@ -221,7 +224,7 @@ std::string comparison_report(const Comparison<T>& comparison, const TrainingOpt
     page.paragraph(concat("Added noise: ", noise_text(cells[first].snr),
                           ". The classes are counted over all runs, and the rest is from the first."));
     detail::add_classes(page, cells[first].pooled, 3);
-    detail::add_training(page, run, 3);
+
     detail::add_examination(page, run.classifier, run.trial, 3, report.threads);
     settings.push_back(detail::schedule_row(options, cells[first].model));
   }

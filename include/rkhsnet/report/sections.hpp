@@ -21,26 +21,24 @@ inline void add_classes(Page& page, const Evaluation& evaluation, int level) {
     if (evaluation.confusion.classes() <= most_drawn)
       page.figure({draw_confusion(evaluation, "Confusion matrix")},
                   "Counts of windows, shaded by their share of the row.");
-    page.table(class_scores(evaluation));
+    TextTable scores = class_scores(evaluation);
+    if (short_labels(evaluation.labels) != evaluation.labels) {
+      for (std::size_t i = 1; i < scores.size(); ++i) scores[i][0] = concat(i, ": ", scores[i][0]);
+    }
+    page.table(scores);
   });
   page.paragraph("Precision is how often a verdict of this class is right. Recall is how much of this class is found.");
 }
 
-template <Real T>
-void add_training(Page& page, const TrainingResult<T>& result, int level) {
+inline void add_training(Page& page, const TrainingRecord& record, std::optional<double> rate, int level) {
+  if (record.train_loss.empty()) return;
   page.heading("Training", level);
-  std::vector<Drawing> drawings{draw(loss_chart(result.history))};
-  if (!result.smoothers.empty()) {
-    for (const Chart& chart : smoother_charts(result.smoothers, result.classifier.rate))
-      drawings.push_back(draw(chart));
+  std::vector<Drawing> drawings{draw(loss_chart(record))};
+  if (!record.denoiser.empty()) {
+    for (const Chart& chart : smoother_charts(smoothers_of(record), rate)) drawings.push_back(draw(chart));
   }
-  page.figure(drawings, concat("It trained on ", counted(result.train_windows, "window"), ", and kept epoch ",
-                               result.history.best_epoch, " of ", result.history.epochs.size(),
-                               result.validation_windows == 0
-                                   ? "."
-                                   : concat(", which had the lowest loss on ",
-                                            counted(result.validation_windows, "validation window"), " (",
-                                            describe(result.split.validation_rule).held_out, ").")));
+  page.figure(drawings, concat("The model is that of epoch ", record.best_epoch, " of ", record.train_loss.size(),
+                               record.validation_loss.empty() ? "." : ", which had the lowest validation loss."));
 }
 
 template <Real T>
@@ -70,6 +68,7 @@ void add_examination(Page& page, const Classifier<T>& model, const Trial& trial,
   const std::vector<LabelledRecording> rows = trial.noisy_rows();
   const std::optional<double> rate = model.rate ? model.rate : rows.front().recording->rate;
 
+  add_training(page, model.training, rate, level);
   page.heading("Noise and separation", level);
   std::vector<Drawing> drawings{draw(noise_chart(model, trial, commonest_share(own.confusion), threads))};
   const WindowDataset<T> windows(rows, trial.segments, own.labels, model.window(), trial.hop, model.scaling);

@@ -80,12 +80,12 @@ inline Chart denoising_chart(std::span<const double> window, double offset, cons
       std::ranges::max_element(after, {}, [](double sample) { return std::abs(sample); }) - after.begin();
   const Index first = std::clamp<Index>(peak - shown / 4, 0, std::ssize(after) - shown);
   Chart chart{.title = "A window before and after denoising",
-              .x = {rate ? "time in the window, ms" : "time in the window, samples"},
+              .x = {rate ? "time, ms" : "time, samples"},
               .y = {"signal, in the file's unit"},
               .series = {{.name = "before", .muted = true}, {"after"}},
               .width = 900};
   for (Index t = first; t < first + shown; ++t) {
-    for (Series& series : chart.series) series.x.push_back(static_cast<double>(t) * (rate ? 1000 / *rate : 1));
+    for (Series& series : chart.series) series.x.push_back(static_cast<double>(t - first) * (rate ? 1000 / *rate : 1));
     chart.series[0].y.push_back(window[to_size(t)]);
     chart.series[1].y.push_back(after[to_size(t)] + offset);
   }

@@ -66,8 +66,9 @@ inline std::vector<std::string> split_sentences(const Evaluation& evaluation) {
                   evaluation.rule == SplitRule::time ? "blocks of time" : rule.held_out,
                   ", and each fold was the test set in turn.");
   } else {
-    how += concat("The test set is ", rule.held_out, evaluation.held_out.empty() ? "" : ": ",
-                  join_some(evaluation.held_out, 12), '.');
+    const std::string names = join(evaluation.held_out);
+    how += concat("The test set is ", rule.held_out, names.empty() ? "" : ": ",
+                  names.size() <= 100 ? names : concat(evaluation.held_out.size(), " of them"), '.');
   }
   return {how, concat("The score speaks for ", describe(evaluation.scope).speaks_for, '.')};
 }
