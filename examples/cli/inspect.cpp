@@ -78,9 +78,9 @@ struct Inspect {
     }
     if (json) return print_json({{"kind", "data"}, {"classes", classes}, {"groups", groups}, {"notes", remarks}});
     std::cout << table(by_class, "lr") << '\n'
-              << (groups.empty()
-                      ? "There are no groups, so no score can speak for another bearing. --group names their column.\n"
-                      : table(by_group, "lrrl"));
+              << (groups.empty() ? "There are no groups, so no score can speak for another bearing. --group names "
+                                   "their column, or in a folder, \"folder\".\n"
+                                 : table(by_group, "lrrl"));
   }
 
   void model() const {

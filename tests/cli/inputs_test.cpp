@@ -190,8 +190,11 @@ TEST_CASE_FIXTURE(Shell, "several sensors are the channels of one model") {
   }
   const std::string train = "train set --window 250 --epochs 20 --batch 16 -o m --channel ";
   CHECK(json(train + "x")["test"]["accuracy"] < 0.7);
+  CHECK(json("predict m set/2/2.csv --channel y")[0]["doubt"] == "is from y, but the model is for x");
+  CHECK(json("evaluate m set --channel y")["speaks_for"] == "seen");
   CHECK(json(train + "x,y")["test"]["accuracy"] > 0.95);
   CHECK(json("predict m set/2/2.csv --channel x+y")[0]["label"] == "2");
+  CHECK(json("evaluate m set --channel x,y --split auto")["speaks_for"] == "recording");
   check_fails(1, "predict m set/2/2.csv", "trained with --channel x,y");
   check_fails(1, "predict m set/2/2.csv --channel y,x", "must be in the order x,y");
   check_fails(1, "predict m set/2/2.csv --channel x", "takes 2 channels");

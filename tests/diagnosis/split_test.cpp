@@ -185,6 +185,11 @@ TEST_CASE("rows that repeat samples, or are too short, are refused") {
   CHECK_ERROR(check_recordings(rows), "renamed is a copy of b0");
   rows[2] = labelled("dead", "a", std::vector<double>(50));
   CHECK(check_recordings(rows) == std::vector<std::string>{"dead is flat"});
+  std::vector<double> coded(2000, 0.5);
+  for (std::size_t i = 0; i < coded.size(); ++i) coded[i] = i == 700 ? -9999 : std::sin(static_cast<double>(i));
+  CHECK(defect_of(coded) == "marred by a lone spike");
+  std::fill(coded.begin() + 500, coded.begin() + 1500, 0);
+  CHECK(defect_of(coded) == "flat in part");
   rows[2].stop = 51;
   CHECK_ERROR(check_recordings(rows), "dead has 50 samples");
 }

@@ -67,7 +67,7 @@ inline bool accepts_text(std::string_view bytes) {
 inline std::vector<std::string> text_seeds() {
   return {"x,y\n0.5,-1.25\n-0.125,2\n3,0.001\n",
           "Sample rate: 25.6 kHz\n\ntime;x;\nms;g;\n0,0;\"1.250,5\";\n0,5;-2;\n1,0;3e2;\n1,5;4;\n",
-          "Delta_X\t3,9E-5\nX_Value\ta\tComment\n\t0,9\n\t0,5\tok\n\t0,6\n",
+          "Delta_X\t3,906E-5\nX_Value\ta\tComment\n\t0,9\n\t0,5\tok\n\t0,6\n",
           "2024-03-01T23:59:59.998 4 7\n2024-03-01T23:59:59.999 2 1\n2024-03-02T00:00:00.000 3 9\n",
           "accel\n7,5\n1,25\n",
           "5 3 1 4 1 5 9 2 6 5 3 5 8 9 7 9 3 2 3 8 4 6 2 6 4 3 3 8 3 2 7 9 5 0 2 8 8 4\n"};
@@ -144,7 +144,7 @@ inline std::vector<std::string> model_seeds() {
                                  1000,
                                  "m",
                                  {"x"},
-                                 {{{1, 2, 0, 9}}, 4, "time"}}),
+                                 {{{1, 2, 3, 0, 9}}, 4, "time"}}),
           model_to_bytes<float>({features, {"a", "b"}})};
 }
 

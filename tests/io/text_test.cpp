@@ -155,20 +155,42 @@ TEST_CASE("a first sample is not lost as a heading, and times are not taken for 
   CHECK_ERROR(parse_text("x\n０．１６\n0.2\n0.1\n"), "line 2, column 1");
   CHECK_ERROR(parse_text("x\n\"\"\n0.2\n0.1\n"), "line 2, column 1: the sample is missing");
   CHECK_ERROR(parse_text("x\n0.2\n\"\"\n0.1\n"), "line 3, column 1: the sample is missing");
-  CHECK_ERROR(parse_text("x,y\n0.2-,1.5\n0.3,2\n0.1-,1\n"), "line 3, column 1");
+  CHECK_ERROR(parse_text("x,y\n0.2-,1.5\n0.3,2\n0.1-,1\n"), "line 2, column 1");
   CHECK_ERROR(parse_text("0.16g\n0.2\n0.1\n"), "line 1, column 1");
   CHECK(contains(parse_text("about 0.16\n0.2\n0.1\n").remarks.at(0), "taken for a heading"));
-  CHECK_ERROR(parse_text("time,x\n0.0,0.3 g\n0.1,0.2 g\n0.2,0.5 g\n"), "only count time");
+  CHECK_ERROR(parse_text("time,x,heat\n0.0,0.3 g,40\n0.1,0.2 g,41\n0.2,0.5 g,40\n"),
+              "line 2, column 2: \"0.3 g\" is not a plain number");
+  CHECK_ERROR(parse_text("time,x\n0.0,over\n0.1,over\n0.2,over\n"), "only count time");
+  CHECK(contains(parse_text("x,y\n,0.3\n,0.2\n").remarks.at(0), "column x has no samples"));
+  CHECK_ERROR(parse_text("Frequency (Hz),x\n0,3\n0.5,1\n1,2\n"), "is a spectrum");
+  std::string interleaved = "time,axis,value\n";
+  for (int i = 0; i < 60; ++i) interleaved += concat(i / 3, ',', "xyz"[i % 3], ',', std::sin(i), '\n');
+  CHECK_ERROR(parse_text(interleaved), "several sensors");
   std::string backwards = "time,x\n";
   for (int i = 20; i > 0; --i) backwards += concat(0.5 * i, ',', std::sin(i), '\n');
   CHECK_ERROR(parse_text(backwards), "run backwards");
 }
 
+TEST_CASE("data is not taken for a title, nor a title for data") {
+  CHECK(parse_text("event,a\nstart,5\nstart,3\n,4\n,1\n,7\n", {.channel = "a"}).length() == 5);
+  CHECK_ERROR(parse_text("run,5\nrun,3\nrun,4,1\nrun,1,9\nrun,7,2\n"), "line 1, column 3");
+  CHECK(parse_text("0,1,2\n0.5,0.1,0.2\n-0.3,0.4,0.1\n").length() == 2);
+  CHECK(choose_channels(parse_text(",0\n0,0.5\n1,0.1\n2,0.3\n")).channels[0].samples == Samples{0.5, 0.1, 0.3});
+  CHECK(parse_text("Device,ACME\nH,V\n0.5,1\n-2,3\n").names() == std::vector<std::string>{"H", "V"});
+  CHECK(contains(parse_text("a,b\n0.5,1\n,\n-2,3\n,\n").remarks.at(0), "skipped: 1"));
+  CHECK(parse_text("x;y\nm/s²;m/s2\n0.5;1\n-2;3\n").names() == std::vector<std::string>{"x", "y"});
+  CHECK(parse_text("Time (ms) Accel (g)\n0 3\n0.5 1\n1 2\n").rate == 2000);
+  CHECK_FALSE(parse_text("a,T\n0.5,20.1\n-2,20.2\n1,20.3\n").rate);
+}
+
 TEST_CASE("a heading or times of day give the rate") {
-  for (const std::string title : {"Sample rate: 25.6 kHz", "# fs = 25600", "Sampling Frequency (Hz),25600",
-                                  "SampleRate,25600,Hz", "Delta_X,3.906250E-5"})
+  CHECK(contains(parse_text("fs = 500\ntime,x\n0,3\n0.001,1\n0.002,2\n").remarks.at(0), "neither is used"));
+  for (const std::string title :
+       {"Sample rate: 25.6 kHz", "# fs = 25600", "Sample rate: 25.600 Hz", "Sampling rate 25.6 kS/s",
+        "Sampling Frequency (Hz),25600", "SampleRate,25600,Hz", "Delta_X,3.906250E-5"})
     CHECK(parse_text(title + "\nx,y\n0.5,1\n-2,3\n").rate == 25600);
-  for (const std::string title : {"Sample rate: 25,600", "Sample rate: 256 per cycle", "Samples: 25600"})
+  for (const std::string title :
+       {"Sample rate: 25,600", "Sample rate: 256 per cycle", "Samples: 25600", "Delta_X,0.000039"})
     CHECK_FALSE(parse_text(title + "\nx,y\n0.5,1\n-2,3\n").rate);
   for (const int decimals : {6, 3, 0}) {
     std::string text = "stamp,x\n";

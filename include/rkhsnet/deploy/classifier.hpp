@@ -109,8 +109,11 @@ struct Classifier {
     }
     const Recording& input = stretch == 1 ? recording : resampled;
     Verdict verdict{{.probabilities = std::vector<double>(labels.size())}, classify_windows(input, step, rpm)};
-    const std::string unlike = scaling.mismatch(std::ssize(input.channels),
-                                                [&](Index c) { return std::span(input.channels[to_size(c)].samples); });
+    std::string unlike = scaling.mismatch(std::ssize(input.channels),
+                                          [&](Index c) { return std::span(input.channels[to_size(c)].samples); });
+
+    if (other_sensors(recording.names(), sensors))
+      unlike = concat("is from ", join(recording.names(), ","), ", but the model is for ", join(sensors, ","));
 
     // Defects are sought in the recording as it was: the filter would round off a clipped peak.
     const auto conclude = [&](Finding& finding, Index start, Index length) {

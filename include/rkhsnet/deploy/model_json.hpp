@@ -45,7 +45,7 @@ inline void from_json(const nlohmann::json& json, LayerDescription& layer) {
 inline void to_json(nlohmann::json& json, const Provenance& provenance) {
   json = {{"seen", nlohmann::json::array()}, {"test", provenance.test}, {"test_scope", provenance.test_scope}};
   for (const Excerpt& seen : provenance.seen)
-    json["seen"].push_back({seen.recording, seen.group, seen.start, seen.stop});
+    json["seen"].push_back({seen.signal, seen.file, seen.group, seen.start, seen.stop});
 }
 
 inline void from_json(const nlohmann::json& json, Provenance& provenance) {
@@ -53,7 +53,8 @@ inline void from_json(const nlohmann::json& json, Provenance& provenance) {
   const auto position = Safetensors::whole<Index>;
   provenance = {.test = checksum(json.at("test")), .test_scope = json.at("test_scope").get<std::string>()};
   for (const nlohmann::json& seen : json.at("seen"))
-    provenance.seen.push_back({checksum(seen.at(0)), checksum(seen.at(1)), position(seen.at(2)), position(seen.at(3))});
+    provenance.seen.push_back(
+        {checksum(seen.at(0)), checksum(seen.at(1)), checksum(seen.at(2)), position(seen.at(3)), position(seen.at(4))});
 }
 
 inline void to_json(nlohmann::json& json, const TrainingRecord& record) {

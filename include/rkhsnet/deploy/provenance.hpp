@@ -11,9 +11,10 @@ namespace rkhsnet {
 
 /// A stretch of a recording, known by checksums. It holds no sample and no name.
 struct Excerpt {
-  std::uint64_t recording = 0;  ///< Of the whole first channel.
-  std::uint64_t group = 0;      ///< Of the group's name, or 0.
-  Index start = 0;              ///< In the file's own samples.
+  std::uint64_t signal = 0;  ///< Of the whole of the chosen channels.
+  std::uint64_t file = 0;    ///< Of all the channels of their file.
+  std::uint64_t group = 0;   ///< Of the group's name, or 0.
+  Index start = 0;           ///< In the file's own samples.
   Index stop = 0;
 
   friend auto operator<=>(const Excerpt&, const Excerpt&) = default;

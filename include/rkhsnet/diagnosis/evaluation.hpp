@@ -93,6 +93,9 @@ Trial prepare_trial(const Classifier<T>& model, Recordings given, const Evaluati
   }
   trial.rows = at_rate(given, model.rate ? model.rate : lowest_rate(given), trial.remarks);
   const Recordings rows = trial.rows;
+  if (const auto names = given.front().recording->names(); other_sensors(names, model.sensors))
+    trial.remarks.push_back(
+        concat("the data is from ", join(names, ","), ", but the model is for ", join(model.sensors, ",")));
   if (model.rate && std::ranges::any_of(rows, [](const LabelledRecording& row) { return !row.recording->rate; })) {
     trial.remarks.push_back(
         concat("recordings that give no sample rate are taken to have the model's ", *model.rate, " Hz"));

@@ -154,6 +154,12 @@ inline std::vector<std::string> check_recordings(Recordings rows) {
       if (!defect.empty()) remarks.push_back(concat(row.source, " is ", defect, in_channel(c, row.channels())));
     }
   }
+  const auto names = rows.front().recording->names();
+  const auto other = std::ranges::find_if(
+      rows, [&](const LabelledRecording& row) { return other_sensors(row.recording->names(), names); });
+  if (other != rows.end())
+    remarks.push_back(concat(rows.front().source, " is from ", join(names, ","), ", but ", other->source, " from ",
+                             join(other->recording->names(), ",")));
   detail::require_distinct(rows);
   std::map<std::string, std::string> spellings;
   for (const std::string& label : labels_of(rows)) {

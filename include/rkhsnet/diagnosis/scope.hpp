@@ -19,9 +19,10 @@ inline std::vector<Excerpt> origins_of(Recordings rows) {
   std::vector<Excerpt> origins;
   for (const LabelledRecording& row : rows) {
     const auto [entry, fresh] = checksums.try_emplace(row.recording.get());
-    if (fresh) entry->second = Checksum().add(row.recording->channels.front().samples).value();
+    if (fresh) entry->second = row.recording->checksum();
     const std::uint64_t group = row.group.empty() ? 0 : Checksum().add(lower_case(row.group)).value();
-    origins.push_back({entry->second, group, row.start, row.start + row.length()});
+    origins.push_back({entry->second, row.recording->file == 0 ? entry->second : row.recording->file, group, row.start,
+                       row.start + row.length()});
   }
   return origins;
 }
@@ -35,7 +36,7 @@ inline std::vector<Excerpt> excerpts_of(const std::vector<Excerpt>& origins, Rec
     const auto in_file = [&](Index at) {
       return whole.start + at * (whole.stop - whole.start) / rows[segment.row].length();
     };
-    excerpts.push_back({whole.recording, whole.group, in_file(segment.start), in_file(segment.stop)});
+    excerpts.push_back({whole.signal, whole.file, whole.group, in_file(segment.start), in_file(segment.stop)});
   }
   return excerpts;
 }
@@ -44,7 +45,7 @@ inline std::uint64_t checksum_of(std::vector<Excerpt> excerpts) {
   std::ranges::sort(excerpts);
   std::string bytes;
   for (const Excerpt& excerpt : excerpts) {
-    encode(excerpt.recording, bytes);
+    encode(excerpt.signal, bytes);
     for (const Index position : {excerpt.start, excerpt.stop}) encode<std::int64_t>(position, bytes);
   }
   return Checksum().add(bytes).value();
@@ -60,16 +61,17 @@ inline SplitRule scope_of(const Provenance& model, const std::vector<Excerpt>& s
   std::map<std::uint64_t, std::vector<Excerpt>> recordings;
   std::set<std::uint64_t> groups;
   for (const Excerpt& seen : model.seen) {
-    recordings[seen.recording].push_back(seen);
+    for (const std::uint64_t checksum : {seen.signal, seen.file}) recordings[checksum].push_back(seen);
     groups.insert(seen.group);
   }
   SplitRule scope = SplitRule::group;
   for (const Excerpt& excerpt : scored) {
     if (excerpt.group == 0 || groups.contains(0) || groups.contains(excerpt.group))
       scope = std::max(scope, SplitRule::recording);
-    for (const Excerpt& seen : recordings[excerpt.recording]) {
-      scope =
-          std::max(scope, seen.start < excerpt.stop && excerpt.start < seen.stop ? SplitRule::seen : SplitRule::time);
+    for (const std::uint64_t checksum : {excerpt.signal, excerpt.file}) {
+      for (const Excerpt& seen : recordings[checksum])
+        scope =
+            std::max(scope, seen.start < excerpt.stop && excerpt.start < seen.stop ? SplitRule::seen : SplitRule::time);
     }
   }
   return scope;

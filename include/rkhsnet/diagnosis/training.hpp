@@ -40,6 +40,11 @@ inline PreparedData prepare_data(Recordings rows, const TrainingOptions& options
       throw;
     fail("at the lowest rate, ", *data.rate, " Hz: ", error.what());
   }
+  if (options.split.method == SplitMethod::group && data.split.test_rule == SplitRule::recording)
+    data.remarks.emplace_back("there are no groups, so whole recordings are held out; --group names their column");
+  if (options.split.method == SplitMethod::automatic && options.split.folds > 0 &&
+      data.split.test_rule == SplitRule::time)
+    data.remarks.emplace_back("a class has fewer recordings than there are folds, so the folds are blocks of time");
   for (const auto& [name, part] :
        {std::pair("validation", &data.split.validation), std::pair("test", &data.split.test)}) {
     std::vector<std::string> missing = labels;

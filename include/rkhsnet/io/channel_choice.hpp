@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "rkhsnet/io/delimited.hpp"
+#include "rkhsnet/io/time_axis.hpp"
 #include "rkhsnet/signal/recording.hpp"
 
 namespace rkhsnet {
@@ -90,14 +90,12 @@ inline void require_samples(const Channel& channel) {
   }
 }
 
-/// The recording's rate, or `stated` where it has none. Throws if the two disagree, unless as times in milliseconds or
-/// microseconds would that were read as seconds.
+/// `stated`, or else the recording's rate. Throws if the two disagree.
 inline std::optional<double> settle_rate(const Recording& recording, std::optional<double> stated) {
   if (!stated) return recording.rate;
   require(*stated > 0 && std::isfinite(*stated), "the sample rate must be above 0, not ", *stated);
   const double own = recording.rate.value_or(*stated);
-  require(same_rate(*stated, own) || (own < 1000 && (same_rate(*stated, 1e3 * own) || same_rate(*stated, 1e6 * own))),
-          "the file gives a rate of ", own, " Hz, but ", *stated, " Hz was stated");
+  require(detail::rate_agrees(own, *stated), "the file gives a rate of ", own, " Hz, but ", *stated, " Hz was stated");
   return stated;
 }
 

@@ -19,6 +19,23 @@ inline bool marks_missing_value(std::string_view cell) {
          cell == "#N/A";
 }
 
+inline bool has_fraction(std::string_view cell) {
+  for (std::size_t i = 1; i + 1 < cell.size(); ++i) {
+    if ((cell[i] == '.' || cell[i] == ',') && is_digit(cell[i - 1]) && is_digit(cell[i + 1])) return true;
+  }
+  return false;
+}
+
+/// Such as "0.16g", ">2.5" or one in full-width digits, but not a date.
+inline bool is_damaged_number(std::string_view cell) {
+  if (cell.find_first_not_of("-.\xEF\xBC\x8D\x8E\x90\x91\x92\x93\x94\x95\x96\x97\x98\x99") == std::string_view::npos)
+    return cell.find('\xEF') != std::string_view::npos;
+  const std::size_t start = std::min(cell.find_first_not_of("+-<>~'("), cell.size());
+  const std::size_t end = std::min(cell.find_first_not_of("0123456789.,", start), cell.size());
+  const std::string_view digits = cell.substr(start, end - start);
+  return has_fraction(digits) && parse_number(digits) && cell.size() - end <= 6;
+}
+
 /// Reads one column's cells, and watches for thousands separators, which look like decimal marks.
 class ColumnReader {
  public:
@@ -38,9 +55,11 @@ class ColumnReader {
     samples_.push_back(value && std::isfinite(*value) ? *value : NAN);
     if (std::isnan(samples_.back())) {
       const auto why = [&] {
-        return cell.empty()
-                   ? at("the sample is missing")
-                   : at('"', cell.substr(0, 40), "\" is not a finite number", separated ? " with that --decimal" : "");
+        return cell.empty() ? at("the sample is missing")
+                            : at('"', cell.substr(0, 40), "\" is not a finite number",
+                                 separated                            ? " with that --decimal"
+                                 : value || marks_missing_value(cell) ? ""
+                                                                      : "; mend or remove that line");
       };
       if (!value && !cell.empty() && !marks_missing_value(cell)) fail(why());
       if (gap_.empty()) gap_ = why();

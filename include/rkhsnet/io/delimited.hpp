@@ -117,6 +117,7 @@ class RowReader {
       width_ = cells.size();
       if (width_ == 1 && text_[start] == '"') break;  // Two quotes are an empty cell, and not an empty row.
       while (!cells.empty() && cells.back().empty()) cells.pop_back();
+      if (cells.empty() && width_ > 1 && delimiter_ != ' ') ++hollow_rows_;
     }
     return !cells.empty();
   }
@@ -126,6 +127,9 @@ class RowReader {
 
   /// How many cells it had, with the empty ones at its end.
   [[nodiscard]] std::size_t width() const { return width_; }
+
+  /// How many rows of separators alone have been skipped.
+  [[nodiscard]] Index hollow_rows() const { return hollow_rows_; }
 
   /// A cell as text: a quoted cell doubles its quotes.
   static std::string unquote(std::string_view cell) {
@@ -177,6 +181,7 @@ class RowReader {
   char delimiter_;
   std::size_t at_ = 0;
   std::size_t width_ = 0;
+  Index hollow_rows_ = 0;
   Index line_ = 0;
   Index next_line_ = 1;
 };

@@ -81,8 +81,17 @@ class MatSignals {
   Recording finish() && {
     require(!recording_.channels.empty(), "it holds no real signal", others_.empty() ? "" : ", only ",
             join(others_, " and "));
-    if (rates_.size() == 1) recording_.rate = *rates_.begin();
+    std::set<std::size_t> lengths;
+    for (const Channel& channel : recording_.channels) {
+      if (channel.samples.size() >= 256)
+        lengths.insert(channel.samples.size());  // A shorter one is a list of settings.
+    }
     take_time_axes(recording_, 16);
+    if (!rates_.empty()) add_stated_rate(recording_, *rates_.begin());
+    if (recording_.rate && (rates_.size() > 1 || lengths.size() > 1)) {
+      recording_.remarks.emplace_back("its signals may not all have one rate, so none is taken from it; give --rate");
+      recording_.rate.reset();
+    }
     return std::move(recording_);
   }
 

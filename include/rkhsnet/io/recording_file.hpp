@@ -32,7 +32,9 @@ inline Recording read_all_channels(const std::filesystem::path& path, const Read
 /// The channels of a file that the options choose, with finite samples.
 inline Recording read_recording(const std::filesystem::path& path, const ReadOptions& options = {}) {
   const Recording whole = read_all_channels(path, options);
-  return within(path.string(), [&] { return choose_channels(whole, options.channel, options.rate); });
+  Recording chosen = within(path.string(), [&] { return choose_channels(whole, options.channel, options.rate); });
+  chosen.file = whole.checksum();
+  return chosen;
 }
 
 /// Writes one signal atomically, as .wav, .npy, .mat, .csv or .txt. Only WAV and text keep the rate.

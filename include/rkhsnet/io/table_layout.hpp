@@ -60,6 +60,8 @@ class TableLayout {
   /// Whether a data row has cells that are not numbers.
   [[nodiscard]] bool has_other_columns() const { return has_other_columns_; }
 
+  [[nodiscard]] bool has_fractions() const { return has_fractions_; }
+
   /// Whether this row is shaped like the data.
   [[nodiscard]] bool matches(const Cells& cells) const {
     if (cells.size() < columns_.size()) return false;
@@ -128,6 +130,8 @@ class TableLayout {
     for_each_row(tail, delimiter_, [&](const Cells& cells) {
       std::vector<CellKind> kinds(cells.size());
       std::ranges::transform(cells, kinds.begin(), kind_of);
+      for (const std::string_view cell : cells)
+        has_fractions_ = has_fractions_ || std::fmod(parse_number(cell).value_or(0), 1) != 0;
       const bool others = std::ranges::any_of(kinds, [](CellKind kind) { return kind > CellKind::number; });
       while (!kinds.empty() && kinds.back() != CellKind::number) kinds.pop_back();
       if (kinds.empty() || ++votes[kinds] < most) return;
@@ -141,6 +145,7 @@ class TableLayout {
   char delimiter_ = '\t';
   std::vector<CellKind> columns_;
   bool has_other_columns_ = false;
+  bool has_fractions_ = false;
 };
 
 }  // namespace rkhsnet::detail

@@ -27,21 +27,23 @@ class TableReader {
     Cells cells;
     while (rows_.next(cells) && header_.accept(cells, rows_.line())) {
     }
-    if (const TableHeader::Row& row = header_.doubtful(); !row.cells.empty())
-      add(row.cells, row.line, row.cells.size());
+    for (const TableHeader::Row& row : header_.data_rows()) add(row.cells, row.line, row.cells.size());
+    const Index hollow_above = rows_.hollow_rows();
+    Index hollow_rows = 0;
+    check_other_columns(cells);
     Index empty_rows = 0;
     for (Index previous = rows_.line() - 1; !cells.empty(); rows_.next(cells)) {
       empty_rows += rows_.line() - std::exchange(previous, rows_.line()) - 1;
+      hollow_rows = rows_.hollow_rows() - hollow_above;
       add(cells, rows_.line(), rows_.width());
     }
 
     for (ColumnReader& column : columns_) recording_.channels.push_back(column.finish(header_.name(column.column())));
     const Index rows = recording_.length();
     require(rows > 0, "it holds no table of numbers");
-    if (const auto remark = header_.remark()) recording_.remarks.push_back(*remark);
-    if (columns_.size() == 1 && empty_rows > 0 && empty_rows != rows - 1) {  // One after each is only a line ending.
-      recording_.remarks.push_back(concat(empty_rows, " empty rows among its samples were skipped"));
-    }
+    if (!header_.remark().empty()) recording_.remarks.push_back(header_.remark());
+    // An empty line after each row is only a line ending. Beside other columns, a missing sample keeps its separators.
+    const Index skipped = columns_.size() > 1 ? hollow_rows : empty_rows == rows - 1 ? 0 : empty_rows;
     const bool saved_in_rows = std::ssize(columns_) > std::max<Index>(rows, 32);
     judge_gaps(saved_in_rows);
     if (saved_in_rows) {
@@ -50,6 +52,8 @@ class TableReader {
                  [&](std::size_t i) { return across[i / to_size(rows)].samples[i % to_size(rows)]; });
     }
     find_rate();
+    if (skipped > 0 && recording_.channels.size() == columns_.size())
+      recording_.remarks.push_back(concat("empty rows among its samples were skipped: ", skipped));
     return std::move(recording_);
   }
 
@@ -65,8 +69,9 @@ class TableReader {
     for (std::size_t i = 0; i < cells.size(); ++i) {
       const CellKind usual = i < kinds.size() ? kinds[i] : CellKind::empty;
       if (usual == CellKind::stamp) {
-        require(cells[i].empty() || is_digit(cells[i].front()), "line ", line, ", column ", i + 1, ": \"",
-                cells[i].substr(0, 40), "\" stands where the other rows have a date or a time");
+        require(cells[i].empty() || is_digit(cells[i].front()) || is_damaged_number(cells[i]), "line ", line,
+                ", column ", i + 1, ": \"", cells[i].substr(0, 40),
+                "\" stands where the other rows have a date or a time");
         clock_.add(cells[i]);
       }
       if (usual == CellKind::number || kind_of(cells[i]) != CellKind::number) continue;
@@ -76,6 +81,31 @@ class TableReader {
       require(column && !options_->channel.empty(), "line ", line, ", column ", i + 1,
               ": this is a number, but most rows have text or nothing in this column",
               column ? "; choose another with --channel" : "");
+    }
+  }
+
+  /// The columns that are not read must not hide that the others are the wrong ones. `first` is the first row of data.
+  void check_other_columns(const Cells& first) {
+    std::vector<Cells> rows{first};
+    for (RowReader ahead = rows_; rows.size() < 48 && first.size() <= 32 && ahead.next(rows.emplace_back());) {
+    }
+    for (std::size_t i = 0; i < first.size() || header_.names(i); ++i) {
+      if (i < layout_.columns().size() && layout_.columns()[i] == CellKind::number) continue;
+      const auto cell = [&](std::size_t row) { return i < rows[row].size() ? rows[row][i] : ""; };
+      const std::string name = header_.name(i);
+      require(!options_->channel.empty() || !is_damaged_number(cell(0)), "line ", rows_.line(), ", column ", i + 1,
+              ": \"", cell(0),
+              "\" is not a plain number; save it without its unit, or choose another column with --channel");
+      for (std::size_t period = 2;
+           period <= 16 && rows.size() == 48 && kind_of(cell(0)) == CellKind::word && cell(0) != cell(1); ++period) {
+        std::size_t row = period;
+        while (row < 47 && cell(row) == cell(row - period)) ++row;
+        require(row < 47, "column ", i + 1, " alternates between \"", cell(0), "\" and \"", cell(1),
+                "\", so its rows seem to be of several sensors; give each sensor a column");
+      }
+      if (options_->channel.empty() && header_.names(i) && kind_of(cell(0)) != CellKind::stamp && name != "X_Value" &&
+          name != "Comment")
+        recording_.remarks.push_back(concat("its column ", name, " has no samples, and is left out"));
     }
   }
 
@@ -107,13 +137,7 @@ class TableReader {
             "its columns of plain numbers only count time or samples; save the signal without units or other text");
     if (!recording_.rate && std::ssize(clock_.seconds()) == recording_.length() && rises(clock_.seconds()))
       recording_.rate = rate_of_times(clock_.seconds(), 1, recording_.remarks);
-    const std::optional<double> stated = header_.rate();
-    if (!stated) return;
-    if (recording_.rate && !same_rate(*recording_.rate, *stated)) {
-      recording_.remarks.push_back(
-          concat("its times give ", *recording_.rate, " Hz, but the ", *stated, " Hz of its heading is used"));
-    }
-    recording_.rate = stated;
+    add_stated_rate(recording_, header_.rate());
   }
 
   const ReadOptions* options_;

@@ -51,6 +51,13 @@ inline bool named_as_time(std::string_view name) {
                              [&](const std::string& word) { return std::ranges::count(names, word) > 0; });
 }
 
+/// Whether the name says nothing else, unlike "time to failure". "T" alone is as likely a temperature.
+inline bool named_only_as_time(std::string_view name) {
+  return name != "T" && named_as_time(name) && std::ranges::all_of(words_of(name), [](const std::string& word) {
+           return word.empty() || word == "stamp" || word == "elapsed" || named_as_time(word) || ticks_per_second(word);
+         });
+}
+
 /// The value, if its name is that of a sample rate. Under 100 it could be in kHz, and is left alone.
 inline std::optional<double> named_rate(std::string_view name, double value) {
   constexpr std::array<std::string_view, 5> names{"fs", "samplerate", "samplingrate", "samplefrequency",
@@ -117,6 +124,22 @@ inline std::optional<double> rate_of_times(const std::vector<double>& times, dou
   return std::isnormal(rate) ? std::optional(tidy_rate(rate, times.size())) : std::nullopt;
 }
 
+/// Whether the two are one rate, or would be if the file's times were in milliseconds or microseconds.
+inline bool rate_agrees(double own, double stated) {
+  return same_rate(stated, own) || (own < 1000 && (same_rate(stated, 1e3 * own) || same_rate(stated, 1e6 * own)));
+}
+
+/// Where a file both has times and states a rate, they must agree.
+inline void add_stated_rate(Recording& recording, std::optional<double> stated) {
+  if (!stated) return;
+  const double timed = recording.rate.value_or(*stated);
+  recording.rate = stated;
+  if (rate_agrees(timed, *stated)) return;
+  recording.remarks.push_back(
+      concat("its times give ", timed, " Hz, but it states ", *stated, " Hz, so neither is used; give --rate"));
+  recording.rate.reset();
+}
+
 /// Gathers the times of day in cells such as "2024-03-01T10:15:02.125", as seconds that go on past midnight.
 class ClockTimes {
  public:
@@ -147,21 +170,26 @@ inline void take_time_axes(Recording& recording, Index least) {
   std::vector<Channel>& channels = recording.channels;
   for (auto channel = channels.begin(); channel != channels.end() && channels.size() > 1;) {
     const std::vector<double>& values = channel->samples;
-    const bool named = named_as_time(channel->name);
+    const bool plain = named_only_as_time(channel->name);
+    const bool named = plain || (channel == channels.begin() && named_as_time(channel->name));
     const bool long_enough = std::ssize(values) >= least;
-    require(!named || std::ssize(values) < 16 || !std::ranges::is_sorted(values, std::greater()) ||
+    require(!plain || std::ssize(values) < 16 || !std::ranges::is_sorted(values, std::greater()) ||
                 !(values.front() > values.back()),
             "its times run backwards; sort it by ", channel->name);
-    // Only a first column is an axis by its shape alone: a signal may be a ramp.
-    if (!rises(values) || !(named || (channel == channels.begin() && long_enough && even_step(values)))) {
+    // Only a first column, or one with a unit of time, is an axis by its shape alone: a signal may be a ramp.
+    const bool by_shape = (channel == channels.begin() && long_enough) || ticks_per_second(channel->name);
+    if (!rises(values) || !(named || (by_shape && even_step(values)))) {
       ++channel;
       continue;
     }
+    require(!lower_case(channel->name).starts_with("freq"), "its axis is ", channel->name,
+            ", so it is a spectrum, and not a recording");
     // Whole numbers without a unit are an index, or ticks of an unknown clock.
     const bool whole = std::ranges::all_of(values, [](double value) { return value == std::floor(value); });
     const std::optional<double> ticks = ticks_per_second(channel->name);
     const std::optional<double> rate = rate_of_times(values, ticks.value_or(1), recording.remarks);
-    if ((ticks || !whole) && !recording.rate) recording.rate = rate;
+    // Beyond 1 MHz, the times are rather a spreadsheet's days.
+    if ((ticks || (!whole && rate < 1e6)) && !recording.rate) recording.rate = rate;
     channel = channels.erase(channel);
   }
 }

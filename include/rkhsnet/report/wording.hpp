@@ -70,7 +70,11 @@ inline std::vector<std::string> split_sentences(const Evaluation& evaluation) {
     how += concat("The test set is ", rule.held_out, names.empty() ? "" : ": ",
                   names.size() <= 100 ? names : concat(evaluation.held_out.size(), " of them"), '.');
   }
-  return {how, concat("The score speaks for ", describe(evaluation.scope).speaks_for, '.')};
+  const bool blocks = evaluation.scope == SplitRule::time && !evaluation.folds.values.empty();
+  return {how, concat("The score speaks for ",
+                      blocks ? "other stretches of the same recordings, and not for another bearing"
+                             : describe(evaluation.scope).speaks_for,
+                      '.')};
 }
 
 inline constexpr std::string_view untested_text = "No test set was held out, so no score here speaks for new data.";

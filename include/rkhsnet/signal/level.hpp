@@ -27,9 +27,9 @@ Level level_of(std::span<const T> samples) {
   return {origin + mean, std::sqrt((shifted - mean).square().mean())};
 }
 
-/// "flat", "clipped", "flat in part" (for 1,000 samples on end) or nothing. A signal counts as clipped when over 1% of
-/// its samples sit at one extreme, and more than sit at the next three values together, which a coarse converter alone
-/// does not cause.
+/// "flat", "clipped", "marred by a lone spike", "flat in part" (for 1,000 samples on end) or nothing. A signal counts
+/// as clipped when over 1% of its samples sit at one extreme, and more than sit at the next three values together,
+/// which a coarse converter alone does not cause.
 inline std::string_view defect_of(std::span<const double> samples) {
   if (samples.empty()) return {};
   const auto [lowest, highest] = std::ranges::minmax(samples);
@@ -44,6 +44,13 @@ inline std::string_view defect_of(std::span<const double> samples) {
     const Index near = std::ranges::count_if(samples, [&](double x) { return std::abs(x - extreme) < 3.5 * step; });
     if (2 * at_extreme > near) return "clipped";
   }
+  // No sensor can leap that far and back within a sample. It is a code such as -9999, or a heading that was a number.
+  const Level level = level_of(samples);
+  const auto size = [&](std::size_t i) { return i < samples.size() ? std::abs(samples[i] - level.mean) : 0; };
+  const auto peak = to_size(std::ranges::find(samples, highest - level.mean > level.mean - lowest ? highest : lowest) -
+                            samples.begin());
+  if (size(peak) > 25 * level.deviation && 4 * std::max(size(peak - 1), size(peak + 1)) < size(peak))
+    return "marred by a lone spike";
   Index run = 0;
   for (std::size_t i = 1; i < samples.size(); ++i) {
     run = samples[i] == samples[i - 1] ? run + 1 : 0;

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "rkhsnet/core/error.hpp"
+#include "rkhsnet/core/bytes.hpp"
 #include "rkhsnet/core/scalar.hpp"
 
 namespace rkhsnet {
@@ -27,6 +27,13 @@ struct Recording {
   std::vector<Channel> channels{};
   std::optional<double> rate{};        ///< Hz
   std::vector<std::string> remarks{};  ///< What its reader found doubtful.
+  std::uint64_t file = 0;  ///< The checksum of all its file's channels, chosen or not. 0 if it is not from a file.
+
+  [[nodiscard]] std::uint64_t checksum() const {
+    Checksum sum;
+    for (const Channel& channel : channels) sum.add(channel.samples);
+    return sum.value();
+  }
 
   [[nodiscard]] std::vector<std::string> names() const {
     std::vector<std::string> all(channels.size());
@@ -42,10 +49,31 @@ struct Recording {
   }
 };
 
+/// The name of a channel that has none.
+inline bool is_column_number(std::string_view name) {
+  return name.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+/// Whether both lists have names, and those differ by more than their digits, which often number the file.
+inline bool other_sensors(const std::vector<std::string>& names, const std::vector<std::string>& expected) {
+  const auto letters = [](std::string text) {
+    std::erase_if(text, [](char c) { return c == ',' || (c >= '0' && c <= '9'); });
+    return lower_case(text);
+  };
+  const std::string own = letters(join(names, ","));
+  const std::string usual = letters(join(expected, ","));
+  return !own.empty() && !usual.empty() && own != usual;
+}
+
 /// A model knows its channels by their places, so the same sensors in another order would be misread.
 inline void require_same_order(const std::vector<std::string>& names, const std::vector<std::string>& expected) {
-  require(names == expected || !std::ranges::is_permutation(names, expected), "its channels are ", join(names, ","),
-          ", but must be in the order ", join(expected, ","));
+  const auto moved = [&](const std::string& name) {
+    const auto place = std::ranges::find(expected, name);
+    return !is_column_number(name) && place != expected.end() && std::ssize(names) == std::ssize(expected) &&
+           names[to_size(place - expected.begin())] != name;
+  };
+  require(names == expected || !(std::ranges::is_permutation(names, expected) || std::ranges::any_of(names, moved)),
+          "its channels are ", join(names, ","), ", but must be in the order ", join(expected, ","));
 }
 
 /// Whether two sample rates are one, as far as a rounded time column can tell.
