@@ -132,8 +132,8 @@ class TableReader {
     take_time_axes(recording_, 3);
     // Beside a column such as "0.16 g", the times would be all that is left.
     const Channel& first = recording_.channels.front();
-    require(recording_.channels.size() > 1 || !rises(first.samples) ||
-                !(named_as_time(first.name) || found > 1 || layout_.has_other_columns()) || !even_step(first.samples),
+    const bool may_be_time = named_as_time(first.name) || found > 1 || layout_.has_other_columns();
+    require(recording_.channels.size() > 1 || !may_be_time || !rises(first.samples) || !even_step(first.samples),
             "its columns of plain numbers only count time or samples; save the signal without units or other text");
     if (!recording_.rate && std::ssize(clock_.seconds()) == recording_.length() && rises(clock_.seconds()))
       recording_.rate = rate_of_times(clock_.seconds(), 1, recording_.remarks);
