@@ -16,6 +16,36 @@ project(
   ],
 )
 
+eigen_dep = dependency('eigen3', version: '>=3.4', include_type: 'system')
+rkhsnet_dep = declare_dependency(include_directories: 'include', dependencies: [eigen_dep, dependency('threads')])
+meson.override_dependency('rkhsnet', rkhsnet_dep)
+if meson.is_subproject()
+  subdir_done()
+endif
+
+install_subdir('include/rkhsnet', install_dir: get_option('includedir'))
+import('pkgconfig').generate(
+  name: 'rkhsnet',
+  description: 'Diagnoses machine faults from noisy vibration recordings',
+  requires: 'eigen3 >= 3.4',
+  libraries: dependency('threads'),
+  install_dir: get_option('datadir') / 'pkgconfig',
+)
+cmake_dir = get_option('datadir') / 'cmake/rkhsnet'
+foreach name : ['rkhsnetConfig.cmake', 'rkhsnetConfigVersion.cmake']
+  configure_file(
+    input: '.cmake' / name + '.in',
+    output: name,
+    configuration: {
+      'version': meson.project_version(),
+      'config_dir': get_option('prefix') / cmake_dir,
+      'include_dir': get_option('prefix') / get_option('includedir'),
+    },
+    format: 'cmake@',
+    install_dir: cmake_dir,
+  )
+endforeach
+
 cpp = meson.get_compiler('cpp')
 
 # These flags stay inside this project: a dependent gets the headers and Eigen, and nothing else.
@@ -30,22 +60,16 @@ if cpp.get_id() == 'gcc' and cpp.version().version_compare('<12.3')
   endif
 endif
 
-rkhsnet_dep = declare_dependency(
-  include_directories: 'include',
-  dependencies: [dependency('eigen3', version: '>=3.4', include_type: 'system'), dependency('threads')],
-)
-meson.override_dependency('rkhsnet', rkhsnet_dep)
-install_subdir('include/rkhsnet', install_dir: get_option('includedir'))
-
 json_dep = dependency('nlohmann_json', required: get_option('json'), include_type: 'system', disabler: true)
 matio_dep = dependency('matio', required: get_option('mat'), include_type: 'system', disabler: true)
 zlib_dep = dependency('zlib', required: get_option('mat'), include_type: 'system', disabler: true)
 wav_dep = dependency('sndfile', required: get_option('wav'), include_type: 'system', disabler: true)
-file_deps = [json_dep, matio_dep, zlib_dep, wav_dep]
+protozero_dep = cpp.has_header('protozero/pbf_writer.hpp', required: get_option('onnx')) ? declare_dependency() : disabler()
+file_deps = [json_dep, matio_dep, zlib_dep, wav_dep, protozero_dep]
 
 cli_feature = get_option('cli').require(
-  json_dep.found() and matio_dep.found() and zlib_dep.found() and wav_dep.found(),
-  error_message: 'the program needs nlohmann/json, matio, zlib and libsndfile',
+  json_dep.found() and matio_dep.found() and zlib_dep.found() and wav_dep.found() and protozero_dep.found(),
+  error_message: 'the program needs nlohmann/json, matio, zlib, libsndfile and protozero',
 )
 cli11_dep = dependency('CLI11', required: cli_feature, include_type: 'system', disabler: true)
 
@@ -60,7 +84,7 @@ program = executable(
   install: true,
 )
 if is_disabler(program) and get_option('cli').allowed()
-  warning('The rkhsnet program is not built: it needs CLI11, nlohmann/json, matio, zlib and libsndfile.')
+  warning('The rkhsnet program is not built: it needs CLI11, nlohmann/json, matio, zlib, libsndfile and protozero.')
 endif
 
 subdir('tests')

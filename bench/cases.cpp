@@ -76,7 +76,7 @@ void export_cases(const std::filesystem::path& folder) {
   const Tensor<float> signal = noise(1, long_signal);
   all.push_back({{"name", "denoise"},
                  {"inputs", signal.values()},
-                 {"sigma2", smoother.kernel().sigma2},
+                 {"sigma2", smoother.sigma2()},
                  {"lambda", smoother.lambda()},
                  {"results", smoother.apply(signal.values())}});
   write_file(folder / "cases.json", nlohmann::json{{"simd", simd_name()}, {"cases", all}}.dump());

@@ -35,9 +35,9 @@ def simulate(folder: Path, classes: int, samples: int) -> Path:
     return manifest
 
 
-def run(*command: object) -> dict[str, Any]:
+def run(*command: object) -> Any:
     """The JSON that a command prints."""
     done = subprocess.run([*map(str, command), "--json"], capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise SystemExit(done.stderr)
-    return dict(json.loads(done.stdout))
+    return json.loads(done.stdout)

@@ -50,7 +50,10 @@ def compare_threads(build: Path, folder: Path) -> None:
         ("train kae", [*train, "--model", "kae", "--window", 1200, "--hop", 600]),
         ("train rkhs-dbn", [*train, "--model", "rkhs-dbn", "--window", 500, "--hop", 1000]),
         ("train rkhs-cnn", [*train, "--model", "rkhs-cnn", "--window", 500, "--hop", 500]),
-        ("compare", [rkhsnet, "compare", data, "--window", 500, "--seeds", 5, "--epochs", 40]),
+        (
+            "compare",
+            [rkhsnet, "compare", data, "--models", "cnn,rkhs-cnn", "--window", 500, "--seeds", 5, "--epochs", 40],
+        ),
     ):
         row(name, timer(*command, "--threads", 2), timer(*command, "--threads", 1))
 

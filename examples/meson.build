@@ -5,6 +5,7 @@ cli_sources = files(
   'cli/demo.cpp',
   'cli/denoise.cpp',
   'cli/evaluate.cpp',
+  'cli/export.cpp',
   'cli/files.cpp',
   'cli/inspect.cpp',
   'cli/library.cpp',

@@ -16,6 +16,7 @@ numeric_tests = executable(
   'bench/reference_test.cpp',
   'layers/rkhs_denoiser_test.cpp',
   'math/loops_test.cpp',
+  'rkhs/kernel_fit_test.cpp',
   'rkhs/smoother_test.cpp',
   dependencies: test_dep,
 )
@@ -26,11 +27,15 @@ core_tests = executable(
   'core/core_test.cpp',
   'core/file_test.cpp',
   'core/threads_test.cpp',
+  'deploy/stream_test.cpp',
+  'diagnosis/band_model_test.cpp',
+  'diagnosis/further_training_test.cpp',
   'diagnosis/split_test.cpp',
   'diagnosis/threads_test.cpp',
   'diagnosis/training_test.cpp',
   'diagnosis/trust_test.cpp',
   'io/text_test.cpp',
+  'layers/bands_test.cpp',
   'layers/features_test.cpp',
   'layers/fusion_test.cpp',
   'layers/layers_test.cpp',
@@ -49,18 +54,28 @@ test('core', core_tests, timeout: 900)
 executable(
   'thread-tests',
   'core/threads_test.cpp',
+  'deploy/stream_test.cpp',
   'diagnosis/threads_test.cpp',
   dependencies: test_dep,
   build_by_default: false,
 )
 
+model_tests = executable(
+  'model-tests',
+  'deploy/model_file_test.cpp',
+  'deploy/released_test.cpp',
+  dependencies: [test_dep, json_dep],
+  override_options: quick,
+)
+test('models', model_tests, timeout: 900)
+
 file_tests = executable(
   'file-tests',
+  'cli/deploy_test.cpp',
   'cli/fetch_test.cpp',
   'cli/inputs_test.cpp',
   'cli/output_test.cpp',
   'cli/program_test.cpp',
-  'deploy/model_file_test.cpp',
   'fuzz/mutation_test.cpp',
   'io/formats_test.cpp',
   'io/manifest_test.cpp',

@@ -20,7 +20,7 @@ class LibraryRoute final : public Route<T> {
   bool set_log_lambda(double log_lambda) override {
     network_.parameters().set(gamma_, static_cast<T>(log_lambda));
     nudge_ = 1e-9 - nudge_;  // Or the solver would keep its factor.
-    solver_.with({kernel_sigma2, std::exp(log_lambda + nudge_), network_.input_shape().length},
+    solver_.with({GaussianKernel{kernel_sigma2}, std::exp(log_lambda + nudge_), network_.input_shape().length},
                  [](auto& /*factored*/) {});
     return true;
   }

@@ -12,5 +12,6 @@ void add_predict(Program& program);
 void add_denoise(Program& program);
 void add_inspect(Program& program);
 void add_compare(Program& program);
+void add_export(Program& program);
 
 }  // namespace rkhsnet::cli

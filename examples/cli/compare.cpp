@@ -72,7 +72,9 @@ void add_compare(Program& program) {
   Command command =
       program.command("compare", "Train and test several models at several noise levels, with several seeds",
                       "rkhsnet compare recordings.csv --models cnn,rkhs-cnn --snr none,0,-5 --seeds 5");
-  command.list("--models", "A,B", compare->options.models, "From " + join(model_names) + " [cnn,rkhs-cnn]")
+  command
+      .list("--models", "A,B", compare->options.models,
+            "From " + join(model_names) + " [" + join(compare->options.models, ",") + "]")
       .list("--snr", "DB,DB", compare->options.snrs,
             "Levels of added noise; \"none\" for the recordings as they are [none]")
       .option("--seeds", "N", compare->options.seeds,

@@ -40,11 +40,12 @@ void SelectionOptions::add_to(Command& command) {
       .option("--group", "COLUMN", group, "The column of bearings or machines, if not \"group\"")
       .option("--where", "COLUMN=VALUE,...", where, "Use only the rows that have one of these values");
   add_read_options(command, reading);
+  command.option("--rpm", "N", rpm, "The shaft speed, for rows that give none").positive();
 }
 
 std::vector<LabelledRecording> SelectionOptions::load(const std::string& path,
                                                       const std::vector<std::filesystem::path>& outputs) const {
-  return read_data(path, {label, group, parse_where(where), reading}, outputs);
+  return read_data(path, {label, group, parse_where(where), reading, rpm}, outputs);
 }
 
 void DataOptions::add_to(Command& command) {

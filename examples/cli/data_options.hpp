@@ -21,6 +21,7 @@ struct SelectionOptions {
   std::string label = "label";
   std::string group{};
   std::vector<std::string> where{};
+  std::optional<double> rpm{};
 
   void add_to(Command& command);
 

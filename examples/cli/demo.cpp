@@ -23,25 +23,31 @@ struct Demo {
       require(!fs::exists(path) || fs::exists(fs::path(folder) / "manifest.csv"), path.string(),
               " is not the demo's, and must not be overwritten; choose a new folder");
     }
-    const fs::path manifest = write_data(simulate_bearing_rig({.seed = seed}), folder);
+    std::vector<LabelledRecording> simulated = simulate_bearing_rig({.seed = seed});
+    for (LabelledRecording& row : simulated) row.rpm.reset();  // So that the model asks for nothing but a file.
+    const fs::path manifest = write_data(simulated, folder);
     const std::vector<LabelledRecording> rows = read_data(manifest);
     (json ? std::cerr : std::cout) << "The data is SIMULATED: " << rows.size()
                                    << " noisy recordings of type 6205 bearings, healthy or with a fault.\n"
-                                      "The same CNN is trained on it without and with the denoising layer.\n"
+                                      "A plain spectral baseline, a CNN without and with the denoising layer, and the "
+                                      "default model are trained on it.\n"
                                    << std::endl;
 
-    TrainingOptions options{
-        .window = 1024, .hop = 512, .epochs = 60, .patience = 0, .seed = seed, .threads = Threads::of_machine()};
-    const auto train = [&](const std::string& name) {
-      Progress progress(name, options.schedule().epochs);
+    TrainingOptions options{.window = 1024, .hop = 512, .patience = 0, .seed = seed, .threads = Threads::of_machine()};
+    std::optional<TrainingResult<float>> last;
+    Json models = Json::array();
+    TextTable scores{{"On simulated bearings held out", "accuracy"}};
+    for (const auto& [name, epochs] : {std::pair("spectrum", 60), {"cnn", 60}, {"rkhs-cnn", 60}, {"rkhs-bands", 12}}) {
+      Progress progress(name);
       options.model.name = name;
+      options.epochs = epochs;
       options.on_epoch = std::ref(progress);
-      return train_classifier(rows, options);
-    };
-    const TrainingResult<float> plain = train("cnn");
-    const TrainingResult<float> denoised = train("rkhs-cnn");
-    write_model(denoised.classifier, model_path);
-    write_file(report_path, training_report(denoised, options,
+      last = train_classifier(rows, options);
+      models.push_back(json_of(*last, options));
+      scores.push_back({name, percent(last->test.value_or(Evaluation{}).confusion.accuracy())});
+    }
+    write_model(last->classifier, model_path);
+    write_file(report_path, training_report(*last, options,
                                             {"The data is simulated.",
                                              concat("rkhsnet demo -o ", shell_word(folder), " --seed ", seed),
                                              RKHSNET_VERSION, options.threads}));
@@ -50,18 +56,11 @@ struct Demo {
                          {"manifest", manifest.string()},
                          {"model", model_path.string()},
                          {"report", report_path.string()},
-                         {"models", {json_of(plain, options), json_of(denoised, options)}}});
+                         {"models", models}});
     }
-    const auto accuracy = [](const TrainingResult<float>& result) {
-      return percent(result.test.value_or(Evaluation{}).confusion.accuracy());
-    };
     std::cout << '\n'
-              << text_of(denoised, options) << '\n'
-              << table({{"On simulated bearings held out", "accuracy"},
-                        {"cnn", accuracy(plain)},
-                        {"rkhs-cnn, with the layer", accuracy(denoised)}},
-                       "lr")
-              << "\nOpen " << report_path.string()
+              << text_of(*last, options) << '\n'
+              << table(scores, "lr") << "\nOpen " << report_path.string()
               << " in a browser for the plots.\nThe recordings, manifest and model are in " << folder
               << ", as a pattern for your own:\n"
               << "  rkhsnet predict " << model_path.string() << ' ' << rows.back().source << '\n'
@@ -74,7 +73,7 @@ struct Demo {
 void add_demo(Program& program) {
   const auto demo = std::make_shared<Demo>();
   program
-      .command("demo", "Compare the CNN with and without the denoising layer on simulated bearings",
+      .command("demo", "Train and compare four models on simulated bearings, and write a report",
                "rkhsnet demo -o my-demo")
       .option("-o,--output", "FOLDER", demo->folder,
               "Where to leave the recordings, the manifest, the model and the report")

@@ -1,6 +1,7 @@
 #include <array>
 #include <iostream>
 #include <rkhsnet/io/channel_choice.hpp>
+#include <rkhsnet/rkhs/kernel_fit.hpp>
 
 #include "commands.hpp"
 #include "data_options.hpp"
@@ -20,8 +21,11 @@ struct Denoise {
   std::optional<double> cutoff;
   bool json = false;
 
-  [[nodiscard]] Smoother smoother_for(std::optional<double> rate) const {
-    if (!cutoff) return {{sigma2.value_or(0)}, lambda.value_or(0)};
+  /// None where the recording has nothing that stands above white noise.
+  [[nodiscard]] std::optional<Smoother> choose_smoother(std::span<const double> samples,
+                                                        std::optional<double> rate) const {
+    if (sigma2) return Smoother({*sigma2}, lambda.value_or(0));
+    if (!cutoff) return fit_smoother(samples);
     if (!rate) fail(input, " gives no sample rate, so --cutoff needs --rate");
     const double lowest = *rate / 400;
     require(*cutoff >= lowest && *cutoff < *rate / 2, "at a rate of ", *rate, " Hz, --cutoff must be at least ", lowest,
@@ -31,18 +35,25 @@ struct Denoise {
 
   void run() const {
     check_usage([&] {
-      require(cutoff ? !sigma2 && !lambda : sigma2 && lambda, "give either --sigma2 and --lambda, or --cutoff");
+      require(sigma2.has_value() == lambda.has_value() && !(cutoff && sigma2),
+              "give either --sigma2 and --lambda, or --cutoff, or neither");
       require(!output.empty(), "-o needs the name of a file");
-      if (!cutoff) static_cast<void>(smoother_for({}));
+      if (sigma2) static_cast<void>(choose_smoother({}, {}));
     });
     check_output(output, std::array{std::filesystem::path(input)});
     Recording recording = read_signals(input, reading);
     recording = within(input, [&] { return choose_channels(recording, reading.channel, reading.rate); });
     require(recording.channels.size() == 1, "denoise takes one channel at a time");
     print_remarks(recording.remarks);
-    const Smoother smoother = smoother_for(recording.rate);
-    const double rms_before = level_of<double>(recording.channels.front().samples).rms();
-    const std::vector<double> after = smoother.apply(recording.channels.front().samples);
+    std::vector<double>& samples = recording.channels.front().samples;
+    const std::optional<Smoother> smoother = choose_smoother(samples, recording.rate);
+    const Level before = level_of<double>(samples);
+    const double rms_before = before.rms();
+    const double offset =
+        sigma2 || cutoff || !smoother ? 0 : before.mean;  // A fitted kernel is for the signal less its mean.
+    as_array(std::span(samples)) -= offset;
+    std::vector<double> after = smoother ? smoother->apply(samples) : samples;
+    as_array(std::span(after)) += offset;
     recording.channels.clear();  // Writing needs the room.
     write_signal(output, after, recording.rate);
 
@@ -53,10 +64,13 @@ struct Denoise {
                   {"rate", json_of(recording.rate)},
                   {"rms_before", rms_before},
                   {"rms_after", rms_after}};
-      result.update(json_of(smoother, recording.rate));
+      result.update(smoother ? json_of(*smoother, recording.rate) : Json{{"terms", 0}, {"bands", Json::array()}});
       return print_json(result);
     }
-    std::cout << "Smoothed " << after.size() << " samples with " << smoother_text(smoother, recording.rate)
+    std::cout << (smoother
+                      ? concat("Smoothed ", after.size(), " samples with ", smoother->kernel().low_pass() ? "" : "the ",
+                               smoother_text(*smoother, recording.rate))
+                      : "Nothing in it stands above white noise, so it is left as it was")
               << ".\nThe RMS went from " << rounded(rms_before) << " to " << rounded(rms_after) << ". Saved as "
               << printable(output) << '\n';
   }
@@ -66,8 +80,9 @@ struct Denoise {
 
 void add_denoise(Program& program) {
   const auto denoise = std::make_shared<Denoise>();
-  Command command = program.command("denoise", "Smooth one recording with the RKHS filter",
-                                    "rkhsnet denoise pump.wav --cutoff 4000 -o smooth.wav");
+  Command command =
+      program.command("denoise", "Filter one recording: with no settings, by a kernel that is fitted to it",
+                      "rkhsnet denoise pump.wav -o smooth.wav");
   command.option("FILE", "", denoise->input, "A recording: MAT, WAV, FLAC, NPY or text")
       .required()
       .option("-o,--output", "FILE", denoise->output, "The .wav, .npy, .mat, .csv or .txt file to write")

@@ -103,6 +103,8 @@ struct Inspect {
                          {"labels", model.labels},
                          {"parameters", count_trainable(model.network.parameters())},
                          {"bytes", bytes},
+                         {"rpm", json_of(model.rpm)},
+                         {"evidence", evidence_json(model)},
                          {"sensors", model.sensors},
                          {"layers", layers},
                          {"kernel", kernel_json(model.network)},
@@ -118,7 +120,15 @@ struct Inspect {
     if (!model.sensors.empty()) rows.push_back({"Channels:", join(model.sensors)});
     if (const std::string kernel = kernel_text(model.network); !kernel.empty()) rows.push_back({"Kernel:", kernel});
     if (smoother) rows.push_back({"Denoiser:", smoother_text(*smoother, model.rate)});
-    std::cout << table(rows, "l") << '\n' << model.network;
+    if (model.rpm) rows.push_back({"Shaft speed:", concat("needed; about ", rounded(*model.rpm), " rpm in training")});
+    if (const auto* vote = model.network.find<Vote>()) {
+      std::vector<std::string> weights;
+      for (const float weight : model.network.parameters().values(vote->weights()))
+        weights.push_back(concat(std::setprecision(2), weight));
+      rows.push_back({"Members' weights:", join(weights)});
+    }
+    std::cout << table(rows, "l") << '\n'
+              << table(evidence_table(model), "l") << (model.evidence.empty() ? "" : "\n") << model.network;
   }
 };
 

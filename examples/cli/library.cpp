@@ -5,6 +5,7 @@
 namespace rkhsnet {
 
 template TrainingResult<float> train_classifier<float>(const PreparedData&, const TrainingOptions&);
+template TrainingResult<float> train_further<float>(Classifier<float>, Recordings, TrainingOptions);
 template SearchResult grid_search<float>(const PreparedData&, TrainingOptions, const SearchOptions&);
 template Comparison<float> compare<float>(Recordings, const TrainingOptions&, const ComparisonOptions&);
 template Evaluation score<float>(const Classifier<float>&, const Trial&, Index);

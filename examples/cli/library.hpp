@@ -4,12 +4,14 @@
 
 #include <filesystem>
 #include <rkhsnet/diagnosis/cross_validation.hpp>
+#include <rkhsnet/diagnosis/further_training.hpp>
 #include <rkhsnet/diagnosis/search.hpp>
 #include <rkhsnet/report/reports.hpp>
 
 namespace rkhsnet {
 
 extern template TrainingResult<float> train_classifier<float>(const PreparedData&, const TrainingOptions&);
+extern template TrainingResult<float> train_further<float>(Classifier<float>, Recordings, TrainingOptions);
 extern template SearchResult grid_search<float>(const PreparedData&, TrainingOptions, const SearchOptions&);
 extern template Comparison<float> compare<float>(Recordings, const TrainingOptions&, const ComparisonOptions&);
 extern template Evaluation score<float>(const Classifier<float>&, const Trial&, Index);

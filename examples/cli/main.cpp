@@ -19,6 +19,7 @@ int main(int argc, char** argv) {
     add_denoise(program);
     add_inspect(program);
     add_compare(program);
+    add_export(program);
     const int status = program.run(argc, argv);
     rkhsnet::require(static_cast<bool>(std::cout.flush()), "cannot write to standard output");
     return status;

@@ -1,5 +1,6 @@
 #include <iostream>
-#include <rkhsnet/io/channel_choice.hpp>
+#include <rkhsnet/deploy/stream.hpp>
+#include <rkhsnet/io/sample_feed.hpp>
 
 #include "commands.hpp"
 #include "data_options.hpp"
@@ -16,19 +17,69 @@ struct Predict {
   ReadOptions reading;
   std::optional<double> rpm;
   std::optional<Index> hop;
+  std::optional<SampleFormat> format;
   bool per_window = false;
   bool csv = false;
   bool json = false;
 
   void run() const {
     if (csv && json) throw UsageError("give either --csv or --json");
+    const bool piped = std::ranges::count(files, "-") > 0;
+    if (piped ? files.size() > 1 : format.has_value())
+      throw UsageError("\"-\" reads standard input in place of all files, and only that has a --format");
     const Classifier<float> model = read_model(model_path);
+    if (piped) return within("standard input", [&] { follow(model); });
     std::vector<Verdict> verdicts;
     verdicts.reserve(files.size());
     for (const std::string& file : files) verdicts.push_back(classify(model, file));
     if (json) return print_json(json_of_verdicts(model, verdicts));
     const TextTable rows = table_of(model, verdicts);
     std::cout << (csv ? csv_table(rows) : table(rows, per_window ? "lrrlrl" : "lrlrl"));
+  }
+
+  /// Prints each verdict as soon as its window is whole. The JSON is one list, with a line for each.
+  void follow(const Classifier<float>& model) const {
+    require(!needs_resampling({.rate = reading.rate}, model.rate),
+            "a stream is not resampled, so it must have the model's rate of ", rate_text(model.rate));
+    const std::optional<double> rate = model.rate ? model.rate : reading.rate;
+    std::ios::sync_with_stdio(false);
+    std::cin.tie(nullptr);
+    SampleFeed feed(std::cin, format.value_or(SampleFormat::text), model.network.input_shape().channels, reading);
+    Stream stream(model, {hop, rpm});
+    bool first = true;
+    const auto print = [&](const StreamVerdict<float>& verdict) {
+      WindowFinding finding;
+      finding.label = verdict.label;
+      finding.probabilities.assign(verdict.probabilities.begin(), verdict.probabilities.end());
+      finding.doubt = verdict.doubt.empty() ? "" : concat("is ", verdict.doubt);
+      finding.novelty = verdict.novelty;
+      finding.unfamiliar = verdict.unfamiliar;
+      finding.start = verdict.start;
+      if (rate) finding.seconds = static_cast<double>(verdict.start) / *rate;
+      if (first) require_same_order(feed.names(), model.sensors);
+      if (finding.doubt.empty() && other_sensors(feed.names(), model.sensors))
+        finding.doubt = concat("is from ", join(feed.names(), ","));
+      if (json) {
+        const Json entry{
+            {"file", "-"}, {"start", finding.start}, {"seconds", json_of(finding.seconds)}, {"valid", verdict.valid}};
+        std::cout << (first ? '[' : ',')
+                  << with_finding(entry, model, finding).dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
+      } else {
+        TextTable rows(first ? 1 : 0, header(model, true));
+        rows.push_back(row_of("-", finding));
+        for (std::vector<std::string>& row : rows) {
+          if (csv) continue;
+          for (std::string& cell : row) cell = printable(cell);
+          std::cout << join(row, "\t") << '\n';
+        }
+        if (csv) std::cout << csv_table(rows);
+      }
+      first = false;
+      require(static_cast<bool>(std::cout.flush()), "cannot write to standard output");
+    };
+    for (auto frame = feed.next(); !frame.empty(); frame = feed.next()) stream.push(frame, print);
+    require(!first, "it ended before the model's window of ", model.window(), " samples was whole");
+    if (json) std::cout << "]\n";
   }
 
   [[nodiscard]] Verdict classify(const Classifier<float>& model, const std::string& file) const {
@@ -44,51 +95,74 @@ struct Predict {
     if (needs_resampling(recording, model.rate))
       note(" was resampled from ", rate_text(recording.rate), " to ", rate_text(model.rate));
     if (!verdict.doubt.empty()) note(' ', verdict.doubt, "; check its sensor, unit and offset");
+    if (const auto strange = std::ranges::count(verdict.windows, true, &Finding::unfamiliar); strange > 0)
+      note(": ", strange, " of its ", verdict.windows.size(), " windows are unlike anything in training");
     return verdict;
   }
 
+  static Json with_finding(Json entry, const Classifier<float>& model, const Finding& finding) {
+    entry["label"] = finding.label;
+    for (std::size_t i = 0; i < model.labels.size(); ++i)
+      entry["probabilities"][model.labels[i]] = finding.probabilities[i];
+    entry["doubt"] = finding.doubt.empty() ? Json() : Json(finding.doubt);
+    entry["unfamiliar"] = finding.unfamiliar;
+    entry["novelty"] = json_of(finding.novelty);
+    return entry;
+  }
+
   [[nodiscard]] Json json_of_verdicts(const Classifier<float>& model, const std::vector<Verdict>& verdicts) const {
-    const auto with = [&](Json entry, const Finding& finding) {
-      entry["label"] = finding.label;
-      for (std::size_t i = 0; i < model.labels.size(); ++i)
-        entry["probabilities"][model.labels[i]] = finding.probabilities[i];
-      entry["doubt"] = finding.doubt.empty() ? Json() : Json(finding.doubt);
-      return entry;
-    };
     Json list = Json::array();
     for (std::size_t i = 0; i < files.size(); ++i) {
-      list.push_back(with({{"file", files[i]}, {"windows", verdicts[i].windows.size()}}, verdicts[i]));
+      list.push_back(with_finding({{"file", files[i]}, {"windows", verdicts[i].windows.size()}}, model, verdicts[i]));
       if (!per_window) continue;
       for (const WindowFinding& window : verdicts[i].windows)
         list.back()["per_window"].push_back(
-            with({{"start", window.start}, {"seconds", json_of(window.seconds)}}, window));
+            with_finding({{"start", window.start}, {"seconds", json_of(window.seconds)}}, model, window));
     }
     return list;
   }
 
+  using Row = std::vector<std::string>;
+
   /// CSV has more digits than a terminal does, and every class's probability.
+  [[nodiscard]] Row header(const Classifier<float>& model, bool windows) const {
+    Row row = windows ? Row{"file", "start", "seconds"} : Row{"file", "windows"};
+    row.insert(row.end(), {"label", "probability", csv ? "doubt" : ""});
+    if (!csv) return row;
+    row.insert(row.end(), {"unfamiliar", "novelty"});
+    for (const std::string& label : model.labels) row.push_back(concat("p(", label, ')'));
+    return row;
+  }
+
+  [[nodiscard]] Row row_with(Row row, const Finding& finding) const {
+    const double best = std::ranges::max(finding.probabilities);
+    if (!csv) {
+      row.insert(row.end(), {finding.label, percent(best),
+                             finding.unfamiliar      ? "UNFAMILIAR"
+                             : finding.doubt.empty() ? ""
+                                                     : "DOUBTFUL"});
+      return row;
+    }
+    row.insert(row.end(), {finding.label, concat(best), finding.doubt, finding.unfamiliar ? "1" : "0",
+                           finding.novelty ? concat(*finding.novelty) : ""});
+    for (const double share : finding.probabilities) row.push_back(concat(share));
+    return row;
+  }
+
+  [[nodiscard]] Row row_of(const std::string& file, const WindowFinding& window) const {
+    return row_with({file, concat(window.start),
+                     window.seconds ? concat(std::fixed, std::setprecision(csv ? 6 : 3), *window.seconds) : ""},
+                    window);
+  }
+
   [[nodiscard]] TextTable table_of(const Classifier<float>& model, const std::vector<Verdict>& verdicts) const {
-    using Row = std::vector<std::string>;
-    TextTable rows{per_window ? Row{"file", "start", "seconds"} : Row{"file", "windows"}};
-    rows[0].insert(rows[0].end(), {"label", "probability", csv ? "doubt" : ""});
-    for (std::size_t i = 0; csv && i < model.labels.size(); ++i) rows[0].push_back(concat("p(", model.labels[i], ')'));
-    const auto add = [&](Row row, const Finding& finding) {
-      const double best = std::ranges::max(finding.probabilities);
-      row.insert(row.end(), {finding.label, csv ? concat(best) : percent(best),
-                             csv || finding.doubt.empty() ? finding.doubt : "DOUBTFUL"});
-      for (std::size_t i = 0; csv && i < model.labels.size(); ++i) row.push_back(concat(finding.probabilities[i]));
-      rows.push_back(std::move(row));
-    };
+    TextTable rows{header(model, per_window)};
     for (std::size_t i = 0; i < files.size(); ++i) {
       if (!per_window) {
-        add({files[i], concat(verdicts[i].windows.size())}, verdicts[i]);
+        rows.push_back(row_with({files[i], concat(verdicts[i].windows.size())}, verdicts[i]));
         continue;
       }
-      for (const WindowFinding& window : verdicts[i].windows) {
-        add({files[i], concat(window.start),
-             window.seconds ? concat(std::fixed, std::setprecision(csv ? 6 : 3), *window.seconds) : ""},
-            window);
-      }
+      for (const WindowFinding& window : verdicts[i].windows) rows.push_back(row_of(files[i], window));
     }
     return rows;
   }
@@ -102,13 +176,14 @@ void add_predict(Program& program) {
                                     "rkhsnet predict model.safetensors pump-3.wav pump-4.wav --per-window --csv");
   command.option("MODEL", "", predict->model_path, "A model file")
       .required()
-      .option("FILE", "", predict->files, "Recordings: MAT, WAV, FLAC, NPY or text")
+      .option("FILE", "", predict->files, "Recordings: MAT, WAV, FLAC, NPY or text. Or \"-\", to follow standard input")
       .required();
   add_read_options(command, predict->reading);
   command.option("--rpm", "N", predict->rpm, "The shaft speed, for a model that uses it")
       .positive()
       .option("--hop", "N", predict->hop, "Samples between windows, at the model's rate [a window]")
       .at_least(1)
+      .choice("--format", sample_format_names, predict->format, "Of the samples on standard input [text]")
       .flag("--per-window", predict->per_window, "A verdict for each window, with its time")
       .flag("--csv", predict->csv, "Print the result as CSV")
       .flag("--json", predict->json, "Print the result as JSON")

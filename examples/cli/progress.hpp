@@ -13,7 +13,7 @@ namespace rkhsnet::cli {
 /// Shows progress on standard error: a bar on a terminal, and elsewhere a line for each tenth of the way.
 class Progress {
  public:
-  Progress(std::string name, Index total) : name_(std::move(name)), total_(total) {}
+  explicit Progress(std::string name, Index total = 1) : name_(std::move(name)), total_(total) {}
   Progress(const Progress&) = delete;
   Progress(Progress&&) = delete;
   Progress& operator=(const Progress&) = delete;
@@ -24,6 +24,7 @@ class Progress {
   }
 
   bool operator()(const Epoch& epoch) {
+    total_ = epoch.of;
     show("epoch", epoch.number,
          "  loss " + rounded(epoch.train.loss) +
              (epoch.validation ? "  val " + percent(epoch.validation->accuracy) : ""));

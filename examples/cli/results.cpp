@@ -18,10 +18,30 @@ Json json_of(const Evaluation& evaluation) {
           {"folds", evaluation.folds.values}};
 }
 
+Json json_of(const std::vector<Band>& bands, std::optional<double> rate) {
+  Json list = Json::array();
+  for (const Band& band : bands) {
+    list.push_back({{"low", band.low},
+                    {"high", band.high},
+                    {"low_hz", rate ? Json(band.low * *rate) : Json()},
+                    {"high_hz", rate ? Json(band.high * *rate) : Json()}});
+  }
+  return list;
+}
+
+Json evidence_json(const Classifier<float>& model) {
+  Json classes;
+  for (std::size_t i = 0; i < model.evidence.size(); ++i)
+    classes[model.labels[i]] = json_of(model.evidence[i], model.rate);
+  return classes;
+}
+
 Json json_of(const Smoother& smoother, std::optional<double> rate) {
   const std::optional<double> cutoff = smoother.cutoff();
-  return {{"sigma2", smoother.kernel().sigma2},
+  return {{"sigma2", smoother.sigma2()},
           {"lambda", smoother.lambda()},
+          {"terms", smoother.kernel().terms().size()},
+          {"bands", json_of(smoother.bands(), rate)},
           {"gain_at_zero", smoother.gain(0)},
           {"cutoff", json_of(cutoff)},
           {"cutoff_hz", cutoff && rate ? Json(*cutoff * *rate) : Json()}};
@@ -48,7 +68,7 @@ Json json_of(const TrainingResult<float>& result, const TrainingOptions& options
   Json denoiser;
   if (const auto smoother = smoother_of(model.network)) {
     denoiser = json_of(*smoother, model.rate);
-    denoiser["start"] = json_of(smoothers_of(model.training).front(), model.rate);
+    if (!model.training.denoiser.empty()) denoiser["start"] = json_of(smoothers_of(model.training).front(), model.rate);
   }
   return {{"model", model.name},
           {"test", result.test ? json_of(*result.test) : Json()},
@@ -61,6 +81,9 @@ Json json_of(const TrainingResult<float>& result, const TrainingOptions& options
           {"validation",
            best.validation ? Json{{"loss", best.validation->loss}, {"accuracy", best.validation->accuracy}} : Json()},
           {"denoiser", denoiser},
+          {"evidence", evidence_json(model)},
+          {"rpm", json_of(model.rpm)},
+          {"closing_epochs", model.training.closing_epochs},
           {"kernel", kernel_json(model.network)},
           {"notes", result.remarks},
           {"rate", json_of(model.rate)},
@@ -111,12 +134,19 @@ std::string text_of(const TrainingResult<float>& result, const TrainingOptions& 
         concat("Kept epoch ", best.number, ": ", percent(best.validation->accuracy), " on ", result.validation_windows,
                " validation windows (", describe(result.split.validation_rule).held_out, ").\n");
   }
+  if (model.training.closing_epochs > 0)
+    text += concat("It then trained on those too, for ", counted(model.training.closing_epochs, "epoch"), ".\n");
   text += result.test ? concat('\n', split_text(*result.test), "\nTest ", text_of(*result.test))
                       : concat('\n', untested_text, '\n');
   if (const auto smoother = smoother_of(model.network)) {
-    text += concat("\nDenoiser: learned ", smoother_text(*smoother, model.rate), ",\n          from ",
-                   smoother_text(smoothers_of(model.training).front(), model.rate), ".\n");
+    text += "\nDenoiser: learned " + smoother_text(*smoother, model.rate);
+    if (!model.training.denoiser.empty())
+      text += ",\n          from " + smoother_text(smoothers_of(model.training).front(), model.rate);
+    text += ".\n";
   }
+  if (!model.evidence.empty()) text += '\n' + table(evidence_table(model), "l");
+  if (model.rpm)
+    text += "\nThe model uses the shaft speed, so predict needs --rpm. --ignore-rpm trains one that does not.\n";
   return text;
 }
 

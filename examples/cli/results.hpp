@@ -16,6 +16,9 @@ using Json = nlohmann::ordered_json;
 inline Json json_of(std::optional<double> value) { return value ? Json(*value) : Json(); }
 Json json_of(const Evaluation& evaluation);
 Json json_of(const Smoother& smoother, std::optional<double> rate);
+Json json_of(const std::vector<Band>& bands, std::optional<double> rate);
+/// Each class's bands, or null.
+Json evidence_json(const Classifier<float>& model);
 /// A network's Gram-row kernel, or null.
 Json kernel_json(const Sequential<float>& network);
 Json json_of(const TrainingResult<float>& result, const TrainingOptions& options);

@@ -37,15 +37,19 @@ struct Train {
   TrainingArguments arguments;
   std::string model = ModelOptions().name;
   std::string output;
+  std::string from;
+  std::vector<std::string> frozen;
   std::optional<double> snr;
   bool search = false;
   SearchOptions search_options;
   ReportOption report;
   bool json = false;
 
-  [[nodiscard]] TrainingResult<float> train(Recordings rows, const PreparedData& data, TrainingOptions options) const {
-    Progress progress(model, options.schedule().epochs);
+  [[nodiscard]] TrainingResult<float> train(const std::optional<Classifier<float>>& earlier, Recordings rows,
+                                            const PreparedData& data, TrainingOptions options) const {
+    Progress progress(options.model.name);
     options.on_epoch = std::ref(progress);
+    if (earlier) return train_further(*earlier, rows, options);
     if (options.split.folds == 0) return train_classifier(data, options);
     return cross_validate(rows, options, [&](Index done, Index total) {
       std::cerr << model << " fold " << done << '/' << total
@@ -53,10 +57,30 @@ struct Train {
     });
   }
 
-  void run(bool folds_given) {
+  /// The model to go on from, if there is one.
+  [[nodiscard]] std::optional<Classifier<float>> earlier_model(const Command& command) const {
+    check_usage([&] {
+      require(frozen.empty() || !from.empty(), "--freeze needs --from");
+      for (const char* name : {"--model", "--window", "--scale", "--augment", "--ignore-rpm", "--folds", "--search",
+                               "--grid", "--search-folds"})
+        require(from.empty() || !command.given(name), name, " does not go with --from, whose model is settled");
+    });
+    if (from.empty()) return std::nullopt;
+    for (const std::filesystem::path& path : {std::filesystem::path(output), report.path()})
+      check_output(path, std::array{std::filesystem::path(from)});
+    Classifier<float> earlier = read_model(from);
+    check_usage([&] {
+      for (const std::string& name : frozen) earlier.network.freeze(name);
+    });
+    return earlier;
+  }
+
+  void run(const Command& command) {
+    const std::optional<Classifier<float>> earlier = earlier_model(command);
     TrainingOptions options = arguments.resolve({model});
+    if (earlier) options = options_for(*earlier, options);
     options.snr = snr;
-    search = search || folds_given || !search_options.grid.empty();
+    search = search || command.given("--search-folds") || !search_options.grid.empty();
     check_usage([&] {
       options.validate();
       require(!output.empty(), "-o needs the name of a file");
@@ -80,7 +104,7 @@ struct Train {
         !std::filesystem::exists(output) ||
             std::ranges::count(data_extensions, lower_case(std::filesystem::path(output).extension().string())) == 0,
         output, " holds data, which a model must not replace; choose a name such as model.safetensors");
-    const PreparedData data = prepare_data(rows, options);
+    const PreparedData data = earlier ? PreparedData() : prepare_data(rows, options);
     print_remarks(data.remarks);
     std::optional<SearchResult> searched;
     if (search) {
@@ -92,8 +116,10 @@ struct Train {
       if (best == lowest.value || best == highest.value)
         print_remarks({"the best value lies at an end of the grid, so a better one may lie beyond"});
     }
-    if (options.model.kind().dense()) std::cerr << "Pre-training, layer by layer\n";
-    const TrainingResult<float> result = train(rows, data, options);
+    if (options.schedule().pretrain_epochs > 0 && options.model.kind().dense())
+      std::cerr << "Pre-training, layer by layer\n";
+    const TrainingResult<float> result = train(earlier, rows, data, options);
+    if (earlier) print_remarks(result.remarks);
     write_model(result.classifier, output);
     if (result.test) print_remarks(result.test->remarks);
     report.write(options.threads, [&](const ReportOptions& about) { return training_report(result, options, about); });
@@ -120,12 +146,15 @@ void add_train(Program& program) {
   train->report.add_to(command, program);
   train->arguments.add_to(command);
   command.flag("--json", train->json, "Print the result as JSON")
+      .section("Training a model further")
+      .option("--from", "MODEL", train->from, "Start from this model file, and keep its window, scaling and classes")
+      .list("--freeze", "LAYER,LAYER", train->frozen, "Layers that stay as they are, by the names that inspect shows")
       .section("Grid search")
       .flag("--search", train->search, "Choose the kernel's parameter or the denoiser's sigma2 by cross-validation")
       .list("--grid", "V,V", train->search_options.grid, "The values to try [five around what the data suggests]")
       .option("--search-folds", "K", train->search_options.folds, "The number of its folds")
       .at_least(2)
-      .action([train, command] { train->run(command.given("--search-folds")); });
+      .action([train, command] { train->run(command); });
 }
 
 }  // namespace rkhsnet::cli

@@ -12,7 +12,8 @@ void TrainingArguments::add_to(Command& command) {
   command.option("--folds", "K", folds_, "Cross-validate: test on each of K folds of groups or recordings in turn")
       .at_least(2);
   command.section("Training")
-      .option("--epochs", "N", options_.epochs, "The most epochs [200; 50 for sae and kae]")
+      .option("--epochs", "N", options_.epochs,
+              "The most epochs [for rkhs-bands, by the amount of data; 50 for sae and kae; else 200]")
       .at_least(1)
       .option("--patience", "N", options_.patience, "Stop after this many epochs without progress; 0 never does")
       .at_least(0)
@@ -22,11 +23,14 @@ void TrainingArguments::add_to(Command& command) {
       .option("--learning-rate", "R", options_.learning_rate,
               "[the model's; with another optimizer, 0.001 for adam and 0.1 for sgd]")
       .positive()
+      .choice("--augment", switch_names, augment_, "Add fresh noise of random strength in training [on for rkhs-bands]")
+      .flag("--ignore-rpm", ignore_rpm_, "Train without the shaft speed, so that the model does not ask for it")
       .section("The denoiser of rkhs-cnn and rkhs-dbn")
       .option("--sigma2", "S", model.denoiser.sigma2, "Its width, in samples squared [from the data]")
       .option("--lambda", "L", lambda_, "The start of its lambda [from the data]")
       .positive()
       .flag("--train-sigma", model.denoiser.train_sigma, "Train its width too")
+      .option("--terms", "N", model.denoiser.terms, "Above 0, a hybrid kernel of so many bands, which all train")
       .section("The dense models: dbn, rkhs-dbn, sae and kae")
       .choice("--input", input_names, model.input, "What they see of a window [raw; fft for sae and kae]")
       .list("--hidden", "N,N", model.hidden, "The widths of the hidden layers [the paper's]")
@@ -45,6 +49,8 @@ TrainingOptions TrainingArguments::resolve(const std::vector<std::string>& model
   options.split = data.split;
   options.hop = data.hop;
   options.seed = data.seed;
+  options.use_rpm = !ignore_rpm_;
+  if (augment_) options.model.augment = *augment_ == Switch::on;
   options.threads = data.threads;
   check_usage([&] {
     const auto only_for = [&](auto has, std::initializer_list<const char*> names) {
@@ -53,7 +59,7 @@ TrainingOptions TrainingArguments::resolve(const std::vector<std::string>& model
       for (const char* name : names)
         require(count > 0 || !command_->given(name), name, " does not apply to ", join(models, " or "));
     };
-    only_for(&ModelKind::denoiser, {"--sigma2", "--lambda", "--train-sigma"});
+    only_for(&ModelKind::denoiser, {"--sigma2", "--lambda", "--train-sigma", "--terms"});
     only_for(&ModelKind::dense, {"--input", "--hidden", "--pretrain-epochs"});
     only_for(&ModelKind::gram_row, {"--kernel", "--kernel-parameter", "--centres"});
     require(test_snr_.size() <= 1, "--test-snr takes one level");

@@ -19,7 +19,12 @@ struct TrainingArguments {
   [[nodiscard]] TrainingOptions resolve(const std::vector<std::string>& models) const;
 
  private:
+  enum class Switch { off, on };
+  static constexpr std::array<std::string_view, 2> switch_names{"off", "on"};
+
   TrainingOptions options_;
+  std::optional<Switch> augment_;
+  bool ignore_rpm_ = false;
   std::optional<double> lambda_;
   std::vector<std::optional<double>> test_snr_;
   std::optional<Index> folds_;

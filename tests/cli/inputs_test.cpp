@@ -67,7 +67,7 @@ TEST_CASE_FIXTURE(Shell, "other people's files" * doctest::skip(no_external_data
   CHECK(json(inspect("formats/text/labview.lvm"))["rate"] == 25600);
   CHECK(json(inspect("formats/text/2004.04.18.02.42.55"))["channels"].size() == 4);
   const Outcome gearbox =
-      run(concat("train ", external("data/gearbox.csv"), " --channel a1,a3 --window 500 --epochs 2 --sigma2 4 -o m"));
+      run(concat("train ", external("data/gearbox.csv"), " --channel a1,a3 --window 500 --epochs 2 -o m"));
   CHECK(contains(gearbox.out, "cycles a sample"));
   CHECK(json("inspect m")["sensors"] == nlohmann::json::array({"a1", "a3"}));
 }
@@ -146,12 +146,13 @@ TEST_CASE_FIXTURE(Tones, "other rates are resampled, unless they lack the model'
   write_recording(scratch / "fast.wav", noisy_tone(true, random, 16000, 0.25), 32000);
   write_recording(scratch / "slow.wav", noisy_tone(true, random, 2000, 2), 4000);
   scratch.write("data.csv", read_file(scratch / "data.csv") + "fast.wav,low\n");
-  CHECK(json(train + " --sigma2 0.25")["notes"][0] == "1 recording was resampled from 32000 Hz to 8000 Hz (low)");
+  CHECK(json(train_rkhs_cnn + " --sigma2 0.25")["notes"][0] ==
+        "1 recording was resampled from 32000 Hz to 8000 Hz (low)");
   const Outcome fast = run("predict m.safetensors fast.wav");
   CHECK(contains(fast.err, "resampled from 32000 Hz to 8000 Hz"));
   CHECK(contains(fast.out, " low "));
   check_fails(1, "predict m.safetensors slow.wav", "lacks part of the band that the model uses, which reaches 4000 Hz");
-  json(train + " --sigma2 10 --lambda 1");
+  json(train_rkhs_cnn + " --sigma2 10 --lambda 1");
   CHECK(json("predict m.safetensors slow.wav")[0]["label"] == "low");
 }
 

@@ -21,15 +21,17 @@ TEST_CASE_FIXTURE(Tones, "each report has its parts with the verdict first, and 
     run(html.substr(start, html.find("</pre>") - start));
     CHECK(read_file(scratch / "my report.html") == html);
   };
-  check_report(train + " --seed 5 --sigma2 1",
+  check_report(train,
+               {"100.0% of 32 windows", "Confusion matrix", "Loss by epoch", "frequency, Hz", "speak for it", " Hz"});
+  check_report(train_rkhs_cnn + " --seed 5 --sigma2 1",
                {"100.0% of 32 windows", "Split: recording", "speaks for another recording", "Confusion matrix",
                 "precision", "Loss by epoch", "λ by epoch", "Cut-off by epoch", "Accuracy against SNR", "PCA",
                 "frequency, Hz", "learned response", "before and after", "<td>seed</td>\n<td>5</td>"});
   check_report("evaluate m.safetensors data.csv", {"of 96 windows", "nothing new", "Confusion matrix", "Loss by epoch",
                                                    "λ by epoch", "Accuracy against SNR", "learned response", "seed"});
   check_report("compare data.csv --snr 0,-20 --seeds 2 --window 250 --epochs 3",
-               {"lead", "Split: recording", "-20 dB", "Accuracy against SNR", "<h2>cnn", "Loss by epoch",
-                "<h2>rkhs-cnn", "λ by epoch", "seed"});
+               {"lead", "Split: recording", "-20 dB", "Accuracy against SNR", "<h2>spectrum", "Loss by epoch",
+                "<h2>rkhs-cnn", "λ by epoch", "<h2>rkhs-bands", "seed"});
   check_report(train + " --test-fraction 0 --model sae --hidden 4",
                {"untested", "Loss by epoch", "validation windows", "no denoising layer"});
   check_fails(2, train + " --report data.csv", "ends in .html");
@@ -47,7 +49,7 @@ TEST_CASE_FIXTURE(Tones, "labels stay text in HTML, CSV and JSON") {
   CHECK(contains(read_file(scratch / "r.html"), "<td>&lt;script&gt;</td>"));
   std::filesystem::copy_file(scratch / "5.npy", scratch / "=1+1");
   const std::string csv = run("predict m.safetensors =1+1 --csv").out;
-  CHECK(csv.starts_with(R"x(file,windows,label,probability,doubt,p(<script>),p(=1+1),"p(a""b\)")x"
+  CHECK(csv.starts_with(R"x(file,windows,label,probability,doubt,unfamiliar,novelty,p(<script>),p(=1+1),"p(a""b\)")x"
                         "\n'=1+1,16,"));
   CHECK(detail::quote_as_text("-1") == "-1");
   CHECK(detail::quote_as_text("-1+2") == "'-1+2");
@@ -83,7 +85,7 @@ TEST_CASE_FIXTURE(Tones, "folds test every group once, and the output says so") 
   CHECK(trained["split"] == "group");
   CHECK(trained["test"]["windows"] == 96);
   CHECK(trained["test"]["folds"].size() == 3);
-  CHECK(json("compare data.csv --models rkhs-cnn --window 250 --epochs 15 --batch 16 --folds 3 --group load")
+  CHECK(json("compare data.csv --models rkhs-bands --window 250 --epochs 15 --batch 16 --folds 3 --group load")
             ["results"][0]["accuracies"] == trained["test"]["folds"]);
   CHECK(contains(run(train + " --folds 3 --group load").out, "folds of whole groups"));
   check_fails(1, train + " --folds 4 --group load", "cannot make 4 folds: these classes have too few groups");

@@ -9,7 +9,7 @@ namespace rkhsnet::test {
 namespace {
 
 TEST_CASE_FIXTURE(Tones, "train, evaluate, predict and inspect agree with each other") {
-  const auto trained = json(train);
+  const auto trained = json(train_rkhs_cnn);
   CHECK(trained["split"] == "recording");
   CHECK(trained["epochs"] == 15);
   CHECK(trained["train_windows"] == 2 * ((4000 - 250) / 63 + 1));
@@ -29,7 +29,7 @@ TEST_CASE_FIXTURE(Tones, "train, evaluate, predict and inspect agree with each o
   CHECK(contains(run("inspect m.safetensors").out, "rkhs_denoiser_1"));
 
   const std::string model = read_file(scratch / "m.safetensors");
-  const Outcome text = run(train);
+  const Outcome text = run(train_rkhs_cnn);
   CHECK(read_file(scratch / "m.safetensors") == model);
   for (const char* part : {"Split: recording", "Test accuracy 100.0%", "truth \\ predicted", "learned cut-off", " Hz"})
     CHECK(contains(text.out, part));
@@ -45,12 +45,43 @@ TEST_CASE_FIXTURE(Tones, "the options of train take effect") {
   CHECK(result["test"]["accuracy"] < 0.75);
   CHECK(result["validation"]["accuracy"] > 0.9);
   CHECK(result["denoiser"].is_null());
-  const auto whole = json(train + " --test-fraction 0 --group load --hop 250 --sigma2 2 --lambda 0.5");
+  const auto whole = json(train_rkhs_cnn + " --test-fraction 0 --group load --hop 250 --sigma2 2 --lambda 0.5");
   CHECK(whole["test"].is_null());
   CHECK(whole["validation_split"] == "group");
   CHECK(whole["train_windows"] == 64);
   CHECK(whole["denoiser"]["sigma2"] == 2);
   CHECK(whole["denoiser"]["start"]["lambda"].get<double>() == doctest::Approx(0.5));
+}
+
+TEST_CASE_FIXTURE(Tones,
+                  "the default model explains itself, asks for the speed if it had one, and marks the unfamiliar") {
+  CHECK(json(train)["model"] == "rkhs-bands");
+  const auto band = json("inspect m.safetensors")["evidence"]["low"][0];
+  const double tone = 0.1 / (2 * std::numbers::pi) * 8000;
+  CHECK((band["low_hz"] < tone && band["high_hz"] > tone));
+  Random random(3);
+  scratch.write("other.npy", format_npy(noisy_tone(false, random, 4000, 2)));
+  const auto verdicts = json("predict m.safetensors 0.npy other.npy");
+  CHECK(verdicts[0]["unfamiliar"] == false);
+  CHECK(verdicts[1]["unfamiliar"] == true);
+  CHECK(contains(run("predict m.safetensors other.npy").out, "UNFAMILIAR"));
+
+  const auto timed = json(train + " --rpm 900");
+  check_fails(1, "predict m.safetensors 0.npy", "needs --rpm");
+  check_fails(1, "evaluate m.safetensors data.csv", "rpm");
+  CHECK(json("predict m.safetensors 0.npy --rpm 900")[0]["label"] == "low");
+  CHECK(json("evaluate m.safetensors data.csv --split auto --rpm 900") == timed["test"]);
+  json(train + " --rpm 900 --ignore-rpm");
+  CHECK(json("predict m.safetensors 0.npy")[0]["label"] == "low");
+}
+
+TEST_CASE_FIXTURE(Tones, "denoise with no settings keeps the band of a tone") {
+  const auto fitted = json("denoise 5.npy --rate 8000 -o z.npy");
+  const double tone = 1 / (2 * std::numbers::pi) * 8000;
+  REQUIRE(fitted["bands"].size() == 1);
+  CHECK((fitted["bands"][0]["low_hz"] < tone && fitted["bands"][0]["high_hz"] > tone));
+  CHECK(fitted["rms_after"].get<double>() == doctest::Approx(3 / std::sqrt(2)).epsilon(0.02));
+  CHECK(contains(run("denoise 5.npy --rate 8000 -o z.npy").out, " Hz"));
 }
 
 TEST_CASE_FIXTURE(Tones, "each dense model gives its test score again from its file") {
@@ -120,7 +151,8 @@ TEST_CASE_FIXTURE(Shell, "a wrong call exits with 2, and help with 0") {
   }
   check_fails(2, "denoise x.wav -o y.wav --sigma2 1", "--sigma2 and --lambda");
   check_fails(2, "denoise x.wav -o y.wav --sigma2 1 --lambda -1", "lambda must be");
-  for (const std::string command : {"demo", "train", "evaluate", "predict", "denoise", "inspect", "compare"}) {
+  for (const std::string command :
+       {"demo", "train", "evaluate", "predict", "denoise", "inspect", "compare", "export"}) {
     const Outcome help = run(command + " --help");
     CHECK(help.status == 0);
     CHECK(contains(help.out, "Example:\n  rkhsnet " + command));

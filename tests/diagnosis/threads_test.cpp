@@ -9,9 +9,9 @@ namespace {
 TEST_CASE("training gives the same bits on any number of threads") {
   const auto rows = simulate_bearing_rig({.bearings = 3, .seconds = 0.2});
   // Each is large enough for its products, its optimizer or its batch norm to be shared out.
-  for (const ModelOptions& model :
-       {ModelOptions{.name = "wdcnn"}, ModelOptions{.name = "kae", .hidden = {900, 30}, .gram_row = {.centres = 150}},
-        ModelOptions{.name = "rkhs-dbn", .hidden = {130}}}) {
+  for (const ModelOptions& model : {ModelOptions{}, ModelOptions{.name = "wdcnn"},
+                                    ModelOptions{.name = "kae", .hidden = {900, 30}, .gram_row = {.centres = 150}},
+                                    ModelOptions{.name = "rkhs-dbn", .hidden = {130}}}) {
     CAPTURE(model.name);
     TrainingOptions options{
         .model = model, .window = 1100, .hop = 220, .epochs = 1, .pretrain_epochs = 1, .batch = 125};

@@ -12,7 +12,8 @@ std::vector<LabelledRecording> small_rig() {
 
 TEST_CASE("a classifier learns simulated bearings, and evaluation repeats its test score") {
   const auto rows = small_rig();
-  const auto result = train_classifier(rows, {.window = 900, .snr = 10, .epochs = 40, .batch = 16, .seed = 3});
+  const auto result =
+      train_classifier(rows, {.model = {"rkhs-cnn"}, .window = 900, .snr = 10, .epochs = 40, .batch = 16, .seed = 3});
   const Evaluation test = result.test.value_or(Evaluation{});
   CHECK(test.rule == SplitRule::group);
   CHECK(test.confusion.total() == 4 * 16);
@@ -65,7 +66,7 @@ TEST_CASE("nothing in a model or a search depends on the test rows") {
     if (row.part == Part::test)
       row = row.transformed([&](auto samples) { return add_noise(samples, -30, random); }, 48000);
   }
-  for (const char* name : {"rkhs-cnn", "kae"}) {
+  for (const std::string name : {"rkhs-cnn", "kae", "rkhs-bands"}) {
     const TrainingOptions options{.model = {.name = name, .hidden = {8}, .gram_row = {.centres = 20}},
                                   .window = 300,
                                   .hop = 900,
@@ -76,6 +77,8 @@ TEST_CASE("nothing in a model or a search depends on the test rows") {
     CHECK(std::ranges::equal(before.network.parameters().values(), after.network.parameters().values()));
     CHECK(before.scaling.levels[0].deviation == after.scaling.levels[0].deviation);
     CHECK(before.scaling.deviations == after.scaling.deviations);
+    CHECK(before.familiarity.threshold == after.familiarity.threshold);
+    if (name == "rkhs-bands") continue;
     const auto loss = [&](Recordings data) {
       return grid_search(prepare_data(data, options), options, {.grid = {5}, .folds = 2}).best().loss;
     };
@@ -190,7 +193,7 @@ TEST_CASE("windows are cut at the hop and scaled by the pooled training level") 
 TEST_CASE("training says why it cannot start") {
   CHECK_ERROR(train_classifier(noise_rows({"a"}, 5, 3000), {.window = 300}), "at least 2 classes");
   auto rows = noise_rows({"a", "b"}, 1, 3000);
-  CHECK_ERROR(train_classifier(rows, {.window = 100}), "needs a window of at least 225");
+  CHECK_ERROR(train_classifier(rows, {.model = {"cnn"}, .window = 100}), "needs a window of at least 225");
   CHECK_ERROR(train_classifier(rows, {.model = {.name = "mlp"}, .window = 300}), "no model named \"mlp\"");
   CHECK_ERROR(train_classifier(rows, {.window = 300, .hop = 100, .split = {.method = SplitMethod::random}}),
               "hop must equal");

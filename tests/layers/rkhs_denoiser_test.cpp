@@ -2,6 +2,7 @@
 #include <rkhsnet/layers/rkhs_denoiser.hpp>
 #include <rkhsnet/nn/gradient_check.hpp>
 #include <rkhsnet/optim/sgd.hpp>
+#include <set>
 
 #include "support/checks.hpp"
 #include "support/dense_smoother.hpp"
@@ -64,6 +65,47 @@ TEST_CASE_TEMPLATE("the denoiser matches the golden vectors", T, float, double) 
   }
 }
 
+TEST_CASE_TEMPLATE("a hybrid kernel matches the golden vectors", T, float, double) {
+  const GoldenTable cases("mixture_cases");
+  const std::vector<std::string>& ids = cases.text("id");
+  REQUIRE(std::set(ids.begin(), ids.end()).size() == 12);
+  for (std::size_t first = 0, count = 0; first < ids.size(); first += count) {
+    CAPTURE(ids[first]);
+    count = to_size(std::ranges::count(ids, ids[first]));
+    const auto given = [&](const char* column) -> Eigen::ArrayXd {
+      return Eigen::ArrayXd::Map(&cases.numbers(column)[first], static_cast<Index>(count));
+    };
+    HybridKernel kernel;
+    for (Index j = 0; j < static_cast<Index>(count); ++j)
+      kernel.add({given("weight")[j], given("sigma2")[j], given("omega")[j]});
+    const GoldenTable input("input_L" + cases.text("L")[first]);
+    const GoldenTable expected("vectors/" + ids[first]);
+    const double gamma = given("gamma")[0];
+    const GoldenBounds bounds = golden_bounds<T>(gamma);
+    const Shape shape{1, static_cast<Index>(given("L")[0])};
+
+    Sequential<T> network(shape);
+    network.template add<RkhsDenoiser>({.alpha = gamma == 0 ? 1 : 3, .gamma = gamma, .start = kernel});
+    Workspace<T> workspace;
+    const Tensor<T> x(1, shape, converted<T>(input.numbers("x")));
+    for (const Mode mode : {Mode::inference, Mode::training})
+      CHECK(relative_error(network.forward(x, workspace, mode).values(), expected.numbers("z")) < bounds.vectors);
+    Tensor<T> dx;
+    network.backward({1, shape, converted<T>(input.numbers("g"))}, workspace, &dx);
+    CHECK(relative_error(dx.values(), expected.numbers("dJ_dx")) < bounds.vectors);
+    const auto error = [&](const std::string& name, const Eigen::ArrayXd& exact) {
+      return relative_error(network.parameters().gradients(network.parameters().find("rkhs_denoiser_1." + name)),
+                            exact);
+    };
+    CHECK(error("gamma", given(gamma == 0 ? "dJ_dlambda" : "dJ_dgamma").head(1)) < bounds.lambda);
+    CHECK(error("boost", given("dJ_dweight") * given("weight")) < bounds.lambda);
+    CHECK(error("stretch", given("dJ_dsigma2") * given("sigma2")) < bounds.lambda);
+    CHECK(error("omega", given("dJ_domega")) < bounds.lambda);
+    CHECK(relative_error(Smoother(kernel, given("lambda")[0]).apply(x.values()), expected.numbers("z")) <
+          bounds.vectors);
+  }
+}
+
 TEST_CASE_TEMPLATE("the denoiser treats each channel of each window alone, at any batch size", T, float, double) {
   Sequential<T> network({3, 45});
   network.template add<RkhsDenoiser>({.sigma2 = 4, .gamma = -2});
@@ -106,6 +148,7 @@ TEST_CASE_TEMPLATE("every route of the denoiser keeps its precision, at random w
 
 TEST_CASE("the denoiser's gradients pass the check, alone and inside a network") {
   CHECK(check_gradients<RkhsDenoiser>({1, 30}));
+  CHECK(check_gradients<RkhsDenoiser>({2, 50}, {.terms = 3}));
   CHECK(check_gradients<RkhsDenoiser>({2, 40}, {.sigma2 = 10, .alpha = 3, .gamma = 1, .train_sigma = true}));
   CHECK(check_gradients<RkhsDenoiser>({2, 9}, {.sigma2 = 0.15, .gamma = -1, .train_sigma = true}, {.batch = 35}));
   CHECK(check_gradients<RkhsDenoiser>({1, 40}, {.sigma2 = 10, .alpha = 3, .gamma = -2, .train_sigma = true}));
@@ -167,9 +210,9 @@ TEST_CASE("calibration sets only what the options leave open") {
   };
   CHECK(calibrated({}).cutoff().value_or(0) == doctest::Approx(0.065).epsilon(0.015));
   CHECK(calibrated({}).gain(0) == doctest::Approx(0.95));
-  CHECK(calibrated({.sigma2 = 3}).kernel().sigma2 == 3);
+  CHECK(calibrated({.sigma2 = 3}).sigma2() == 3);
   CHECK(calibrated({.gamma = 2}).lambda() == doctest::Approx(std::exp(2)));
-  CHECK(calibrated({.gamma = 2}).kernel().sigma2 == calibrated({}).kernel().sigma2);
+  CHECK(calibrated({.gamma = 2}).sigma2() == calibrated({}).sigma2());
 }
 
 TEST_CASE("the denoiser refuses bad settings") {

@@ -34,7 +34,7 @@ TEST_CASE_TEMPLATE("a long signal in overlapping chunks gives what one unbroken 
     const auto exact = converted<double>(x);
     std::vector<double> whole(x.size());
     detail::BlockSolver<double> solver;
-    solver.factor({10}, lambda, length, 1e-15);
+    solver.factor(GaussianKernel{10}, lambda, length, 1e-15);
     solver.solve<double>({exact.data(), 1}, {whole.data(), 1}, 1, length);
     CHECK(relative_error(Smoother({10}, lambda).apply(x), whole) < tolerance<T>(1e-6, lambda < 1e-3 ? 1e-9 : 1e-13));
   }

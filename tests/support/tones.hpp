@@ -28,6 +28,7 @@ struct Tones : Shell {
 
   const std::string options = " --window 250 --epochs 15 --batch 16 -o m.safetensors";
   const std::string train = "train data.csv" + options;
+  const std::string train_rkhs_cnn = train + " --model rkhs-cnn";
 };
 
 }  // namespace rkhsnet::test

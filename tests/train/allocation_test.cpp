@@ -2,6 +2,7 @@
 
 #include "support/checks.hpp"
 #include "support/count_malloc.hpp"
+#include "support/models.hpp"
 
 namespace rkhsnet::test {
 namespace {
@@ -58,6 +59,30 @@ TEST_CASE("nor do they for any named model, on two threads, or on a single windo
     CHECK(count_allocations(epoch) == 0);
     windows();
     CHECK(count_allocations(windows) == 0);
+  }
+}
+
+TEST_CASE("a stream allocates nothing once it is built, for any named model and whatever it is given") {
+  Random random(1);
+  auto samples = normal_values<float>(2L * 5000, random);
+  samples[3000] = NAN;
+  std::fill_n(samples.begin() + 6000, 2400, 1.0F);
+  for (const ModelKind& kind : model_kinds) {
+    for (const Input input : {Input::raw, Input::fft, Input::stats}) {
+      CAPTURE(kind.name);
+      const Classifier<float> model = untrained(kind, input);
+      Stream stream(model, {100, 1500});
+      int valid = 0;
+      const auto count = [&](const StreamVerdict<float>& verdict) noexcept { valid += verdict.valid ? 1 : 0; };
+      static_assert(noexcept(stream.push(samples, count)));
+      CHECK(count_allocations([&] {
+              for (const double rpm : {1500, 0, 9000}) {
+                stream.set_rpm(rpm);
+                stream.push(samples, count);
+              }
+            }) == 0);
+      CHECK(valid > 50);
+    }
   }
 }
 

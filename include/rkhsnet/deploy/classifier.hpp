@@ -6,11 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "rkhsnet/deploy/familiarity.hpp"
 #include "rkhsnet/deploy/provenance.hpp"
 #include "rkhsnet/nn/losses.hpp"
 #include "rkhsnet/nn/sequential.hpp"
 #include "rkhsnet/signal/resample.hpp"
 #include "rkhsnet/signal/scaling.hpp"
+#include "rkhsnet/signal/spectrum.hpp"
 
 namespace rkhsnet {
 
@@ -19,6 +21,8 @@ struct Finding {
   std::string label{};
   std::vector<double> probabilities{};  ///< In the order of the classifier's labels.
   std::string doubt{};                  ///< Why it should not be trusted, such as "is clipped". Else empty.
+  std::optional<double> novelty{};      ///< How unlike all training windows it is, where 1 is the model's threshold.
+  bool unfamiliar = false;  ///< Its novelty is above 1, or it is flat or white noise. The label is then a poor guess.
 };
 
 struct WindowFinding : Finding {
@@ -26,7 +30,7 @@ struct WindowFinding : Finding {
   std::optional<double> seconds{};  ///< The same as a time, if the recording or the model has a rate.
 };
 
-/// Its probabilities are the mean of its windows'.
+/// Its probabilities are the mean of its windows', and its novelty their median.
 struct Verdict : Finding {
   std::vector<WindowFinding> windows{};
 };
@@ -42,6 +46,9 @@ struct Classifier {
   std::vector<std::string> sensors{};  ///< The names of the channels in training, if known.
   Provenance provenance{};
   TrainingRecord training{};
+  std::optional<double> rpm{};  ///< The usual speed in training, if the network needs to be told the speed.
+  Familiarity familiarity{};
+  std::vector<std::vector<Band>> evidence{};  ///< For each class, the bands that speak for it; or nothing.
 
   [[nodiscard]] Index window() const { return network.input_shape().length; }
 
@@ -51,6 +58,9 @@ struct Classifier {
     require(std::set(labels.begin(), labels.end()).size() == labels.size(), "two labels are the same");
     require(!rate || (*rate > 0 && std::isfinite(*rate)), "the sample rate must be above 0");
     scaling.validate(network.input_shape().channels);
+    require(evidence.empty() || evidence.size() == labels.size(), "the evidence is not for each class");
+    familiarity.validate(network.input_shape().channels);
+    require(rpm.value_or(1) > 0, "the rpm must be above 0");
   }
 
   /// The network's input for windows of raw samples.
@@ -95,11 +105,20 @@ struct Classifier {
             " Hz; record at ", std::ceil(least), " Hz or more, or train on recordings at this rate");
   }
 
+  [[nodiscard]] bool takes_speed(double speed) const { return !rpm || (speed >= *rpm / 50 && speed <= *rpm * 50); }
+
+  void require_speed(std::optional<double> speed) const {
+    require(speed || !rpm, "the model was trained with the shaft speed, so it needs --rpm");
+    require(takes_speed(speed.value_or(0)), "the model was trained near ", rpm.value_or(0), " rpm, and cannot take ",
+            speed.value_or(0));
+  }
+
   /// Cuts a recording into windows, which by default do not overlap. One at another rate than the model's is resampled
   /// first, and `hop` counts the samples after that.
-  [[nodiscard]] Verdict classify(const Recording& recording, std::optional<double> rpm = {},
+  [[nodiscard]] Verdict classify(const Recording& recording, std::optional<double> speed = {},
                                  std::optional<Index> hop = {}) const {
     require_suited(recording);
+    require_speed(speed);
     const Index step = hop.value_or(window());
     require_count("the hop", step);
     const double stretch = needs_resampling(recording, rate) ? *recording.rate / *rate : 1;
@@ -108,20 +127,32 @@ struct Classifier {
       if (stretch != 1) resampled.channels.push_back({.samples = resample(channel.samples, *recording.rate, *rate)});
     }
     const Recording& input = stretch == 1 ? recording : resampled;
-    Verdict verdict{{.probabilities = std::vector<double>(labels.size())}, classify_windows(input, step, rpm)};
+    Verdict verdict;
+    verdict.windows = classify_windows(input, step, speed);
+    verdict.probabilities.resize(labels.size());
     std::string unlike = scaling.mismatch(std::ssize(input.channels),
                                           [&](Index c) { return std::span(input.channels[to_size(c)].samples); });
 
     if (other_sensors(recording.names(), sensors))
       unlike = concat("is from ", join(recording.names(), ","), ", but the model is for ", join(sensors, ","));
 
+    const bool noise =
+        std::ranges::all_of(recording.channels, [](const Channel& channel) { return is_white_noise(channel.samples); });
+    if (noise) unlike = "is white noise";
+    std::vector<std::optional<double>> novelties(verdict.windows.size());
+    std::ranges::transform(verdict.windows, novelties.begin(), &Finding::novelty);
+    std::ranges::sort(novelties);
+    verdict.novelty = novelties[novelties.size() / 2];
+
     // Defects are sought in the recording as it was: the filter would round off a clipped peak.
     const auto conclude = [&](Finding& finding, Index start, Index length) {
       finding.label = labels[to_size(std::ranges::max_element(finding.probabilities) - finding.probabilities.begin())];
       finding.doubt = unlike;
+      finding.unfamiliar = noise || finding.novelty > 1;
       for (Index c = 0; c < std::ssize(recording.channels); ++c) {
         const std::span<const double> rest = std::span(recording.channels[to_size(c)].samples).subspan(to_size(start));
         const std::string_view defect = defect_of(rest.first(std::min(to_size(length), rest.size())));
+        finding.unfamiliar = finding.unfamiliar || defect == "flat";
         if (!defect.empty()) finding.doubt = concat("is ", defect, in_channel(c, std::ssize(recording.channels)));
       }
     };
@@ -141,11 +172,12 @@ struct Classifier {
  private:
   /// Their starts and probabilities.
   [[nodiscard]] std::vector<WindowFinding> classify_windows(const Recording& recording, Index hop,
-                                                            std::optional<double> rpm) const {
+                                                            std::optional<double> speed) const {
     require(recording.length() >= window(), "it has ", recording.length(),
             " samples, fewer than the model's window of ", window());
     std::vector<WindowFinding> findings(to_size((recording.length() - window()) / hop + 1));
     Workspace<T> workspace;
+    Familiarity::Scratch scratch;
     Tensor<double> raw;
     for (Index first = 0; first < std::ssize(findings); first += raw.batch()) {
       raw.resize(std::min<Index>(64, std::ssize(findings) - first), network.input_shape());
@@ -155,14 +187,16 @@ struct Classifier {
         }
       }
       Facts<T> facts;
-      if (rpm) facts.push_back({"rpm", std::vector<T>(to_size(raw.batch()), static_cast<T>(*rpm))});
-      const Tensor<T> shares = softmax(network.forward(scaled(raw), workspace, Mode::inference, facts));
+      if (speed) facts.push_back({"rpm", std::vector<T>(to_size(raw.batch()), static_cast<T>(*speed))});
+      const Tensor<T> input = scaled(raw);
+      const Tensor<T> shares = softmax(network.forward(input, workspace, Mode::inference, facts));
       if (!as_array(shares.values()).allFinite()) {
         fail("the result is not finite; that began in ", network.first_non_finite(workspace).value_or("the softmax"));
       }
       for (Index i = 0; i < raw.batch(); ++i) {
         WindowFinding& finding = findings[to_size(first + i)];
         finding.start = (first + i) * hop;
+        finding.novelty = familiarity.novelty(input, i, scratch);
         for (const T share : shares.window(i)) finding.probabilities.push_back(static_cast<double>(share));
       }
     }

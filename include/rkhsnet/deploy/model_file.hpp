@@ -91,9 +91,10 @@ void verify_check_vector(const Classifier<T>& model, Safetensors& file) {
 
 }  // namespace detail
 
-/// A model file's bytes. `check_facts` holds one typical value of each fact that the network reads.
+/// A model file's bytes. `check_facts` holds one typical value of each fact that the network reads, but for the
+/// model's own `rpm`.
 template <Real T>
-std::string model_to_bytes(const Classifier<T>& model, const Facts<T>& check_facts = {}) {
+std::string model_to_bytes(const Classifier<T>& model, Facts<T> check_facts = {}) {
   using Entry = Safetensors::Entry;
   model.validate();
   Safetensors file;
@@ -102,6 +103,12 @@ std::string model_to_bytes(const Classifier<T>& model, const Facts<T>& check_fac
     require(as_array(parameters.values(id)).allFinite(), parameters[id].name, " is not finite");
     file.tensors[parameters[id].name] = Entry::of(parameters[id].dimensions, parameters.values(id));
   }
+  if (const Index levels = model.familiarity.bands * model.network.input_shape().channels; levels > 0) {
+    file.tensors["familiarity.whitening"] = Entry::of<float>({levels, levels}, model.familiarity.whitening);
+    file.tensors["familiarity.centres"] =
+        Entry::of<float>({std::ssize(model.familiarity.centres) / levels, levels}, model.familiarity.centres);
+  }
+  if (model.rpm) check_facts.push_back({"rpm", {static_cast<T>(*model.rpm)}});
   const Tensor<double> raw = detail::check_window(model);
   const Tensor<T> output = model.network(model.scaled(raw), check_facts);
   require(as_array(output.values()).allFinite(), "the model's output is not finite");
@@ -135,6 +142,14 @@ Classifier<T> model_from_bytes(std::string_view bytes, const Registry<T>& regist
     for (const ParameterId id : parameters.ids()) {
       parameters.set(id, detail::take_tensor<T>(file, parameters[id].name, parameters[id].dimensions));
     }
+    if (const Index levels = model.familiarity.bands * model.network.input_shape().channels; levels > 0) {
+      model.familiarity.whitening = detail::take_tensor<float>(file, "familiarity.whitening", {levels, levels});
+      const auto centres = file.tensors.find("familiarity.centres");
+      const Index count =
+          centres == file.tensors.end() || centres->second.dimensions.empty() ? 1 : centres->second.dimensions.front();
+      model.familiarity.centres = detail::take_tensor<float>(file, "familiarity.centres", {count, levels});
+    }
+    model.validate();
     detail::verify_check_vector(model, file);
     return model;
   } catch (const nlohmann::json::exception& error) {
@@ -146,6 +161,11 @@ Classifier<T> model_from_bytes(std::string_view bytes, const Registry<T>& regist
 template <Real T>
 void save_model(const Classifier<T>& model, const std::filesystem::path& path, const Facts<T>& check_facts = {}) {
   write_file(path, model_to_bytes(model, check_facts));
+}
+
+template <Real T = float>
+Classifier<T> model_from_bytes(std::span<const std::byte> bytes, const Registry<T>& registry = standard_layers<T>()) {
+  return model_from_bytes(std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()), registry);
 }
 
 template <Real T = float>

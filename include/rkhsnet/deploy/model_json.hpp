@@ -61,7 +61,8 @@ inline void to_json(nlohmann::json& json, const TrainingRecord& record) {
   json = {{"train_loss", record.train_loss},
           {"validation_loss", record.validation_loss},
           {"denoiser", record.denoiser},
-          {"best_epoch", record.best_epoch}};
+          {"best_epoch", record.best_epoch},
+          {"closing_epochs", record.closing_epochs}};
 }
 
 inline void from_json(const nlohmann::json& json, TrainingRecord& record) {
@@ -69,6 +70,12 @@ inline void from_json(const nlohmann::json& json, TrainingRecord& record) {
   json.at("validation_loss").get_to(record.validation_loss);
   json.at("denoiser").get_to(record.denoiser);
   record.best_epoch = Safetensors::whole<Index>(json.at("best_epoch"));
+  record.closing_epochs = Safetensors::whole<Index>(json.at("closing_epochs"));
+}
+
+inline void to_json(nlohmann::json& json, const Band& band) { json = {band.low, band.high}; }
+inline void from_json(const nlohmann::json& json, Band& band) {
+  band = {json.at(0).get<double>(), json.at(1).get<double>()};
 }
 
 namespace detail {
@@ -93,6 +100,9 @@ nlohmann::json describe_model(const Classifier<T>& model) {
           {"sensors", nlohmann::json::parse(sensors)},
           {"provenance", model.provenance},
           {"training", model.training},
+          {"rpm", model.rpm ? nlohmann::json(*model.rpm) : nlohmann::json()},
+          {"familiarity", {{"bands", model.familiarity.bands}, {"threshold", model.familiarity.threshold}}},
+          {"evidence", model.evidence},
           {"layers", model.network.describe()}};
 }
 
@@ -108,6 +118,10 @@ Classifier<T> build_model(const nlohmann::json& json, const Registry<T>& registr
                       .training = json.at("training").get<TrainingRecord>()};
   model.network.parameters().limit_to(stored);
   if (!json.at("rate").is_null()) model.rate = json.at("rate").get<double>();
+  if (!json.at("rpm").is_null()) model.rpm = json.at("rpm").get<double>();
+  model.familiarity = {.bands = Safetensors::whole<std::uint16_t>(json.at("familiarity").at("bands")),
+                       .threshold = json.at("familiarity").at("threshold").get<double>()};
+  json.at("evidence").get_to(model.evidence);
   const nlohmann::json& scaling = json.at("scaling");
   const auto* scale = std::ranges::find(scale_names, scaling.at("scale").get<std::string>());
   require(scale != scale_names.end(), "its scaling is of an unknown kind");
@@ -120,7 +134,7 @@ Classifier<T> build_model(const nlohmann::json& json, const Registry<T>& registr
           model.network.input_shape());
   for (const auto& layer : json.at("layers")) model.network.add(registry.recipe(layer.get<LayerDescription>()));
   model.network.parameters().limit_to(limits::values);
-  model.validate();
+
   return model;
 }
 

@@ -26,6 +26,7 @@ struct TrainingRecord {
   std::vector<double> validation_loss{};
   std::vector<std::array<double, 2>> denoiser{};  ///< σ² and λ, from before the first epoch on.
   Index best_epoch = 0;
+  Index closing_epochs = 0;  ///< After that one, on the validation set too.
 };
 
 /// What a model was made from, so that a later score can say whether its data is new to the model.

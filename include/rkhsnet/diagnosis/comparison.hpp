@@ -14,7 +14,7 @@
 namespace rkhsnet {
 
 struct ComparisonOptions {
-  std::vector<std::string> models{"cnn", "rkhs-cnn"};
+  std::vector<std::string> models{"spectrum", "rkhs-cnn", "rkhs-bands"};
   std::vector<std::optional<double>> snrs{std::nullopt};  ///< dB. An unset one adds no noise.
   Index seeds = 3;                                        ///< Counting up from the training options' seed.
   std::function<void(Index done, Index total)> on_run{};  ///< Never called from two threads at once.

@@ -78,6 +78,17 @@ struct EvaluationOptions {
   Index threads = 1;
 };
 
+namespace detail {
+
+template <Real T>
+void require_suited(const Classifier<T>& model, const LabelledRecording& row) {
+  within(row.source, [&] { model.require_suited(*row.recording); });
+  require(row.rpm || !model.rpm, row.source,
+          " has no rpm, which the model was trained with; give an rpm column, or --rpm");
+}
+
+}  // namespace detail
+
 /// Checks the recordings against the model, resamples them, and finds out how new they are to it.
 template <Real T>
 Trial prepare_trial(const Classifier<T>& model, Recordings given, const EvaluationOptions& options = {}) {
@@ -87,7 +98,7 @@ Trial prepare_trial(const Classifier<T>& model, Recordings given, const Evaluati
               .seed = options.seed,
               .remarks = check_recordings(given)};
   for (const LabelledRecording& row : given) {
-    within(row.source, [&] { model.require_suited(*row.recording); });
+    detail::require_suited(model, row);
     const std::string unlike = model.scaling.mismatch(row.channels(), [&](Index c) { return row.samples(c); });
     if (!unlike.empty() && !options.snr) trial.remarks.push_back(concat(row.source, ' ', unlike));
   }

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "rkhsnet/diagnosis/band_model.hpp"
+#include "rkhsnet/layers/add_noise.hpp"
 #include "rkhsnet/layers/batch_norm1d.hpp"
 #include "rkhsnet/layers/conv1d.hpp"
 #include "rkhsnet/layers/dense.hpp"
@@ -33,13 +35,13 @@ inline constexpr std::array<std::string_view, 2> method_names{"adam", "sgd"};
 struct Schedule {
   Method optimizer = Method::adam;
   double learning_rate = 0;
-  Index epochs = 0;
+  Index epochs = 0;  ///< With 0, they follow from the amount of data.
   Index pretrain_epochs = 0;
 };
 
 /// A named model, with its paper's settings where the paper gives them.
 struct ModelKind {
-  enum class Body { convolutions, wide_first_kernel, belief_network, autoencoders };
+  enum class Body { convolutions, wide_first_kernel, belief_network, autoencoders, band_members, spectrum };
 
   static constexpr Index pool = 15;  ///< Of both convolutions.
 
@@ -54,7 +56,9 @@ struct ModelKind {
   [[nodiscard]] bool dense() const { return body == Body::belief_network || body == Body::autoencoders; }
 
   /// The shortest window that leaves a value after the last pooling.
-  [[nodiscard]] Index least_window() const { return dense() ? 1 : body == Body::convolutions ? pool * pool : 1024; }
+  [[nodiscard]] Index least_window() const {
+    return dense() ? 1 : body == Body::convolutions ? pool * pool : body == Body::wide_first_kernel ? 1024 : 16;
+  }
 };
 
 inline constexpr auto model_kinds = [] {
@@ -63,6 +67,8 @@ inline constexpr auto model_kinds = [] {
   constexpr Schedule dbn{Method::adam, 3e-3, 200, 50};
   constexpr Schedule sae{Method::sgd, 0.3, 50, 10};
   return std::to_array<ModelKind>({
+      {"rkhs-bands", band_members, false, false, Input::raw, {}, {Method::adam, 4e-3, 0, 0}},
+      {"spectrum", spectrum, false, false, Input::raw, {}, {Method::adam, 1e-2, 200, 0}},
       {"cnn", convolutions, false, false, Input::raw, {}, cnn},
       {"rkhs-cnn", convolutions, true, false, Input::raw, {}, cnn},
       {"dbn", belief_network, false, false, Input::raw, {180, 60, 20}, dbn},
@@ -81,11 +87,16 @@ inline constexpr auto model_names = [] {
 
 /// A named model, and any changes to it. Those that do not apply to the model are ignored.
 struct ModelOptions {
-  std::string name = "rkhs-cnn";
+  std::string name = "rkhs-bands";
   RkhsDenoiserOptions denoiser{};
   std::optional<Input> input{};
   std::vector<Index> hidden{};  ///< The widths of the sigmoid layers.
   GramRowOptions gram_row{};
+  std::optional<bool> augment{};  ///< Adds fresh noise in training. Unset, only rkhs-bands does.
+  /// What the data is like. `train_classifier` fills these in.
+  std::optional<double> rate{};
+  std::optional<double> rpm{};  ///< Its usual shaft speed. rkhs-bands then needs each window's.
+  bool window_scaled = true;
 
   [[nodiscard]] const ModelKind& kind() const {
     const auto* found = std::ranges::find(model_kinds, name, &ModelKind::name);
@@ -153,10 +164,20 @@ template <Real T>
 Sequential<T> make_model(const ModelOptions& options, Shape input, Index classes, std::uint64_t seed = 0) {
   options.validate(input.length);
   Sequential<T> network(input, seed);
+  using enum ModelKind::Body;
+  const ModelKind::Body body = options.kind().body;
+  if (options.augment.value_or(body == band_members))
+    network.template add<AddNoise>({.keep_power = options.window_scaled});
+  if (body == band_members) {
+    detail::add_band_members(network, classes, options.rate, options.rpm);
+    return network;
+  }
   if (options.kind().denoiser) network.template add<RkhsDenoiser>(options.denoiser);
   if (options.kind().dense()) {
     detail::add_dense_stack(network, options);
-  } else if (options.kind().body == ModelKind::Body::convolutions) {
+  } else if (body == spectrum) {
+    detail::add_plain_bands(network);
+  } else if (body == convolutions) {
     detail::add_convolutions(network);
   } else {
     detail::add_wdcnn(network);

@@ -1,61 +1,17 @@
 #pragma once
 
 #include <optional>
+
 #include <string>
 #include <vector>
 
+#include "rkhsnet/diagnosis/band_training.hpp"
 #include "rkhsnet/diagnosis/evaluation.hpp"
-#include "rkhsnet/diagnosis/training_options.hpp"
+#include "rkhsnet/diagnosis/prepared_data.hpp"
 #include "rkhsnet/optim/adam.hpp"
 #include "rkhsnet/train/pretrain.hpp"
 
 namespace rkhsnet {
-
-/// Recordings that have been checked, brought to one rate, split, and given their noise.
-struct PreparedData {
-  std::vector<LabelledRecording> rows{};
-  std::vector<LabelledRecording> clean{};  ///< The same rows, without the noise.
-  std::vector<Excerpt> origins{};
-  std::optional<double> rate{};
-  Split split{};
-  std::vector<std::string> remarks{};
-};
-
-inline PreparedData prepare_data(Recordings rows, const TrainingOptions& options) {
-  options.validate();
-  PreparedData data{.remarks = check_recordings(rows)};
-  const std::vector<std::string> labels = labels_of(rows);
-  require(labels.size() >= 2, "training needs at least 2 classes, but its data has 1: \"", labels.front(), "\", in ",
-          rows.size(), " rows");
-  require_class_count(labels);
-  data.origins = detail::origins_of(rows);
-  data.rate = lowest_rate(rows);
-  const Recordings clean = data.clean = at_rate(rows, data.rate, data.remarks);
-  try {
-    require_window_fits(clean, options.window);
-    data.split = split_recordings(clean, options.window, options.split, options.seed);
-  } catch (const Error& error) {  // The counts in the message are those after resampling.
-    if (std::ranges::none_of(rows,
-                             [&](const LabelledRecording& row) { return needs_resampling(*row.recording, data.rate); }))
-      throw;
-    fail("at the lowest rate, ", *data.rate, " Hz: ", error.what());
-  }
-  if (options.split.method == SplitMethod::group && data.split.test_rule == SplitRule::recording)
-    data.remarks.emplace_back("there are no groups, so whole recordings are held out; --group names their column");
-  if (options.split.method == SplitMethod::automatic && options.split.folds > 0 &&
-      data.split.test_rule == SplitRule::time)
-    data.remarks.emplace_back("a class has fewer recordings than there are folds, so the folds are blocks of time");
-  for (const auto& [name, part] :
-       {std::pair("validation", &data.split.validation), std::pair("test", &data.split.test)}) {
-    std::vector<std::string> missing = labels;
-    for (const Segment& segment : *part) std::erase(missing, clean[segment.row].label);
-    if (!part->empty() && !missing.empty())
-      data.remarks.push_back(concat("the ", name, " set has nothing of ", join(missing)));
-  }
-  data.rows = with_noise(clean, options.snr, options.seed);
-
-  return data;
-}
 
 template <Real T>
 struct TrainingResult {
@@ -87,6 +43,14 @@ struct Start {
   WindowDataset<T> train;
 };
 
+/// The mean speed of some segments' rows, if every row has one.
+inline std::optional<double> usual_rpm(Recordings rows, const Segments& segments) {
+  if (!std::ranges::all_of(rows, [](const LabelledRecording& row) { return row.rpm > 0; })) return std::nullopt;
+  Spread speeds;
+  for (const std::size_t row : rows_in(segments)) speeds.values.push_back(rows[row].rpm.value_or(0));
+  return speeds.mean();
+}
+
 /// The training windows, and a model whose scaling, centres, σ and λ are taken from them alone.
 template <Real T>
 Start<T> start_training(const PreparedData& data, const TrainingOptions& options) {
@@ -95,10 +59,13 @@ Start<T> start_training(const PreparedData& data, const TrainingOptions& options
   require(labels.size() >= 2, "training needs at least 2 classes, but the rows marked train have 1: \"", labels.front(),
           '"');
   const Scaling scaling = fit_scaling(options.scale, rows, data.split.train);
-  WindowDataset<T> train(rows, data.split.train, labels, options.window,
-                         options.hop.value_or(divide_up(options.window, 4)), scaling);
+  WindowDataset<T> train(rows, data.split.train, labels, options.window, options.training_hop(), scaling);
 
   ModelOptions model = options.model;
+  model.rate = data.rate;
+  model.rpm = options.use_rpm && model.kind().body == ModelKind::Body::band_members ? usual_rpm(rows, data.split.train)
+                                                                                    : std::nullopt;
+  model.window_scaled = options.scale == Scale::window;
   model.gram_row.centres = std::min(model.gram_row.centres, train.size());
   Sequential<T> network =
       make_model<T>(model, {rows.front().channels(), options.window}, std::ssize(labels), options.seed);
@@ -106,8 +73,15 @@ Start<T> start_training(const PreparedData& data, const TrainingOptions& options
   std::vector<std::string> sensors = rows.front().recording->names();
   if (std::ranges::any_of(rows, [&](const LabelledRecording& row) { return row.recording->names() != sensors; }))
     sensors.clear();
-  return {{std::move(network), labels, scaling, data.rate, model.name, sensors,
-           provenance_of(data.origins, rows, data.split)},
+  return {{std::move(network),
+           labels,
+           scaling,
+           data.rate,
+           model.name,
+           sensors,
+           provenance_of(data.origins, rows, data.split),
+           {},
+           model.rpm},
           std::move(train)};
 }
 
@@ -129,11 +103,12 @@ template <Real T>
 PretrainingErrors pretrain(Sequential<T>& network, const Dataset<T>& train, const TrainingOptions& options) {
   const Index epochs = options.schedule().pretrain_epochs;
   const ModelKind& kind = options.model.kind();
+  if (epochs == 0) return {};
   if (kind.body == ModelKind::Body::autoencoders) {
     return pretrain_autoencoders(
         network, train, {.epochs = epochs, .batch = options.batch, .seed = options.seed, .threads = options.threads});
   }
-  if (kind.body != ModelKind::Body::belief_network || epochs == 0) return {};
+  if (kind.body != ModelKind::Body::belief_network) return {};
   const RbmOptions rbm{.epochs = epochs, .batch = options.batch, .seed = options.seed, .threads = options.threads};
   if (!kind.denoiser) return pretrain_rbms(network, train, rbm);
 
@@ -150,12 +125,8 @@ PretrainingErrors pretrain(Sequential<T>& network, const Dataset<T>& train, cons
   return errors;
 }
 
-}  // namespace detail
-
-/// Pre-trains if the model does, trains, and tests. The options' split is not read again.
-template <Real T = float>
-TrainingResult<T> train_classifier(const PreparedData& data, const TrainingOptions& options) {
-  detail::Start<T> start = detail::start_training<T>(data, options);
+template <Real T>
+TrainingResult<T> train_from(Start<T> start, const PreparedData& data, const TrainingOptions& options) {
   TrainingResult<T> result{.classifier = std::move(start.classifier), .split = data.split, .remarks = data.remarks};
   Sequential<T>& network = result.classifier.network;
   const Index hop = options.hop.value_or(options.window);
@@ -167,14 +138,14 @@ TrainingResult<T> train_classifier(const PreparedData& data, const TrainingOptio
   result.validation_windows = validation.size();
 
   // Features and Gram rows are computed once, for pre-training and training both.
-  detail::StagedData<T> staged(start.train, options.threads);
+  StagedData<T> staged(start.train, options.threads);
   const Dataset<T>& train = staged.at(network, network.fixed_depth());
-  result.pretraining = detail::pretrain(network, train, options);
+  result.pretraining = pretrain(network, train, options);
 
   TrainingRecord& record = result.classifier.training;
   const auto note_smoother = [&] {
-    if (const auto smoother = smoother_of(network))
-      record.denoiser.push_back({smoother->kernel().sigma2, smoother->lambda()});
+    if (const auto smoother = smoother_of(network); smoother && smoother->kernel().low_pass())
+      record.denoiser.push_back({smoother->sigma2(), smoother->lambda()});
   };
   note_smoother();
   const Schedule schedule = options.schedule();
@@ -184,16 +155,29 @@ TrainingResult<T> train_classifier(const PreparedData& data, const TrainingOptio
     note_smoother();
     return !options.on_epoch || options.on_epoch(epoch);
   };
-  const FitOptions fitting{schedule.epochs, options.batch, options.patience, options.seed, on_epoch, options.threads};
+  const Index epochs =
+      options.epochs || schedule.epochs > 0 ? schedule.epochs : epochs_for(train.size(), options.window);
+  const FitOptions fitting{epochs, options.batch, options.patience, options.seed, on_epoch, options.threads};
   Adam<T> adam({.learning_rate = schedule.learning_rate});
   Sgd<T> sgd({.learning_rate = schedule.learning_rate, .momentum = 0.5});
-  result.history = fit(network, schedule.optimizer == Method::adam ? static_cast<Optimizer<T>&>(adam) : sgd, train,
-                       validation, fitting);
+  Optimizer<T>& optimizer = schedule.optimizer == Method::adam ? static_cast<Optimizer<T>&>(adam) : sgd;
+  result.history = votes(network)
+                       ? train_voting<T>(result.classifier, data, options, train, validation, optimizer, fitting)
+                       : fit(network, optimizer, train, validation, fitting);
   record.best_epoch = result.history.best_epoch;
 
-  result.trial = detail::least_seen_part(data, options, result.classifier.provenance);
+  result.trial = least_seen_part(data, options, result.classifier.provenance);
+  if (result.trial.part == Part::validation && record.closing_epochs > 0) result.trial.part = Part::train;
   if (result.trial.part == Part::test) result.test = score(result.classifier, result.trial, options.threads);
   return result;
+}
+
+}  // namespace detail
+
+/// Pre-trains if the model does, trains, and tests. The options' split is not read again.
+template <Real T = float>
+TrainingResult<T> train_classifier(const PreparedData& data, const TrainingOptions& options) {
+  return detail::train_from(detail::start_training<T>(data, options), data, options);
 }
 
 /// From labelled recordings to a tested classifier.

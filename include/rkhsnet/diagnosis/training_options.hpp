@@ -30,6 +30,9 @@ struct TrainingOptions {
   std::function<bool(const Epoch&)> on_epoch{};
   /// The most to use. A search or a comparison gives them to separate models first. It never changes a result.
   Index threads = 1;
+  bool use_rpm = true;  ///< Where every row has a shaft speed, and the model can use it.
+
+  [[nodiscard]] Index training_hop() const { return hop.value_or(divide_up(window, 4)); }
 
   [[nodiscard]] Schedule schedule() const {
     const Schedule own = model.kind().schedule;

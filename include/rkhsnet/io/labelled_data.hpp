@@ -68,10 +68,9 @@ inline std::optional<Part> part_in(const Manifest::Row& row) {
 
 /// Reads the recordings that a manifest lists. All missing files are named before any is read.
 inline std::vector<LabelledRecording> load_recordings(const Manifest& manifest, const DataSelection& selection = {}) {
-  using namespace detail;
-  const std::string label = require_column(manifest, selection.label);
-  const std::string group = selection.group.empty() ? "group" : require_column(manifest, selection.group);
-  const std::vector<Manifest::Row> rows = select_rows(manifest, selection);
+  const std::string label = detail::require_column(manifest, selection.label);
+  const std::string group = selection.group.empty() ? "group" : detail::require_column(manifest, selection.group);
+  const std::vector<Manifest::Row> rows = detail::select_rows(manifest, selection);
   std::vector<std::string> missing;
   for (const Manifest::Row& row : rows) {
     require(!row["path"].empty(), "line ", row.line, " of the manifest has no path");
@@ -91,14 +90,14 @@ inline std::vector<LabelledRecording> load_recordings(const Manifest& manifest, 
     require(!row[label].empty(), "it has no ", label);
     LabelledRecording result{.source = source,
                              .label = row[label],
-                             .start = position_in(manifest, row, "start").value_or(0),
-                             .stop = position_in(manifest, row, "stop"),
+                             .start = detail::position_in(manifest, row, "start").value_or(0),
+                             .stop = detail::position_in(manifest, row, "stop"),
                              .group = groups.emplace(lower_case(row[group]), row[group]).first->second,
-                             .part = part_in(row),
-                             .rpm = number_in(manifest, row, "rpm")};
+                             .part = detail::part_in(row),
+                             .rpm = row["rpm"].empty() ? selection.rpm : detail::number_in(manifest, row, "rpm")};
     ReadOptions reading = selection.reading;
     if (reading.channel.empty()) reading.channel = row["channel"];
-    if (!row["rate"].empty()) reading.rate = number_in(manifest, row, "rate");
+    if (!row["rate"].empty()) reading.rate = detail::number_in(manifest, row, "rate");
     auto& recording = loaded[{source, reading.channel, reading.rate}];
     if (!recording) recording = std::make_shared<const Recording>(read_recording(path, reading));
     result.recording = recording;

@@ -46,7 +46,8 @@ struct DataSelection {
   std::string group{};          ///< The column of groups. Empty means "group", if there is one.
   /// A row stays if each of these columns has one of its values.
   std::map<std::string, std::set<std::string>> where{};
-  ReadOptions reading{};  ///< Its channel goes before the manifest's. Its rate is for rows that give none.
+  ReadOptions reading{};        ///< Its channel goes before the manifest's. Its rate is for rows that give none.
+  std::optional<double> rpm{};  ///< For rows that give none.
 };
 
 namespace detail {
@@ -101,17 +102,16 @@ inline bool is_manifest(std::string_view start) {
 
 /// Reads CSV in UTF-8, split by commas, semicolons or tabs.
 inline Manifest parse_manifest(std::string_view bytes) {
-  using namespace detail;
   require(bytes.size() <= limits::manifest_bytes, "it is not a manifest, which has at most ", limits::manifest_bytes,
           " bytes");
-  const std::string_view text = table_text(bytes);
-  for (const char delimiter : manifest_delimiters) {
-    RowReader reader(text, delimiter);
-    Cells cells;
-    if (!find_manifest_header(reader, cells)) continue;
+  const std::string_view text = detail::table_text(bytes);
+  for (const char delimiter : detail::manifest_delimiters) {
+    detail::RowReader reader(text, delimiter);
+    detail::Cells cells;
+    if (!detail::find_manifest_header(reader, cells)) continue;
     Manifest manifest{.delimiter = delimiter};
     for (const std::string_view cell : cells) {
-      const std::string name = lower_case(RowReader::unquote(cell));
+      const std::string name = lower_case(detail::RowReader::unquote(cell));
       require(name.empty() || !manifest.has(name), "two columns are named \"", name, '"');
       manifest.columns.push_back(name);
     }
@@ -122,8 +122,8 @@ inline Manifest parse_manifest(std::string_view bytes) {
       Manifest::Row& row = manifest.rows.emplace_back();
       row.line = reader.line();
       for (std::size_t i = 0; i < cells.size(); ++i) {
-        require(is_utf8(cells[i]), "line ", row.line, " is not UTF-8 text; save the manifest as CSV in UTF-8");
-        row.cells[manifest.columns[i]] = RowReader::unquote(cells[i]);
+        require(detail::is_utf8(cells[i]), "line ", row.line, " is not UTF-8 text; save the manifest as CSV in UTF-8");
+        row.cells[manifest.columns[i]] = detail::RowReader::unquote(cells[i]);
       }
       std::ranges::replace(row.cells["path"], '\\', '/');
     }

@@ -82,6 +82,7 @@ class Conv1d final : public Layer<T> {
 
   [[nodiscard]] Shape output_shape(Shape /*input*/) const override { return convolution_.output; }
 
+  [[nodiscard]] const detail::Convolution& convolution() const { return convolution_; }
   [[nodiscard]] bool takes_tail() const override { return true; }
 
   void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const override {

@@ -27,7 +27,8 @@ class Dropout final : public Layer<T> {
     if (context.training()) {
       T* mask = context.template state<Buffer<T>>().reserve(x.size());
       const auto kept = static_cast<T>(1 / (1 - rate_));
-      for (Index i = 0; i < x.size(); ++i) mask[i] = kept * static_cast<T>(context.random().uniform() >= rate_);
+      const auto least = static_cast<std::uint64_t>(rate_ * 0x1p64);
+      context.fill_random(mask, x.size(), [=](std::uint64_t bits) { return kept * static_cast<T>(bits >= least); });
     }
     apply_mask(x, y, context);
   }

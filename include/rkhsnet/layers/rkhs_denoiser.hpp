@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numbers>
 #include <optional>
 
 #include "rkhsnet/nn/recipe.hpp"
@@ -19,6 +20,10 @@ struct RkhsDenoiserOptions {
   std::optional<double> gamma{};   ///< The start of γ. Unset, it gives a gain of 0.95 at zero frequency.
   bool train_sigma = false;
   FloorRule floor_rule = FloorRule::clamp;
+  /// Above 0, the kernel is a hybrid of so many terms, whose weights, widths and centres all train. They start evenly
+  /// spread over the band, or as `start` gives them.
+  Index terms = 0;
+  HybridKernel start{};
 
   /// γ is bounded so that |ln λ| stays within this: ±3 at α = 3, the paper's floor.
   static constexpr double log_lambda_bound = 27;
@@ -30,6 +35,8 @@ struct RkhsDenoiserOptions {
   void validate() const {
     require(alpha >= 1 && alpha % 2 == 1, "alpha must be odd and positive, not ", alpha);
     if (sigma2) GaussianKernel{*sigma2}.validate();
+    require(terms >= 0 && terms <= HybridKernel::most_terms, "terms must be from 0 to ", HybridKernel::most_terms,
+            ", not ", terms);
     const double bound = gamma_for(log_lambda_bound);
     if (gamma)
       require(std::abs(*gamma) <= bound * (1 + 1e-12), "gamma must be from ", -bound, " to ", bound, ", not ", *gamma);
@@ -41,6 +48,8 @@ struct RkhsDenoiserOptions {
     field("gamma", gamma);
     field("train_sigma", train_sigma);
     field("floor_rule", floor_rule, {"clamp", "push_back"});
+    if (!start.terms().empty()) terms = std::ssize(start.terms());  // Their values are parameters.
+    field("terms", terms);
   }
 };
 
@@ -49,7 +58,8 @@ struct RkhsDenoiserOptions {
 ///     z = Hx      H = K(K + λI)⁻¹      R = I - H      λ = exp(γ^α)      σ² = sigma2 · exp(stretch)
 ///     with g = dJ/dz:      dJ/dx = Hg      dJ/d(ln λ) = -(Rg)·z      dJ/dσ² = (Rg)ᵀ (dK/dσ²) (Rx) / λ
 ///
-/// The parameter `sigma2` never trains. With `train_sigma`, `stretch` does, from 0, so that steps are relative.
+/// The parameter `sigma2` never trains. With `train_sigma`, `stretch` does, from 0, so that steps are relative. A
+/// hybrid kernel's `weight` and `boost` are such a pair too.
 template <Real T>
 class RkhsDenoiser final : public Layer<T> {
  public:
@@ -58,18 +68,32 @@ class RkhsDenoiser final : public Layer<T> {
 
   RkhsDenoiser(const Options& options, Builder<T>& builder) : options_(options) {
     options.validate();
-    const GaussianKernel kernel = options.sigma2 ? GaussianKernel{*options.sigma2} : transparent_kernel;
+    const HybridKernel kernel = starting_kernel(options);
+    const Index count = std::ssize(kernel.terms());
+    hybrid_ = options.terms > 0 || !options.start.terms().empty();
+    options_.train_sigma = options.train_sigma || hybrid_;
+    const bool from_data = !options.sigma2 && !hybrid_;
     const double bound = options.gamma_for(Options::log_lambda_bound);
     gamma_ = builder.add({.name = "gamma",
                           .lower = -bound,
                           .upper = bound,
                           .floor_rule = options.floor_rule,
-                          .awaits_data = !options.sigma2 && !options.gamma,
+                          .awaits_data = from_data && !options.gamma,
                           .dead_start = options.alpha > 1 ? std::optional(0.0) : std::nullopt},
                          options.gamma.value_or(starting_gamma(kernel)));
-    sigma2_ = builder.add({.name = "sigma2", .frozen = true, .statistic = true, .awaits_data = !options.sigma2},
-                          kernel.sigma2);
-    if (options.train_sigma) stretch_ = builder.add({.name = "stretch", .lower = -6, .upper = 6});
+    const auto add = [&](Parameter parameter, double KernelTerm::*start) {
+      parameter.dimensions = {count};
+      const ParameterId id = builder.add(std::move(parameter));
+      for (std::size_t j = 0; start && j < to_size(count); ++j)
+        builder.values(id)[j] = static_cast<T>(kernel.terms()[j].*start);
+      return id;
+    };
+    sigma2_ = add({.name = "sigma2", .frozen = true, .statistic = true, .awaits_data = from_data}, &KernelTerm::sigma2);
+    if (options_.train_sigma) stretch_ = add({.name = "stretch", .lower = -6, .upper = 6}, nullptr);
+    if (!hybrid_) return;
+    weight_ = add({.name = "weight", .frozen = true, .statistic = true}, &KernelTerm::weight);
+    boost_ = add({.name = "boost", .lower = -10, .upper = 10}, nullptr);
+    omega_ = add({.name = "omega", .lower = 0, .upper = std::numbers::pi}, &KernelTerm::omega);
   }
 
   /// The layer's filter as it now stands, with its cut-off and frequency response.
@@ -113,7 +137,7 @@ class RkhsDenoiser final : public Layer<T> {
     const Reading now = read(context.parameters());
     const Index length = x.shape().length;
     const Index batch = x.batch();
-    const bool for_sigma = options_.train_sigma && context.needs_gradient(stretch_);
+    const bool for_sigma = hybrid_ || (options_.train_sigma && context.needs_gradient(stretch_));
     if (for_sigma) state.kernel_gradient.start(now.smoother.kernel(), now.smoother.lambda(), length);
 
     double by_log_lambda = 0;
@@ -130,7 +154,15 @@ class RkhsDenoiser final : public Layer<T> {
       }
     });
     context.gradients(gamma_) += static_cast<T>(by_log_lambda * now.log_lambda_by_gamma);
-    if (for_sigma) context.gradients(stretch_) += static_cast<T>(state.kernel_gradient.total() * now.sigma2_by_stretch);
+    for (Index j = 0; for_sigma && j < std::ssize(now.smoother.kernel().terms()); ++j) {
+      const KernelTerm& term = now.smoother.kernel().terms()[to_size(j)];
+      const KernelTerm::Spectrum total = state.kernel_gradient.total(term);
+      const bool saturated = term.sigma2 == GaussianKernel::least_sigma2 || term.sigma2 == GaussianKernel::most_sigma2;
+      if (!saturated) context.gradients(stretch_)[j] += static_cast<T>(total.by_sigma2 * term.sigma2);
+      if (!hybrid_) continue;
+      context.gradients(boost_)[j] += static_cast<T>(total.value);
+      context.gradients(omega_)[j] += static_cast<T>(total.by_omega);
+    }
   }
 
  private:
@@ -145,26 +177,41 @@ class RkhsDenoiser final : public Layer<T> {
   struct Reading {
     Smoother smoother;
     double log_lambda_by_gamma = 0;
-    double sigma2_by_stretch = 0;
   };
 
   [[nodiscard]] Reading read(const Parameters<T>& parameters) const {
-    const auto value = [&](ParameterId id) { return static_cast<double>(parameters.values(id)[0]); };
+    const auto value = [&](ParameterId id, std::size_t j = 0) { return static_cast<double>(parameters.values(id)[j]); };
+    HybridKernel kernel;
+    for (std::size_t j = 0; j < parameters.values(sigma2_).size(); ++j) {
+      const double sigma2 = value(sigma2_, j) * (options_.train_sigma ? std::exp(value(stretch_, j)) : 1);
+      kernel.add({hybrid_ ? value(weight_, j) * std::exp(value(boost_, j)) : 1,
+                  std::clamp(sigma2, GaussianKernel::least_sigma2, GaussianKernel::most_sigma2),
+                  hybrid_ ? value(omega_, j) : 0});
+    }
     const double log_lambda = std::pow(value(gamma_), options_.alpha);
-    const double sigma2 = value(sigma2_) * (options_.train_sigma ? std::exp(value(stretch_)) : 1);
     const double held_log_lambda = std::clamp(log_lambda, -Smoother::most_log_lambda, Smoother::most_log_lambda);
-    const double held_sigma2 = std::clamp(sigma2, GaussianKernel::least_sigma2, GaussianKernel::most_sigma2);
-    return {Smoother({held_sigma2}, std::exp(held_log_lambda)),
-            held_log_lambda == log_lambda ? options_.alpha * std::pow(value(gamma_), options_.alpha - 1) : 0,
-            held_sigma2 == sigma2 ? sigma2 : 0};
+    return {Smoother(kernel, std::exp(held_log_lambda)),
+            held_log_lambda == log_lambda ? options_.alpha * std::pow(value(gamma_), options_.alpha - 1) : 0};
   }
 
-  [[nodiscard]] double starting_gamma(const GaussianKernel& kernel) const {
-    return options_.gamma_for(std::log(Smoother::with_gain(kernel, starting_gain).lambda()));
+  /// Spread terms overlap, so that all of the band passes. None starts at 0 or π, where ω has no gradient.
+  static HybridKernel starting_kernel(const Options& options) {
+    if (!options.start.terms().empty()) return options.start;
+    if (options.terms == 0) return options.sigma2 ? GaussianKernel{*options.sigma2} : transparent_kernel;
+    HybridKernel kernel;
+    const double spacing = std::numbers::pi / static_cast<double>(options.terms);
+    for (Index j = 0; j < options.terms; ++j)
+      kernel.add({1, options.sigma2.value_or(std::pow(3 / spacing, 2)), (static_cast<double>(j) + 0.5) * spacing});
+    return kernel;
+  }
+
+  [[nodiscard]] double starting_gamma(const HybridKernel& kernel) const {
+    const double peak = kernel.spectrum(kernel.terms().front().omega / (2 * std::numbers::pi));
+    return options_.gamma_for(std::log(peak * (1 - starting_gain) / starting_gain));
   }
 
   static detail::SmoothingProblem problem_of(const Smoother& filter, ConstBatch<T> x) {
-    return {filter.kernel().sigma2, filter.lambda(), x.shape().length};
+    return {filter.kernel(), filter.lambda(), x.shape().length};
   }
 
   /// Calls work(solver, offset of the first sample, number of windows) for each channel and each block of windows.
@@ -181,9 +228,13 @@ class RkhsDenoiser final : public Layer<T> {
   }
 
   Options options_;
+  bool hybrid_ = false;
   ParameterId gamma_{};
   ParameterId sigma2_{};
   ParameterId stretch_{};
+  ParameterId weight_{};
+  ParameterId boost_{};
+  ParameterId omega_{};
 };
 
 }  // namespace rkhsnet

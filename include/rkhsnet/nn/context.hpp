@@ -58,6 +58,16 @@ class Context {
   /// The workspace's generator.
   [[nodiscard]] Random& random() const { return *pass_.random; }
 
+  /// Writes `count` values of draw(64 random bits), on several threads if they are many.
+  template <class Draw>
+  void fill_random(T* values, Index count, Draw draw) const {
+    const Random source(random().bits());
+    threads().split(count, [&](Index begin, Index end) {
+      Random own = source.fork(static_cast<std::uint64_t>(begin));
+      for (Index i = begin; i < end; ++i) values[i] = draw(own.bits());
+    });
+  }
+
   /// The workspace's threads.
   [[nodiscard]] Threads& threads() const { return scratch().threads; }
 

@@ -46,6 +46,24 @@ double softmax_cross_entropy(const Tensor<T>& logits, std::span<const int> label
   return sum / static_cast<double>(batch);
 }
 
+/// The same for outputs that are logarithms of probabilities already. `smoothing` is the share of each label that is
+/// spread over all classes, which stops a network from growing ever more certain.
+template <Real T>
+double negative_log_likelihood(const Tensor<T>& output, std::span<const int> labels, Tensor<T>& gradient,
+                               double smoothing = 0) {
+  const Index classes = output.shape().size();
+  require(std::ssize(labels) == output.batch(), "the batch has ", output.batch(), " windows, but ", labels.size(),
+          " labels");
+  gradient.resize(output.batch(), output.shape());
+  const auto batch = static_cast<double>(output.batch());
+  as_array(gradient.values()) = static_cast<T>(-smoothing / static_cast<double>(classes) / batch);
+  for (Index window = 0; const int label : labels) {
+    require(label >= 0 && label < classes, "the label ", label, " is outside the network's ", classes, " classes");
+    gradient.window(window++)[to_size(label)] -= static_cast<T>((1 - smoothing) / batch);
+  }
+  return static_cast<double>((as_array(gradient.values()) * as_array(output.values())).sum());
+}
+
 /// Returns the mean over all values of (output - target)², and writes its gradient. Windows count as flat vectors, so
 /// a dense layer's [n x 1] may be held against a signal's [1 x n].
 template <Real T>

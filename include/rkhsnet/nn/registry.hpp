@@ -25,6 +25,8 @@ class Registry {
     return *this;
   }
 
+  [[nodiscard]] bool has(const std::string& type) const { return makers_.contains(type); }
+
   /// A setting that the description lacks keeps its default, and one that the layer does not know is an error.
   [[nodiscard]] Recipe<T> recipe(const LayerDescription& description) const {
     const auto maker = makers_.find(description.type);

@@ -55,6 +55,21 @@ class Sequential {
     fail("no layer outside a branch is named ", name);
   }
 
+  /// Stops a layer from learning, with all that lie within it, by a name such as "conv1d_1".
+  Sequential& freeze(std::string_view name) {
+    std::vector<std::string_view> names(layers().size());
+    std::ranges::transform(layers(), names.begin(), &LayerEntry<T>::name);
+    const auto first = to_size(std::ranges::find(names, name) - names.begin());
+    require(first < names.size(), "no layer is named ", name, "; there are ", join(names));
+    for (std::size_t i = first; i == first || (i < names.size() && layers()[i].nesting > layers()[first].nesting);
+         ++i) {
+      for (const ParameterId id : parameters().ids()) {
+        if (parameters()[id].name.starts_with(layers()[i].name + '.')) parameters()[id].frozen = true;
+      }
+    }
+    return *this;
+  }
+
   /// How many layers at the front are `fixed`.
   [[nodiscard]] std::size_t fixed_depth() const {
     std::size_t count = 0;

@@ -29,6 +29,7 @@ struct Chart {
   std::vector<Series> series{};
   double width = 280;  ///< Of the area inside the axes, in pixels.
   double height = 190;
+  std::vector<std::array<double, 2>> shaded{};  ///< Ranges of x.
 };
 
 namespace detail {
@@ -98,6 +99,8 @@ inline Drawing draw(const Chart& chart) {
 
   Drawing drawing{left + std::max(chart.width + 24, 1.1 * Drawing::text_width(chart.title)), bottom + 44};
   drawing.text(left, 14, chart.title, "start", 0, R"(font-weight="bold")");
+  for (const auto& [low, high] : chart.shaded)
+    drawing.rectangle(x_of(low), top, x_of(high) - x_of(low), chart.height, R"(fill="#fbe3b0")");
   std::string lines;
   double taken = -HUGE_VAL;
   for (const double tick : across.ticks()) {

@@ -100,8 +100,8 @@ inline std::vector<std::string> schedule_row(TrainingOptions options, const std:
   const Schedule schedule = options.schedule();
   return {
       model,
-      concat(name_of(schedule.optimizer, method_names), " at a rate of ", schedule.learning_rate, ", for at most ",
-             counted(schedule.epochs, "epoch"),
+      concat(name_of(schedule.optimizer, method_names), " at a rate of ", schedule.learning_rate,
+             schedule.epochs == 0 ? "" : ", for at most " + counted(schedule.epochs, "epoch"),
              schedule.pretrain_epochs == 0 ? "" : concat(", after ", schedule.pretrain_epochs, " of pre-training"))};
 }
 

@@ -38,7 +38,10 @@ inline void add_training(Page& page, const TrainingRecord& record, std::optional
     for (const Chart& chart : smoother_charts(smoothers_of(record), rate)) drawings.push_back(draw(chart));
   }
   page.figure(drawings, concat("The model is that of epoch ", record.best_epoch, " of ", record.train_loss.size(),
-                               record.validation_loss.empty() ? "." : ", which had the lowest validation loss."));
+                               record.closing_epochs > 0        ? concat(", after ", record.closing_epochs,
+                                                                         " more on the training and validation sets together.")
+                               : record.validation_loss.empty() ? "."
+                                                                : ", which had the lowest validation loss."));
 }
 
 template <Real T>
@@ -98,22 +101,31 @@ void add_examination(Page& page, const Classifier<T>& model, const Trial& trial,
     if (own.confusion.actual(static_cast<Index>(i)) == 0) continue;
     Chart chart = spectrum_chart(rows, trial.segments, own.labels[i], smoother, rate);
     chart.title = titles[i];
+    for (const Band& band : i < model.evidence.size() ? model.evidence[i] : std::vector<Band>())
+      chart.shaded.push_back({band.low * rate.value_or(1), band.high * rate.value_or(1)});
     drawings.push_back(draw(chart));
   }
   page.figure(drawings,
               concat("Each class's mean spectrum in ", data, ", from its own peak down to -60 dB. ",
                      smoother ? concat("The denoising layer has learned the ", smoother_text(*smoother, rate), '.')
-                              : "This model has no denoising layer."));
-  if (!smoother) return;
+                     : model.evidence.empty() ? "This model has no denoising layer."
+                                              : "The shaded bands speak for the class: it has more energy there than "
+                                                "the others, and the model listens to that."));
+  if (!model.evidence.empty()) page.table(evidence_table(model), false);
+
   const auto samples_of = [&](const Segment& segment) {
     return rows[segment.row].samples().subspan(to_size(segment.start), to_size(model.window()));
   };
   const Segment loudest = std::ranges::max(
       trial.segments, {}, [&](const Segment& segment) { return level_of(samples_of(segment)).deviation; });
+  const auto label = to_size(std::ranges::find(own.labels, rows[loudest.row].label) - own.labels.begin());
+  const std::optional<Smoother> shown = label < model.evidence.size() ? smoother_for(model.evidence[label]) : smoother;
+  if (!shown) return;
   const Level level_seen =
       model.scaling.scale == Scale::window ? level_of(samples_of(loudest)) : model.scaling.levels.front();
-  page.figure({draw(denoising_chart(samples_of(loudest), level_seen.mean, *smoother, rate))},
-              concat("From ", rows[loudest.row].source, ", of the class ", rows[loudest.row].label, '.'));
+  page.figure({draw(denoising_chart(samples_of(loudest), level_seen.mean, *shown, rate))},
+              concat("From ", rows[loudest.row].source, ", of the class ", rows[loudest.row].label,
+                     smoother ? "." : ". The filter passes the bands that speak for that class."));
 }
 
 }  // namespace rkhsnet::detail

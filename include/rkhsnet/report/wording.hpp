@@ -45,14 +45,36 @@ inline std::string noise_text(std::optional<double> snr) {
 
 inline std::string rate_text(std::optional<double> rate) { return rate ? concat(*rate, " Hz") : "unknown"; }
 
-/// Its cut-off is in Hz where the rate is known.
+/// "2400 to 3100 Hz, 4000 to 4200 Hz", or in cycles a sample.
+inline std::string bands_text(const std::vector<Band>& bands, std::optional<double> rate) {
+  std::vector<std::string> parts;
+  parts.reserve(bands.size());
+  for (const Band& band : bands)
+    parts.push_back(
+        concat(rounded(band.low * rate.value_or(1)), " to ", rounded(band.high * rate.value_or(1)), rate ? " Hz" : ""));
+  return parts.empty() ? "none" : join(parts) + (rate ? "" : " cycles a sample");
+}
+
+/// Empty for a model that does not explain itself.
+template <Real T>
+TextTable evidence_table(const Classifier<T>& model) {
+  TextTable rows(model.evidence.empty() ? 0 : 1, {"class", "bands that speak for it, strongest first"});
+  for (std::size_t i = 0; i < model.evidence.size(); ++i)
+    rows.push_back({model.labels[i], bands_text(model.evidence[i], model.rate)});
+  return rows;
+}
+
+/// Its cut-off or its bands are in Hz where the rate is known.
 inline std::string smoother_text(const Smoother& smoother, std::optional<double> rate) {
+  if (!smoother.kernel().low_pass())
+    return concat("bands ", bands_text(smoother.bands(), rate), " (", counted(smoother.kernel().terms().size(), "term"),
+                  ')');
   std::string cutoff =
       rate ? concat("above ", rounded(*rate / 2), " Hz, so the whole band passes") : "none: the whole band passes";
   if (const std::optional<double> frequency = smoother.cutoff())
     cutoff = rate ? rounded(*frequency * *rate) + " Hz" : rounded(*frequency) + " cycles a sample";
-  return concat("cut-off ", cutoff, " (sigma2 ", rounded(smoother.kernel().sigma2), ", lambda ",
-                rounded(smoother.lambda()), ')');
+  return concat("cut-off ", cutoff, " (sigma2 ", rounded(smoother.sigma2()), ", lambda ", rounded(smoother.lambda()),
+                ')');
 }
 
 /// How the scored data was chosen, and what the score therefore speaks for.

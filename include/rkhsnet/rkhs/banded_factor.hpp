@@ -7,7 +7,7 @@
 
 #include "rkhsnet/core/buffer.hpp"
 #include "rkhsnet/math/double_double.hpp"
-#include "rkhsnet/rkhs/gaussian_kernel.hpp"
+#include "rkhsnet/rkhs/hybrid_kernel.hpp"
 
 namespace rkhsnet::detail {
 
@@ -36,7 +36,7 @@ class BandedFactor {
   };
 
   /// `tolerance` is the relative error allowed in the smoother's output.
-  void compute(const GaussianKernel& kernel, double lambda, Index length, double tolerance) {
+  void compute(const HybridKernel& kernel, double lambda, Index length, double tolerance) {
     const double epsilon = tolerance * std::min(lambda, 1.0);
     width_ = std::min(kernel.half_width(epsilon), length - 1);
     const std::size_t width = to_size(width_);

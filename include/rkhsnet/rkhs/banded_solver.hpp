@@ -18,7 +18,7 @@ class BlockSolver {
     return std::min(signals, signals > 2 * Pack<W>::size ? most_lanes : Pack<W>::size);
   }
 
-  void factor(const GaussianKernel& kernel, double lambda, Index length, double tolerance) {
+  void factor(const HybridKernel& kernel, double lambda, Index length, double tolerance) {
     factor_.compute(kernel, lambda, length, tolerance);
   }
 
@@ -105,7 +105,7 @@ class BlockSolver {
 
 /// What a factor is computed for.
 struct SmoothingProblem {
-  double sigma2 = 0;
+  HybridKernel kernel{};
   double lambda = 0;
   Index length = 0;
 
@@ -126,11 +126,9 @@ class BandedSolver {
   void with(const SmoothingProblem& problem, const Work& work) {
     if (problem != problem_) {
       problem_ = {};
-      const GaussianKernel kernel{problem.sigma2};
-      const double condition =
-          (kernel.spectrum(0).value + problem.lambda) / (kernel.spectrum(0.5).value + problem.lambda);
-      widened_ = std::is_same_v<T, float> && condition > 1000;
-      visit([&](auto& solver) { solver.factor(kernel, problem.lambda, problem.length, smoothing_tolerance<T>); });
+      widened_ = std::is_same_v<T, float> && problem.kernel.condition(problem.lambda) > 1000;
+      visit(
+          [&](auto& solver) { solver.factor(problem.kernel, problem.lambda, problem.length, smoothing_tolerance<T>); });
       problem_ = problem;
     }
     visit(work);

@@ -49,7 +49,7 @@ class DirectForm {
 
   void compute(const SmoothingProblem& problem) {
     reach_ = 0;
-    const GaussianKernel kernel{problem.sigma2};
+    const HybridKernel& kernel = problem.kernel;
     if (kernel.half_width(smoothing_tolerance<T>) > most_reach) return;
     constexpr Index middle = 2 * most_reach;
     solver_.factor(kernel, problem.lambda, 2 * middle + 1, smoothing_tolerance<T> / 10);

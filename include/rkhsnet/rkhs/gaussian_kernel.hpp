@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <numbers>
-#include <span>
 
 #include "rkhsnet/core/error.hpp"
 #include "rkhsnet/core/scalar.hpp"
@@ -27,25 +26,10 @@ struct GaussianKernel {
     return static_cast<Index>(std::ceil(std::sqrt(-2 * sigma2 * std::log(epsilon))));
   }
 
-  /// k(n) = q^(n²). Rounding q only changes σ in its last digit, and K stays positive definite. Rounding each k(n) to
-  /// double would instead cost 1e-4 of the result at the floor of λ.
-  template <class Number>
-  void fill_lags(std::span<Number> lags) const {
-    const double exponent = -0.5 / sigma2;
-    const Number q = sigma2 > 1 ? Number{1} + Number{std::expm1(exponent)} : Number{std::exp(exponent)};
-    const Number q2 = q * q;
-    Number power{1};
-    Number ratio = q;
-    for (Number& lag : lags) {
-      lag = power;
-      power = power * ratio;
-      ratio = ratio * q2;
-    }
-  }
-
   struct Spectrum {
     double value = 0;  ///< S(f) = Σ k(n) exp(-2πi f n)
     double slope = 0;  ///< dS / dσ²
+    double tilt = 0;   ///< dS / df
   };
 
   /// Accurate relative to itself, however far down the tail.
@@ -58,8 +42,11 @@ struct GaussianKernel {
       const bool narrow = sigma2 < 0.2;
       const double square = narrow ? n * n / sigma2 : sigma2 * std::pow(turn * (frequency - n), 2);
       if (square > 600) continue;
-      const double term = std::exp(-square / 2) * (narrow ? std::cos(turn * frequency * n) : std::sqrt(turn * sigma2));
+      const double bump = std::exp(-square / 2);
+      const double term = bump * (narrow ? std::cos(turn * frequency * n) : std::sqrt(turn * sigma2));
       sum.value += term;
+      sum.tilt -=
+          narrow ? bump * turn * n * std::sin(turn * frequency * n) : term * sigma2 * turn * turn * (frequency - n);
       sum.slope += term * (narrow ? square : 1 - square) / (2 * sigma2);
     }
     return sum;

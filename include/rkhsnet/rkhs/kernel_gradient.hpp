@@ -5,16 +5,15 @@
 #include <vector>
 
 #include "rkhsnet/math/fft.hpp"
-#include "rkhsnet/rkhs/gaussian_kernel.hpp"
+#include "rkhsnet/rkhs/hybrid_kernel.hpp"
 
 namespace rkhsnet::detail {
 
-/// dJ/dσ² = (Rg)ᵀ (dK/dσ²) (Rx) / λ, summed over pairs of signals. The sum runs over frequencies, where dK/dσ² is
+/// dJ/dθ = (Rg)ᵀ (dK/dθ) (Rx) / λ, summed over pairs of signals. The sum runs over frequencies, where dK/dθ is
 /// diagonal. A sum over lags would cancel, and lose accuracy as 1/λ.
 class KernelGradient {
  public:
-  void start(const GaussianKernel& kernel, double lambda, Index length) {
-    kernel_ = kernel;
+  void start(const HybridKernel& kernel, double lambda, Index length) {
     lambda_ = lambda;
     length_ = length;
     // Padded so that what wraps around is under the rounding error, even after the division by λ.
@@ -32,14 +31,16 @@ class KernelGradient {
     }
   }
 
-  [[nodiscard]] double total() const {
+  /// By a term's ln(weight), σ² and ω.
+  [[nodiscard]] KernelTerm::Spectrum total(const KernelTerm& term) const {
     const auto padded = static_cast<double>(padded_);
-    double sum = 0;
+    KernelTerm::Spectrum sum;
     for (std::size_t bin = 0; bin < cross_.size(); ++bin) {
-      const double mirrored = bin == 0 || bin + 1 == cross_.size() ? 1 : 2;
-      sum += mirrored * cross_[bin] * kernel_.spectrum(static_cast<double>(bin) / padded).slope;
+      const double cross = (bin == 0 || bin + 1 == cross_.size() ? 1 : 2) * cross_[bin] / (padded * lambda_);
+      const KernelTerm::Spectrum own = term.spectrum(static_cast<double>(bin) / padded);
+      sum = {sum.value + cross * own.value, sum.by_sigma2 + cross * own.by_sigma2, sum.by_omega + cross * own.by_omega};
     }
-    return sum / (padded * lambda_);
+    return sum;
   }
 
  private:
@@ -50,7 +51,6 @@ class KernelGradient {
     return fft.transform();
   }
 
-  GaussianKernel kernel_;
   double lambda_ = 1;
   Index length_ = 0;
   Index padded_ = 0;

@@ -11,6 +11,7 @@
 
 #include "rkhsnet/math/transpose.hpp"
 #include "rkhsnet/rkhs/banded_solver.hpp"
+#include "rkhsnet/signal/bands.hpp"
 
 namespace rkhsnet {
 
@@ -21,8 +22,10 @@ class Smoother {
   /// λ lies within exp(±this). Further down, double-double could no longer hold the factor.
   static constexpr double most_log_lambda = 40;
 
-  Smoother(GaussianKernel kernel, double lambda) : kernel_(kernel), lambda_(lambda) {
-    kernel.validate();
+  Smoother(GaussianKernel kernel, double lambda) : Smoother(HybridKernel(kernel), lambda) {}
+
+  Smoother(const HybridKernel& kernel, double lambda) : kernel_(kernel), lambda_(lambda) {
+    require(!kernel.terms().empty(), "the kernel has no term");
     require(lambda >= std::exp(-most_log_lambda) && lambda <= std::exp(most_log_lambda), "lambda must be from ",
             std::exp(-most_log_lambda), " to ", std::exp(most_log_lambda), ", not ", lambda);
   }
@@ -43,19 +46,40 @@ class Smoother {
                              [&](double sigma2) { return with_width(sigma2).passes(cutoff, half_power); }));
   }
 
-  [[nodiscard]] const GaussianKernel& kernel() const { return kernel_; }
+  [[nodiscard]] const HybridKernel& kernel() const { return kernel_; }
+  /// Of the first term.
+  [[nodiscard]] double sigma2() const { return kernel_.terms().front().sigma2; }
   [[nodiscard]] double lambda() const { return lambda_; }
 
   /// The frequency response away from the edges, S / (S + λ). There is no phase shift.
   [[nodiscard]] double gain(double frequency) const {
-    const double spectrum = kernel_.spectrum(frequency).value;
+    const double spectrum = kernel_.spectrum(frequency);
     return spectrum / (spectrum + lambda_);
   }
 
-  /// Where the gain falls to this share of the gain at zero. None if it never does.
+  /// Where the gain is above this share of its highest, from low to high.
+  [[nodiscard]] std::vector<Band> bands(double share = half_power) const {
+    const Index steps = kernel_.low_pass() ? 1 : 4096;  // The narrowest term is five steps wide.
+    const auto frequency = [steps](Index step) { return 0.5 * static_cast<double>(step) / static_cast<double>(steps); };
+    std::vector<double> gains(to_size(steps + 1));
+    for (Index step = 0; step <= steps; ++step) gains[to_size(step)] = gain(frequency(step));
+    const double least = share * std::ranges::max(gains);
+    std::vector<Band> found(gains.front() > least ? 1 : 0, {0, 0.5});
+    for (Index step = 0; step < steps; ++step) {
+      const bool inside = gains[to_size(step)] > least;
+      if (inside == (gains[to_size(step + 1)] > least)) continue;
+      const double crossing =
+          bisect(frequency(step), frequency(step + 1), [&](double at) { return (gain(at) > least) == inside; });
+      if (!inside) found.push_back({crossing, 0.5});
+      if (inside) found.back().high = crossing;
+    }
+    return found;
+  }
+
+  /// Where the gain falls under this share of its highest for good. None if it never does.
   [[nodiscard]] std::optional<double> edge(double share) const {
-    if (passes(0.5, share)) return std::nullopt;
-    return bisect(0, 0.5, [&](double frequency) { return passes(frequency, share); });
+    const std::vector<Band> passed = bands(share);
+    return passed.empty() || passed.back().high == 0.5 ? std::nullopt : std::optional(passed.back().high);
   }
 
   /// Where it is 3 dB down.
@@ -71,7 +95,7 @@ class Smoother {
     }
     std::vector<T> z(x.size());
     if (x.empty()) return z;
-    detail::BandedSolver<T>().with({kernel_.sigma2, lambda_, std::ssize(x)},
+    detail::BandedSolver<T>().with({kernel_, lambda_, std::ssize(x)},
                                    [&](auto& solver) { apply_in_chunks(solver, x.data(), z.data(), std::ssize(x)); });
     return z;
   }
@@ -117,7 +141,7 @@ class Smoother {
     std::copy(rest + known, rest + length - start, z + start + known);
   }
 
-  GaussianKernel kernel_;
+  HybridKernel kernel_;
   double lambda_;
 };
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
+#include <optional>
 #include <vector>
 
 #include "rkhsnet/rkhs/smoother.hpp"
@@ -15,6 +17,17 @@ inline constexpr double starting_gain = 0.95;
 
 /// At that gain it has no cut-off: the safe choice for signals of which nothing is known.
 inline constexpr GaussianKernel transparent_kernel{.sigma2 = 0.25};
+
+/// A smoother that passes these bands, with one term for each. None if there is no band.
+inline std::optional<Smoother> smoother_for(const std::vector<Band>& bands) {
+  HybridKernel kernel;
+  for (const Band& band : bands) {
+    const double sigma =
+        std::min(1.8 / (std::numbers::pi * (band.high - band.low)), 200.0);  // A gain of 0.8 at the edges.
+    kernel.add({1 / sigma, sigma * sigma, std::numbers::pi * (band.low + band.high)});
+  }
+  return bands.empty() ? std::nullopt : std::optional(Smoother(kernel, 0.06));
+}
 
 /// The kernel that, at the starting gain, keeps what stands above the noise floor of a spectrum P.
 ///
@@ -37,7 +50,7 @@ inline GaussianKernel suggest_kernel(const MeanSpectrum& spectrum) {
   const auto last_bin = std::ranges::lower_bound(information, 0.99 * information.back()) - information.begin();
   const double cutoff = 0.5 * static_cast<double>(last_bin + 1) / static_cast<double>(power.size() - 1);
   if (information.back() == 0 || cutoff >= 0.5) return transparent_kernel;
-  return Smoother::with_cutoff(std::max(cutoff, 0.005), starting_gain).kernel();
+  return {Smoother::with_cutoff(std::max(cutoff, 0.005), starting_gain).sigma2()};
 }
 
 }  // namespace rkhsnet

@@ -24,6 +24,16 @@ struct Scaling {
   /// For each channel, the least and the greatest deviation of a training recording, with Scale::dataset.
   std::vector<std::array<double, 2>> deviations{};
 
+  /// Whether a channel's mean, and whether its deviation, is unlike those of training.
+  [[nodiscard]] bool other_mean(Level own, Index c) const {
+    return c < std::ssize(deviations) &&
+           std::abs(own.mean - levels[to_size(c)].mean) > 3 * levels[to_size(c)].deviation;
+  }
+  [[nodiscard]] bool other_deviation(Level own, Index c) const {
+    return c < std::ssize(deviations) &&
+           (own.deviation < deviations[to_size(c)][0] / 2 || own.deviation > 2 * deviations[to_size(c)][1]);
+  }
+
   /// Why a recording's level is unlike those of training, as after a change of unit, gain or offset. Else empty.
   template <class Samples>
   [[nodiscard]] std::string mismatch(Index channels, Samples samples_of) const {
@@ -31,9 +41,9 @@ struct Scaling {
       const Level own = level_of<double>(samples_of(c));
       const Level& usual = levels[to_size(c)];
       const auto [quietest, loudest] = deviations[to_size(c)];
-      if (std::abs(own.mean - usual.mean) > 3 * usual.deviation)
+      if (other_mean(own, c))
         return concat("has a mean of ", own.mean, in_channel(c, channels), ", but the training data had ", usual.mean);
-      if (own.deviation < quietest / 2 || own.deviation > 2 * loudest)
+      if (other_deviation(own, c))
         return concat("has a deviation of ", own.deviation, in_channel(c, channels), ", but the training data had ",
                       quietest, " to ", loudest);
     }

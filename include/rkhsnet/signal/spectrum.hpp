@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <numbers>
+#include <span>
 #include <vector>
 
 #include "rkhsnet/core/error.hpp"
@@ -62,5 +63,15 @@ class MeanSpectrum {
   Index segments_ = 0;
   detail::RealFft fft_;
 };
+
+/// Whether a signal's spectrum is as even as that of white noise, which fails this less than once in a million.
+inline bool is_white_noise(std::span<const double> samples) {
+  MeanSpectrum spectrum(128);
+  spectrum.add(samples.data(), std::ssize(samples));
+  double squares = 0;
+  for (const double bin : spectrum.power()) squares += (bin - 1) * (bin - 1);
+  return spectrum.segments() >= 8 &&
+         squares / 65 * static_cast<double>(spectrum.segments()) < 3;  // For noise, 1.1 ± 0.25.
+}
 
 }  // namespace rkhsnet

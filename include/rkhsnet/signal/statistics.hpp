@@ -87,10 +87,10 @@ class SignalStatistics {
 
   /// Given dJ/d(statistic), dJ/d(sample) for the signal that was measured last. It may be called once for each.
   std::span<const double> gradient(const Values& by_statistic) {
-    using namespace detail;
+    using enum detail::Quantity;
     Quantities by{};
     for (std::size_t i = 0; i < count; ++i) {
-      const StatisticFormula& f = statistic_formulas.at(i);
+      const detail::StatisticFormula& f = detail::statistic_formulas.at(i);
       by[f.first] +=
           by_statistic[i] * f.first_power * power(f.first, f.first_power - 1) * power(f.second, f.second_power);
       by[f.second] +=
@@ -138,7 +138,7 @@ class SignalStatistics {
   }
 
   void measure_time() {
-    using namespace detail;
+    using enum detail::Quantity;
     const auto x = Eigen::ArrayXd::Map(x_.data(), std::ssize(x_));
     q_[mean_value] = x[0] + (x - x[0]).mean();  // Exact for a flat signal.
     const auto d = x - q_[mean_value];
@@ -157,7 +157,7 @@ class SignalStatistics {
   }
 
   void measure_frequency() {
-    using namespace detail;
+    using enum detail::Quantity;
     bins_ = fft_.transform(x_.data(), std::ssize(x_), 1, q_[mean_value]);
     double first = 0;
     double second = 0;

@@ -15,6 +15,7 @@ struct Epoch {
   Index number = 0;  ///< From 1.
   Score train{};     ///< Averaged over the epoch, while the weights were changing.
   std::optional<Score> validation{};
+  Index of = 0;  ///< The most epochs that there will be.
 };
 
 struct History {
@@ -31,7 +32,8 @@ struct FitOptions {
   std::uint64_t seed = 0;  ///< For the order of the examples and for random layers.
   /// Called after each epoch, while the network has that epoch's weights. Returning false ends training.
   std::function<bool(const Epoch&)> on_epoch{};
-  Index threads = 1;  ///< The most that large layers may use. It never changes a result.
+  Index threads = 1;       ///< The most that large layers may use. It never changes a result.
+  bool keep_last = false;  ///< Keeps the last epoch's weights, as suits a learning rate that falls to zero.
 
   void validate() const {
     require_count("the number of epochs", epochs);
@@ -71,9 +73,10 @@ History fit(Sequential<T>& network, SomeOptimizer&& optimizer, const Dataset<T>&
   const std::vector<Index> validation_order = validation.indices();
   std::vector<T> best_values(parameters.values().begin(), parameters.values().end());
   double best_loss = std::numeric_limits<double>::infinity();
+  Index last_progress = 0;
   History history;
   for (Index number = 1; number <= options.epochs; ++number) {
-    Epoch epoch{.number = number};
+    Epoch epoch{.number = number, .of = options.epochs};
     random.shuffle(order);
     try {
       epoch.train = trainer.train(network, optimizer, train_inputs, order, options.batch);
@@ -88,14 +91,15 @@ History fit(Sequential<T>& network, SomeOptimizer&& optimizer, const Dataset<T>&
       std::ranges::copy(best_values, parameters.values().begin());
       fail("training stopped in epoch ", number, ": ", error.what());
     }
-    if (!epoch.validation || epoch.validation->loss < best_loss) {
-      if (epoch.validation) best_loss = epoch.validation->loss;
+    if (!epoch.validation || epoch.validation->loss < best_loss) last_progress = number;
+    if (epoch.validation) best_loss = std::min(best_loss, epoch.validation->loss);
+    if (last_progress == number || options.keep_last) {
       std::ranges::copy(parameters.values(), best_values.begin());
       history.best_epoch = number;
     }
     history.epochs.push_back(epoch);
     if (options.on_epoch && !options.on_epoch(epoch)) break;
-    if (options.patience > 0 && number - history.best_epoch >= options.patience) break;
+    if (options.patience > 0 && number - last_progress >= options.patience) break;
   }
   std::ranges::copy(best_values, parameters.values().begin());
   return history;

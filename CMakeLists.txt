@@ -1,0 +1,12 @@
+# For FetchContent and add_subdirectory. Meson builds and installs the project itself.
+cmake_minimum_required(VERSION 3.14)
+project(rkhsnet LANGUAGES CXX)
+if(NOT TARGET Eigen3::Eigen)
+  find_package(Eigen3 REQUIRED NO_MODULE)
+endif()
+find_package(Threads REQUIRED)
+add_library(rkhsnet INTERFACE)
+add_library(rkhsnet::rkhsnet ALIAS rkhsnet)
+target_include_directories(rkhsnet SYSTEM INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}/include")
+target_compile_features(rkhsnet INTERFACE cxx_std_20)
+target_link_libraries(rkhsnet INTERFACE Eigen3::Eigen Threads::Threads)

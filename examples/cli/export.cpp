@@ -1,0 +1,54 @@
+#include <iostream>
+#include <rkhsnet/deploy/header_export.hpp>
+#include <rkhsnet/deploy/onnx_export.hpp>
+
+#include "commands.hpp"
+#include "files.hpp"
+#include "results.hpp"
+#include "table.hpp"
+
+namespace rkhsnet::cli {
+namespace {
+
+struct Export {
+  std::string input;
+  std::string output;
+  bool json = false;
+
+  void run() const {
+    const std::filesystem::path path = output;
+    const std::string extension = lower_case(path.extension().string());
+    const bool onnx = extension == ".onnx";
+    if (!onnx && extension != ".hpp" && extension != ".h")
+      throw UsageError("-o needs a name that ends in .onnx or .hpp");
+    check_output(path, std::array{std::filesystem::path(input)});
+    require(onnx || !std::filesystem::exists(path) || std::filesystem::is_empty(path) ||
+                read_file(path, 100).starts_with(exported_header_mark),
+            output, " was not written by export, and must not be overwritten; choose another name");
+    const Classifier<float> model = read_model(input);
+    const std::string bytes = onnx ? model_to_onnx(model) : model_to_header(model, path.stem().string());
+    write_file(path, bytes);
+    if (json) return print_json({{"output", output}, {"format", onnx ? "onnx" : "header"}, {"bytes", bytes.size()}});
+    std::cout << "Saved as " << printable(output) << ", in " << bytes.size() << " bytes. It takes raw windows of "
+              << model.network.input_shape() << (model.rate ? " at " + rate_text(model.rate) : "")
+              << (model.rpm ? ", and the rpm.\n" : ".\n");
+  }
+};
+
+}  // namespace
+
+void add_export(Program& program) {
+  const auto job = std::make_shared<Export>();
+  program
+      .command("export", "Write a model as ONNX, or as a C++ header with its weights built in",
+               "rkhsnet export model.safetensors -o model.onnx")
+      .option("MODEL", "", job->input, "A model file")
+      .required()
+      .option("-o,--output", "FILE", job->output,
+              "The .onnx or .hpp file to write. pump.hpp defines rkhsnet::exported::make_pump()")
+      .required()
+      .flag("--json", job->json, "Print the result as JSON")
+      .action([job] { job->run(); });
+}
+
+}  // namespace rkhsnet::cli

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <functional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "rkhsnet/deploy/classifier.hpp"
+#include "rkhsnet/layers/standard_layers.hpp"
+
+namespace rkhsnet {
+namespace detail {
+
+inline bool is_alphanumeric(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
+}
+
+/// C++ for a value. Text keeps only letters and digits as they are, so that none of it can become code.
+inline std::string literal(std::string_view text) {
+  std::string code = "std::string(\"";
+  for (const char c : text) {
+    const int byte = static_cast<unsigned char>(c);
+    const bool plain = is_alphanumeric(c) || c == '-' || c == '_' || c == ' ';
+    code += plain ? std::string(1, c) : concat('\\', byte / 64, byte / 8 % 8, byte % 8);
+  }
+  return concat(code, "\", ", text.size(), ')');
+}
+
+template <Real T>
+std::string literal(T value) {
+  require(std::isfinite(value), "it holds a value that is not finite");
+  std::array<char, 32> digits{};
+  char* end = std::to_chars(digits.data(), digits.data() + digits.size(), value, std::chars_format::scientific).ptr;
+  return std::string(digits.data(), end) + (std::same_as<T, float> ? "F" : "");
+}
+
+inline std::string literal(const Level& level) {
+  return concat('{', literal(level.mean), ", ", literal(level.deviation), '}');
+}
+inline std::string literal(const std::array<double, 2>& pair) {
+  return concat("{{", literal(pair[0]), ", ", literal(pair[1]), "}}");
+}
+inline std::string literal(std::optional<double> value) { return value ? literal(*value) : "std::nullopt"; }
+
+inline std::string literal(const Setting& setting) {
+  const auto code = []<class Value>(const Value& value) -> std::string {
+    if constexpr (std::same_as<Value, std::monostate>) {
+      return "std::monostate{}";
+    } else if constexpr (std::same_as<Value, bool>) {
+      return value ? "true" : "false";
+    } else if constexpr (std::same_as<Value, std::int64_t>) {
+      return concat("std::int64_t{", value, '}');
+    } else {
+      return literal(value);
+    }
+  };
+  return concat("Setting{", literal(setting.name), ", ", std::visit(code, setting.value), '}');
+}
+
+inline std::string literal(const LayerDescription& layer);
+
+template <class Value>
+std::string literal(const std::vector<Value>& values) {
+  std::string code = "{";
+  for (std::size_t i = 0; i < values.size(); ++i)
+    code += (i == 0 ? "" : i % 6 == 0 ? ",\n      " : ", ") + literal(values[i]);
+  return code + '}';
+}
+
+inline std::string literal(const LayerDescription& layer) {
+  std::vector<std::string> branches;
+  branches.reserve(layer.branches.size());
+  for (const auto& branch : layer.branches)
+    branches.push_back("\n      std::vector<LayerDescription>" + literal(branch));
+  return concat("LayerDescription{", literal(layer.type), ", ", literal(layer.settings), ", {", join(branches, ","),
+                "}}");
+}
+
+/// "batch_norm1d" gives "BatchNorm1d".
+inline std::string class_name(std::string_view type) {
+  std::string name;
+  for (std::size_t i = 0; i < type.size(); ++i) {
+    if (type[i] != '_') name += i == 0 || type[i - 1] == '_' ? static_cast<char>(type[i] - 'a' + 'A') : type[i];
+  }
+  return name;
+}
+
+}  // namespace detail
+
+inline constexpr std::string_view exported_header_mark = "// Written by rkhsnet export.";
+
+/// A C++ header whose function `rkhsnet::exported::make_<name>()` gives the classifier, with its weights built in. It
+/// needs only this library and Eigen. In the name, all but letters and digits become underscores.
+inline std::string model_to_header(const Classifier<float>& model, std::string name = "model") {
+  model.validate();
+  std::ranges::replace_if(name, std::not_fn(detail::is_alphanumeric), '_');
+  std::set<std::string> types;
+  const Registry<float> standard = standard_layers<float>();
+  for (const LayerEntry<float>& entry : model.network.layers()) {
+    require(standard.has(entry.description.type), "the layer ", entry.name,
+            " cannot be exported: it is not one of the library's");
+    types.insert(detail::class_name(entry.description.type));
+  }
+  const Shape shape = model.network.input_shape();
+  std::string code = concat(exported_header_mark,
+                            "\n#pragma once\n\n#include <rkhsnet/deploy/stream.hpp>\n"
+                            "#include <rkhsnet/layers/standard_layers.hpp>\n\nnamespace rkhsnet::exported {\n\n"
+                            "inline Classifier<float> make_",
+                            name, "() {\n  Registry<float> registry;\n");
+  for (const std::string& type : types) code += concat("  registry.add<", type, ">();\n");
+  code += concat("  Classifier<float> model{Sequential<float>({", shape.channels, ", ", shape.length, "})};\n");
+  for (const LayerDescription& layer : model.network.describe())
+    code += concat("  model.network.add(registry.recipe(", detail::literal(layer), "));\n");
+  const auto assign = [&](std::string_view member, const auto& value) {
+    code += concat("  model.", member, " = ", detail::literal(value), ";\n");
+  };
+  assign("name", model.name);
+  assign("labels", model.labels);
+  assign("sensors", model.sensors);
+  assign("rate", model.rate);
+  assign("rpm", model.rpm);
+  code += concat("  model.scaling.scale = Scale::", name_of(model.scaling.scale, scale_names), ";\n");
+  assign("scaling.levels", model.scaling.levels);
+  assign("scaling.deviations", model.scaling.deviations);
+  code += concat("  model.familiarity.bands = ", model.familiarity.bands, ";\n");
+  assign("familiarity.threshold", model.familiarity.threshold);
+  assign("familiarity.whitening", model.familiarity.whitening);
+  assign("familiarity.centres", model.familiarity.centres);
+  code += "  Parameters<float>& parameters = model.network.parameters();\n";
+  const Parameters<float>& parameters = model.network.parameters();
+  for (const ParameterId id : parameters.ids()) {
+    const std::vector<float> values(parameters.values(id).begin(), parameters.values(id).end());
+    const std::string array = concat("values_", static_cast<std::size_t>(id));
+    code += concat("  static constexpr float ", array, "[] = ", detail::literal(values),
+                   ";\n  parameters.set(parameters.find(", detail::literal(parameters[id].name), "), ", array, ");\n");
+  }
+  return code + "  return model;\n}\n\n}  // namespace rkhsnet::exported\n";
+}
+
+}  // namespace rkhsnet

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <algorithm>
+#include <complex>
+#include <vector>
+
+#include "rkhsnet/signal/bands.hpp"
+#include "rkhsnet/train/features.hpp"
+
+namespace rkhsnet {
+namespace detail {
+
+/// The runs of bands with at least a quarter of the highest weight: the heaviest three, in that order.
+inline std::vector<Band> heaviest_runs(const std::vector<double>& weights) {
+  const double least = std::ranges::max(weights) / 4;
+  const double width = 0.5 / static_cast<double>(weights.size());
+  std::vector<std::pair<double, Band>> runs;
+  for (std::size_t b = 0; b < weights.size() && least > 0; ++b) {
+    if (weights[b] < least) continue;
+    if (b == 0 || weights[b - 1] < least) runs.emplace_back(0, Band{static_cast<double>(b) * width});
+    runs.back().first += weights[b];
+    runs.back().second.high = static_cast<double>(b + 1) * width;
+  }
+  std::ranges::stable_sort(runs, {}, [](const auto& run) { return -run.first; });
+  std::vector<Band> bands(std::min<std::size_t>(runs.size(), 3));
+  for (std::size_t i = 0; i < bands.size(); ++i) bands[i] = runs[i].second;
+  return bands;
+}
+
+}  // namespace detail
+
+/// For each class, the bands that speak for it, strongest first. A band does if the class has more energy there than
+/// the others have, and if more of it raises the network's score for the class. Its weight is the product of the two.
+template <Real T>
+std::vector<std::vector<Band>> find_evidence(Sequential<T> network, const Dataset<T>& data) {
+  const Shape shape = network.input_shape();
+  const Index classes = network.output_shape().size();
+  const std::size_t bands = to_size(std::clamp<Index>(shape.length / 8, 1, 64));
+  using Table = std::vector<std::vector<double>>;  // [class][channel · band]
+  Table levels(to_size(classes), std::vector<double>(to_size(shape.channels) * bands));
+  Table pulls = levels;
+  std::vector<double> counts(to_size(classes));
+
+  MiniBatch<T> batch;
+  Workspace<T> workspace;
+  Tensor<T> by_input;
+  detail::RealFft fft;
+  detail::RealFft of_gradient;
+  std::vector<double> own(bands);
+  for_each_batch(balanced_sample(data, 64 * classes), 64, [&](std::span<const Index> indices) {
+    data.load(indices, batch);
+    Tensor<T> by_output = network.forward(batch.inputs, workspace, Mode::inference, batch.facts);
+    as_array(by_output.values()) = -1 / static_cast<T>(classes);
+    for (Index i = 0; i < by_output.batch(); ++i) by_output.window(i)[to_size(batch.labels[to_size(i)])] += 1;
+    network.backward(by_output, workspace, &by_input);
+    for (Index i = 0; i < by_output.batch(); ++i) {
+      const std::size_t label = to_size(batch.labels[to_size(i)]);
+      ++counts[label];
+      for (Index c = 0; c < shape.channels; ++c) {
+        const auto part = [&](Table& table) { return std::span(table[label]).subspan(to_size(c) * bands, bands); };
+        detail::band_levels<T>({&batch.inputs(i, c), to_size(shape.length)}, fft, own);
+        as_array(part(levels)) += as_array(std::span(own));
+        const auto x = fft.transform();
+        const auto g = of_gradient.transform(&by_input(i, c), shape.length, 1);
+        for (Index k = 1; k < std::ssize(x); ++k)
+          detail::add_to_bands(k, std::ssize(x) - 1, (std::conj(x[to_size(k)]) * g[to_size(k)]).real(), part(pulls));
+      }
+    }
+  });
+
+  std::vector<std::vector<Band>> evidence;
+  for (std::size_t label = 0; label < counts.size(); ++label) {
+    std::vector<double> weights(bands);
+    for (std::size_t i = 0; i < levels[label].size(); ++i) {
+      double excess = 0;
+      for (std::size_t other = 0; other < counts.size(); ++other)
+        excess += levels[label][i] / std::max(counts[label], 1.0) - levels[other][i] / std::max(counts[other], 1.0);
+      weights[i % bands] += std::max(excess, 0.0) * std::max(pulls[label][i], 0.0);
+    }
+    evidence.push_back(detail::heaviest_runs(weights));
+  }
+  return evidence;
+}
+
+}  // namespace rkhsnet

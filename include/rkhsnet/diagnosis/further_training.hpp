@@ -1,0 +1,64 @@
+#pragma once
+
+#include <algorithm>
+
+#include "rkhsnet/diagnosis/training.hpp"
+
+namespace rkhsnet {
+
+/// The options with all that a trained model settles: its window, its scaling and, if it is a named one, its schedule.
+template <Real T>
+TrainingOptions options_for(const Classifier<T>& model, TrainingOptions options) {
+  options.model = {std::ranges::count(model_names, model.name) > 0 ? model.name : "dbn"};  // Plain Adam, at any window.
+  options.window = model.window();
+  options.scale = model.scaling.scale;
+  options.pretrain_epochs = 0;
+  return options;
+}
+
+/// Trains a model further on other recordings, but for what `model.network.freeze` has frozen. It keeps its rate, its
+/// scaling and all that it measured on its first data. The rows must have all of its classes, or it would forget some.
+template <Real T>
+TrainingResult<T> train_further(Classifier<T> model, Recordings rows, TrainingOptions options = {}) {
+  options = options_for(model, options);
+  model.validate();
+  const Parameters<T>& parameters = model.network.parameters();
+  require(std::ranges::any_of(parameters.ids(), [&](ParameterId id) { return parameters[id].trainable(); }),
+          "every layer is frozen, so there is nothing to train");
+  for (const LabelledRecording& row : rows) {
+    detail::require_suited(model, row);
+    require(std::ranges::count(model.labels, row.label) > 0, "the model has no class \"", row.label, "\", only ",
+            join(model.labels), "; to add one, train a new model");
+  }
+  PreparedData data = prepare_data(rows, options, model.rate);
+  std::vector<std::string> missing = model.labels;
+  for (const Segment& segment : data.split.train) std::erase(missing, data.rows[segment.row].label);
+  require(missing.empty(), "the model would forget ", join(missing), "; add some recordings of each, old or new");
+  if (const auto names = rows.front().recording->names(); other_sensors(names, model.sensors)) {
+    data.remarks.push_back(
+        concat("the model was for ", join(model.sensors, ","), ", and is now for ", join(names, ",")));
+    model.sensors = names;
+  }
+
+  const Scaling own = fit_scaling(options.scale, data.rows, data.split.train);
+  for (std::size_t c = 0; c < model.scaling.deviations.size(); ++c) {
+    auto& [quietest, loudest] = model.scaling.deviations[c];
+    quietest = std::min(quietest, own.deviations[c][0]);
+    loudest = std::max(loudest, own.deviations[c][1]);
+  }
+  // A test set that is new to this training may not be new to an earlier one.
+  const SplitRule before =
+      detail::scope_of(model.provenance, detail::excerpts_of(data.origins, data.clean, data.split.test));
+  Provenance now = detail::provenance_of(data.origins, data.rows, data.split);
+  if (before != SplitRule::none &&
+      before > detail::scope_of(now, detail::excerpts_of(data.origins, data.clean, data.split.test)))
+    now.test_scope = describe(before).name;
+  now.seen.insert(now.seen.end(), model.provenance.seen.begin(), model.provenance.seen.end());
+  model.provenance = std::move(now);
+  model.training = {};
+  WindowDataset<T> train(data.rows, data.split.train, model.labels, options.window, options.training_hop(),
+                         model.scaling);
+  return detail::train_from<T>({std::move(model), std::move(train)}, data, options);
+}
+
+}  // namespace rkhsnet

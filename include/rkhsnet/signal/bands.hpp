@@ -1,0 +1,47 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <vector>
+
+#include "rkhsnet/math/fft.hpp"
+#include "rkhsnet/signal/level.hpp"
+
+namespace rkhsnet {
+
+/// A range of frequencies, in cycles a sample.
+struct Band {
+  double low = 0;
+  double high = 0;
+
+  friend bool operator==(const Band&, const Band&) = default;
+};
+
+namespace detail {
+
+inline constexpr double least_band_energy = 1e-6;
+
+/// Shares the value of one of the bins from 1 to `bins` between the nearest two of some evenly spaced bands.
+inline void add_to_bands(Index bin, Index bins, double value, std::span<double> bands) {
+  const auto count = static_cast<double>(bands.size());
+  const double place =
+      std::clamp((static_cast<double>(bin) - 0.5) / static_cast<double>(bins) * count - 0.5, 0.0, count - 1);
+  const auto below = static_cast<std::size_t>(place);
+  const double above = place - static_cast<double>(below);
+  bands[below] += (1 - above) * value;
+  if (above > 0) bands[below + 1] += above * value;
+}
+
+/// The logarithm of a signal's energy in each of some evenly spaced bands.
+template <Real T>
+void band_levels(std::span<const T> signal, RealFft& fft, std::span<double> levels) {
+  const auto bins = fft.transform(signal.data(), std::ssize(signal), 1, level_of(signal).mean);
+  std::ranges::fill(levels, least_band_energy);
+  for (Index k = 1; k < std::ssize(bins); ++k)
+    add_to_bands(k, std::ssize(bins) - 1, std::norm(bins[to_size(k)]), levels);
+  for (double& level : levels) level = std::log(level);
+}
+
+}  // namespace detail
+}  // namespace rkhsnet

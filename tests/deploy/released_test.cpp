@@ -1,0 +1,35 @@
+#include <rkhsnet/deploy/model_file.hpp>
+#include <rkhsnet/diagnosis/models.hpp>
+
+#include "support/checks.hpp"
+#include "support/files.hpp"
+
+namespace rkhsnet::test {
+namespace {
+
+TEST_CASE("the model files of format version 1 open whole, and give what they always gave") {
+  const auto expected = nlohmann::json::parse(read_file(fixture("format-1/expected.json")));
+  const Recording recording{{{.samples = expected["samples"].get<std::vector<double>>()}}};
+  for (const std::string_view name : model_names) CHECK(expected["models"].contains(name));
+  for (const auto& item : expected["models"].items()) {
+    CAPTURE(item.key());
+    const std::string bytes = read_file(fixture("format-1/" + item.key() + ".safetensors"));
+    const Classifier<float> model = model_from_bytes(std::as_bytes(std::span(bytes)));
+    CHECK(model.name == item.key());
+    CHECK(model.labels == expected["labels"].get<std::vector<std::string>>());
+    CHECK(model.rate == 12000);
+    CHECK(model.provenance.seen.size() == 4);
+    const std::vector<WindowFinding> windows = model.classify(recording, expected["rpm"].get<double>()).windows;
+    REQUIRE(windows.size() == item.value()["probabilities"].size());
+    for (std::size_t i = 0; i < windows.size(); ++i) {
+      const auto shares = item.value()["probabilities"][i].get<std::vector<double>>();
+      CHECK(relative_error(windows[i].probabilities, shares) < 1e-4);
+      CHECK(windows[i].label == model.labels[to_size(std::ranges::max_element(shares) - shares.begin())]);
+      if (item.value().contains("novelty"))
+        CHECK(windows[i].novelty.value() == doctest::Approx(item.value()["novelty"][i].get<double>()).epsilon(1e-3));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace rkhsnet::test

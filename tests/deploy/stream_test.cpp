@@ -1,0 +1,109 @@
+#include <rkhsnet/deploy/stream.hpp>
+#include <thread>
+
+#include "support/models.hpp"
+
+namespace rkhsnet::test {
+namespace {
+
+/// Each verdict's probabilities, or nothing for an invalid one, with the samples pushed in blocks of random size.
+std::vector<std::vector<float>> streamed(Stream<float>& stream, std::span<const double> samples,
+                                         std::uint64_t seed = 0) {
+  std::vector<std::vector<float>> verdicts;
+  for (Random random(seed); !samples.empty();) {
+    const std::size_t count = std::min(to_size(random.below(random.below(2) == 0 ? 4 : 1500)), samples.size());
+    stream.push(samples.first(count), [&](const StreamVerdict<float>& verdict) {
+      verdicts.emplace_back(verdict.probabilities.begin(),
+                            verdict.valid ? verdict.probabilities.end() : verdict.probabilities.begin());
+    });
+    samples = samples.subspan(count);
+  }
+  return verdicts;
+}
+
+TEST_CASE("a stream gives what batch prediction does, for every named model and at any hop") {
+  Random random(2);
+  const auto samples = normal_values(2L * 2600, random);
+  Recording recording{.channels = std::vector<Channel>(2)};
+  for (std::size_t i = 0; i < samples.size(); ++i) recording.channels[i % 2].samples.push_back(samples[i]);
+  for (const ModelKind& kind : model_kinds) {
+    const Classifier<float> model = untrained(kind, kind.gram_row ? Input::stats : kind.input);
+    for (const Index hop : {Index{97}, model.window() + 13}) {
+      INFO(kind.name, " at a hop of ", hop);
+      const std::vector<WindowFinding> expected = model.classify(recording, 1400, hop).windows;
+      Stream stream(model, {hop, 1400});
+      const auto verdicts = streamed(stream, samples);
+      REQUIRE(verdicts.size() == expected.size());
+      for (std::size_t i = 0; i < expected.size(); ++i)
+        CHECK(relative_error(verdicts[i], expected[i].probabilities) < 1e-5);
+      stream.reset();
+      stream.push(samples, [&](const StreamVerdict<float>& verdict) {
+        const WindowFinding& finding = expected.at(to_size(verdict.start / hop));
+        CHECK(verdict.start == finding.start);
+        CHECK(verdict.label == finding.label);
+        CHECK(verdict.novelty.value() == doctest::Approx(finding.novelty.value()));
+      });
+    }
+  }
+}
+
+TEST_CASE("a bad sample or speed spoils only the verdicts that it touches") {
+  const Classifier<float> model = untrained(model_kinds[0]);
+  Random random(3);
+  const auto samples = normal_values(2L * 1000, random);
+  Stream stream(model, {100, 1500});
+  const auto clean = streamed(stream, samples);
+  for (const double bad : {std::nan(""), HUGE_VAL}) {
+    auto spoilt = samples;
+    spoilt[2 * 429 + 1] = bad;
+    stream.reset();
+    const auto verdicts = streamed(stream, spoilt);
+    REQUIRE(verdicts.size() == 8);
+    for (std::size_t i = 0; i < 8; ++i) CHECK(verdicts[i] == (i >= 2 && i <= 4 ? std::vector<float>() : clean[i]));
+  }
+  for (const double rpm : {0.0, std::nan(""), 1500.0}) {
+    stream.reset();
+    stream.set_rpm(rpm);
+    CHECK(streamed(stream, samples)[0] == (rpm > 0 ? clean[0] : std::vector<float>()));
+  }
+  CHECK_ERROR(Stream(model, {}), "needs --rpm");
+}
+
+TEST_CASE("a stream doubts a dead sensor and a change of gain") {
+  Classifier<float> model = untrained(model_kinds[1]);
+  model.scaling = {Scale::dataset, {{0, 1}, {0, 1}}, {{1, 1}, {1, 1}}};
+  Stream stream(model, {.rpm = 1500});
+  Random random(3);
+  const auto last_doubt = [&](double gain) {
+    auto samples = normal_values(2L * 230 * 50, random);
+    as_array(std::span(samples)) *= gain;
+    std::string_view doubt;
+    stream.push(samples, [&](const StreamVerdict<float>& verdict) { doubt = verdict.doubt; });
+    return std::string(doubt);
+  };
+  CHECK(contains(last_doubt(5), "level"));
+  CHECK(last_doubt(1).empty());
+  CHECK(last_doubt(0) == "flat");
+}
+
+TEST_CASE("one const model serves many threads") {
+  Random random(4);
+  const auto samples = normal_values(2L * 2100, random);
+  const Recording recording{{{.samples = samples}, {.samples = samples}}};
+  for (const ModelKind& kind : model_kinds) {
+    const Classifier<float> model = untrained(kind, kind.input);
+    const auto work = [&] {
+      Stream stream(model, {.rpm = 1500});
+      return std::pair(streamed(stream, samples), model.classify(recording, 1500).probabilities);
+    };
+    std::vector<decltype(work())> results(4);
+    std::vector<std::thread> threads;
+    threads.reserve(results.size());
+    for (auto& result : results) threads.emplace_back([&] { result = work(); });
+    for (std::thread& thread : threads) thread.join();
+    for (const auto& result : results) CHECK(result == work());
+  }
+}
+
+}  // namespace
+}  // namespace rkhsnet::test

@@ -1,0 +1,47 @@
+#include <rkhsnet/diagnosis/further_training.hpp>
+#include <rkhsnet/signal/rigs.hpp>
+
+#include "support/checks.hpp"
+
+namespace rkhsnet::test {
+namespace {
+
+TEST_CASE("further training fits other recordings, and leaves frozen layers as they were") {
+  const auto rows = simulate_bearing_rig({.bearings = 3, .seconds = 0.2, .noise = 0.1});
+  auto swapped = simulate_bearing_rig({.bearings = 3, .seconds = 0.2, .noise = 0.1, .seed = 1});
+  for (LabelledRecording& row : swapped)
+    row.label = row.label == "ball" ? "healthy" : row.label == "healthy" ? "ball" : row.label;
+  for (const auto& [name, frozen] : {std::pair("rkhs-cnn", "conv1d_1"), {"rkhs-bands", "batch_norm1d_2"}}) {
+    CAPTURE(name);
+    const TrainingOptions options{.model = {name}, .window = 600, .epochs = 12, .batch = 16};
+    Classifier<float> before = train_classifier(rows, options).classifier;
+    CHECK(evaluate(before, swapped).confusion.accuracy() < 0.55);
+    before.network.freeze(frozen);
+    const Classifier<float> after = train_further(before, swapped, {.epochs = 25, .batch = 16}).classifier;
+    CHECK(evaluate(after, swapped).confusion.accuracy() > 0.8);
+    const Parameters<float>& old = before.network.parameters();
+    for (const ParameterId id : old.ids()) {
+      CAPTURE(old[id].name);
+      const bool same = std::ranges::equal(old.values(id), after.network.parameters().values(id));
+      CHECK(same == (old[id].frozen || old[id].name.starts_with(frozen)));
+    }
+    CHECK(after.scaling.levels[0].deviation == before.scaling.levels[0].deviation);
+    CHECK(after.familiarity.centres.size() == 2 * before.familiarity.centres.size());
+    CHECK(evaluate(after, rows).scope == SplitRule::seen);
+    CHECK(train_further(before, rows, {.epochs = 1, .seed = 1}).test->scope == SplitRule::seen);
+  }
+}
+
+TEST_CASE("further training refuses what would spoil the model") {
+  auto rows = simulate_bearing_rig({.bearings = 3, .seconds = 0.05});
+  Classifier<float> model = train_classifier(rows, {.window = 600, .epochs = 1}).classifier;
+  CHECK_ERROR(train_further(model, Recordings(rows).first(9)), "would forget ball");
+  CHECK_ERROR(model.network.freeze("dense"), "no layer is named dense");
+  CHECK_ERROR(train_further(Classifier<float>{Sequential(model.network).freeze("branches_1"), model.labels}, rows),
+              "every layer is frozen");
+  rows[0].label = "cage";
+  CHECK_ERROR(train_further(model, rows), "no class \"cage\"");
+}
+
+}  // namespace
+}  // namespace rkhsnet::test

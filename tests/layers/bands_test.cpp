@@ -1,0 +1,136 @@
+#include <complex>
+#include <rkhsnet/layers/standard_layers.hpp>
+#include <rkhsnet/nn/gradient_check.hpp>
+#include <rkhsnet/rkhs/smoother.hpp>
+
+#include "support/checks.hpp"
+
+namespace rkhsnet::test {
+namespace {
+
+constexpr double circle = 2 * std::numbers::pi;
+
+/// One window of one channel, whose samples are signal(time).
+template <class Signal>
+Tensor<double> window_of(Index length, Signal signal) {
+  Tensor<double> x(1, {1, length});
+  for (Index t = 0; t < length; ++t) x(0, 0, t) = signal(static_cast<double>(t));
+  return x;
+}
+
+TEST_CASE_TEMPLATE("a batch's spectrum is the plain Fourier sum, at random shapes", T, float, double) {
+  Random random(3);
+  Threads threads;
+  detail::BatchSpectrum<T> spectrum;
+  for (int trial = 0; trial < 30; ++trial) {
+    const Index length = 2 + random.below(130);
+    const Index batch = 1 + random.below(37);
+    const Index size = detail::LaneFft<T>::size_for(length) << random.below(2);
+    const auto x = normal_values<T>(length * batch, random);
+    spectrum.compute(x.data(), length, size, batch, threads);
+    std::vector<double> real;
+    std::vector<double> imaginary;
+    for (Index at = 0; at < spectrum.values(); ++at) {
+      const auto sample = [&](Index t) { return double{x[to_size(t * batch + at % batch)]}; };
+      const Index bin = at / batch;
+      double mean = 0;
+      for (Index t = 0; t < length; ++t) mean += sample(t) / static_cast<double>(length);
+      std::complex<double> sum;
+      for (Index t = 0; t < length; ++t)
+        sum += (sample(t) - mean) *
+               std::polar(1.0, -circle * static_cast<double>(bin * t % size) / static_cast<double>(size));
+      real.push_back(sum.real());
+      imaginary.push_back(sum.imag());
+    }
+    INFO(batch, " of ", length, " in ", size);
+    CHECK(relative_error(std::span(spectrum.real(), real.size()), real) < tolerance<T>(2e-6, 1e-13));
+    CHECK(relative_error(std::span(spectrum.imaginary(), real.size()), imaginary) < tolerance<T>(2e-6, 1e-13));
+  }
+}
+
+TEST_CASE("a band's energy is that of the smoother with its kernel, away from the edges") {
+  Sequential<double> network({1, 256});
+  network.add<RkhsBands>({.bands = 8, .lambda = 0.3});
+  const Parameters<double>& parameters = network.parameters();
+  const auto value = [&](const std::string& name, Index b) {
+    return parameters.values(parameters.find("rkhs_bands_1." + name))[to_size(b)];
+  };
+  const auto noise = normal_tensor<double>(1, {1, 256});
+  Eigen::ArrayXd period = as_array(noise.values());
+  period -= period.mean();
+  const Eigen::ArrayXd repeated = period.replicate(9, 1);
+  const Tensor<double> energies = network(noise);
+  for (Index b = 0; b < 8; ++b) {
+    const double sigma = 1 / (circle * std::exp(value("log_width", b)));
+    const Smoother smoother(HybridKernel{{2 / (sigma * std::sqrt(circle)), sigma * sigma, circle * value("centre", b)}},
+                            0.3);
+    const std::vector<double> z = smoother.apply(std::span(repeated.data(), 9UL * 256));
+    CHECK(energies(0, b) ==
+          doctest::Approx(std::log(as_array(std::span(z)).segment(4L * 256, 256).square().mean())).epsilon(1e-8));
+  }
+}
+
+TEST_CASE("a band's envelope is the modulation of a carrier at its centre") {
+  const auto modulation = [](double t) { return 1 + 0.5 * std::cos(circle * t / 256); };
+  const auto x = window_of(
+      1024, [&](double t) { return modulation(t) * std::sin(circle * 0.3125 * t) + 3 * std::sin(circle * t / 16); });
+  const Tensor<double> y =
+      Sequential<double>({1, 1024}).add<RkhsBands>({.bands = 4, .output = BandOutput::envelopes, .lambda = 0.05})(x);
+  REQUIRE(y.shape() == Shape{4, 512});
+  for (Index t = 0; t < 512; t += 7) {
+    CHECK(y(0, 2, t) == doctest::Approx(modulation(2 * static_cast<double>(t))).epsilon(1e-3));
+    CHECK(y(0, 0, t) == doctest::Approx(1).epsilon(1e-3));
+  }
+}
+
+TEST_CASE("a line that is tied to the shaft stays in its bin at any speed") {
+  Sequential<double> network({1, 1000});
+  network.add<OrderSpectrum>({.bins = 50, .highest = 0.25, .rpm = 1000});
+  for (const double rpm : {600.0, 1000.0, 1730.0}) {
+    const Tensor<double> y =
+        network(window_of(1000, [&](double t) { return std::sin(circle * 0.1 * rpm / 1000 * t); }), {{"rpm", {rpm}}});
+    CHECK(std::ranges::max_element(y.values()) - y.values().begin() == 19);
+  }
+  CHECK_ERROR(network(Tensor<double>(1, {1, 1000})), "needs the rpm");
+  CHECK_ERROR(network(Tensor<double>(1, {1, 1000}), {{"rpm", {1}}}), "within a factor of 100");
+}
+
+TEST_CASE("prominence and a vote follow their formulas") {
+  const Tensor<double> powers(1, {2, 2}, std::array{1.0, 30.0, 3.0, 70.0});
+  const Tensor<double> prominence = Sequential<double>({2, 2}).add<Prominence>()(powers);
+  CHECK(relative_error(prominence.values(), std::array{-std::log(5), std::log(5)}) < 1e-6);
+  const Tensor<double> logits(1, {4, 1}, std::array{0.0, std::log(3), 5.0, 5.0});
+  const Tensor<double> vote = Sequential<double>({4, 1}).add<Vote>({2})(logits);
+  CHECK(relative_error(vote.values(), std::array{std::log(0.25 * 0.5) / 2, std::log(0.75 * 0.5) / 2}) < 1e-12);
+}
+
+TEST_CASE("added noise has the strength that was asked for, is fresh each time, and is absent in inference") {
+  const auto x = normal_tensor<float>(3, {1, 20000});
+  Sequential<float> network(x.shape());
+  network.add<AddNoise>({.share = 1, .least_snr = 6, .most_snr = 6});
+  Workspace<float> workspace;
+  const Tensor<float> y = network.forward(x, workspace, Mode::training);
+  const double power = std::pow(10, -0.6);
+  CHECK((as_array(y.values()) * static_cast<float>(std::sqrt(1 + power)) - as_array(x.values())).square().mean() ==
+        doctest::Approx(power).epsilon(0.01));
+  CHECK(network.forward(x, workspace, Mode::training) != y);
+  CHECK(network(x) == x);
+}
+
+TEST_CASE("the layers of rkhs-bands pass the gradient check") {
+  for (const Index length : {32, 45}) {
+    for (const BandOutput output : {BandOutput::energies, BandOutput::envelopes})
+      CHECK(check_gradients<RkhsBands>({2, length}, {.bands = 3, .output = output},
+                                       {.batch = length == 32 ? 9 : 2, .jitter = 0.03}));
+    for (const bool as_features : {false, true})
+      CHECK(check_gradients<OrderSpectrum>({2, length}, {.bins = 9, .rpm = 100, .as_features = as_features},
+                                           {.facts = {{"rpm", {40, 100, 230}}}}));
+  }
+  CHECK(check_gradients<Prominence>({3, 7}));
+  CHECK(check_gradients<Gate>({2, 3}));
+  CHECK(check_gradients<Vote>({12, 1}, {3}));
+  CHECK(check_gradients<AddNoise>({2, 15}, {.share = 0.8, .keep_power = false}, {.batch = 9}));
+}
+
+}  // namespace
+}  // namespace rkhsnet::test

@@ -1,0 +1,136 @@
+"""Holds the exports of many models against ONNX Runtime, a compiler and the safetensors package.
+
+Usage: exports.py PROGRAM
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import onnx
+import safetensors.numpy
+from onnx_model import run_onnx
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(sys.argv[1]).resolve()
+LABELS = ['a"b\\', "*/ ??/ \\u0041 %s", "défaut 外圈"]
+RPM = 1234.0
+VARIANTS = [
+    "rkhs-bands --channel x,y --window 500",
+    "rkhs-bands --channel x --window 2048 --scale window --ignore-rpm",
+    "rkhs-cnn --channel x,y --window 500 --scale window",
+    "rkhs-cnn --channel x --window 300 --terms 3",
+    "rkhs-dbn --channel y --window 60 --sigma2 100",
+    "wdcnn --channel x,y --window 1100 --augment on",
+    "spectrum --channel x,y --window 333",
+    "dbn --channel x,y --window 301 --input stats",
+    "sae --channel x,y --window 1190",
+    "kae --channel x --window 1200",
+    "kae --channel x,y --window 200 --input stats --kernel power-exponent",
+    "kae --channel x --window 200 --input raw --kernel polynomial",
+    "kae --channel x --window 200 --kernel linear",
+]
+
+
+def rkhsnet(folder: Path, *words: object) -> dict | list:
+    done = subprocess.run(
+        [PROGRAM, *map(str, words), "--json"], cwd=folder, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def simulate(label: int, random: np.random.Generator, samples: int) -> np.ndarray:
+    """Two channels, of which the second has a large offset."""
+    tone = np.sin((0.2 + 0.1 * label) * np.arange(samples))
+    return (np.array([[0], [9.81]]) + 0.2 * tone + random.standard_normal((2, samples))).astype(np.float32)
+
+
+def predicted(folder: Path, model: Path, signals: np.ndarray, rpm: float = RPM) -> list[dict]:
+    np.save(folder / "signals.npy", signals.T.astype(np.float64))
+    return rkhsnet(
+        folder,
+        "predict",
+        model,
+        "signals.npy",
+        "--channel",
+        "1,2"[: 2 * len(signals) - 1],
+        "--rpm",
+        rpm,
+        "--per-window",
+    )[0]["per_window"]
+
+
+def check_onnx(folder: Path, model: Path, signals: np.ndarray) -> float:
+    rkhsnet(folder, "export", model, "-o", path := folder / "model.onnx")
+    onnx.checker.check_model(path, full_check=True)
+    metadata = {entry.key: entry.value for entry in onnx.load(path).metadata_props}
+    about = rkhsnet(folder, "inspect", model)
+    assert json.loads(metadata["labels"]) == about["labels"]
+    assert json.loads(metadata["rate"]) == about["rate"]
+    assert safetensors.numpy.load_file(model)["check.output"].shape == (1, len(about["labels"]))
+
+    speeds = np.array([RPM, 5 * RPM, RPM / 3])
+    outputs = run_onnx(path, signals, speeds)
+    by_speed = [predicted(folder, model, signals, rpm) for rpm in speeds]
+    ours = [by_speed[i % 3][i] for i in range(len(by_speed[0]))]
+    error = np.abs(next(iter(outputs.values())) - [list(window["probabilities"].values()) for window in ours]).max()
+    assert error < 1e-4, error
+    assert ("novelty" in outputs) == (ours[0]["novelty"] is not None)
+    if "novelty" in outputs:
+        np.testing.assert_allclose(outputs["novelty"], [window["novelty"] for window in ours], rtol=1e-3)
+    return error
+
+
+def check_gateway(folder: Path, model: Path, signals: np.ndarray, optimisation: str) -> int:
+    """Returns the program's size."""
+    rkhsnet(folder, "export", model, "-o", "model.hpp")
+    flags = f"-std=c++20 {optimisation} -DNDEBUG -s -Wall -Wextra -Wconversion -Wshadow -Werror -I. -isystem /usr/include/eigen3"
+    subprocess.run(
+        ["g++", *flags.split(), f"-I{ROOT}/include", ROOT / "examples/gateway.cpp", "-o", "gateway"],
+        cwd=folder,
+        check=True,
+    )
+    output = subprocess.run(
+        [folder / "gateway", str(RPM)], input=signals.T.tobytes(), capture_output=True, check=True
+    ).stdout
+    for line, window in zip(output.decode().splitlines(), predicted(folder, model, signals), strict=True):
+        start, label, share, *mark = line.split("\t")
+        assert (int(start), label) == (window["start"], window["label"])
+        assert abs(float(share) - max(window["probabilities"].values())) < 1e-4
+        assert bool(mark) == ((window["novelty"] or 0) > 1 or (window["doubt"] or "").startswith("is flat in channel"))
+    return (folder / "gateway").stat().st_size
+
+
+def main(folder: Path) -> None:
+    random = np.random.default_rng(0)
+    lines = ["path,label,rate,rpm"]
+    for i, label in enumerate(LABELS):
+        np.savetxt(folder / f"{i}.csv", simulate(i, random, 30000).T, delimiter=",", header="x,y", comments="")
+        lines.append(f'{i}.csv,"{label.replace(chr(34), chr(34) * 2)}",25600.5,{1200 + 20 * i}')
+    (folder / "data.csv").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    signals = np.hstack(
+        [simulate(label, random, 4200) for label in (0, 1, 2, 20)] + [np.full((2, 4200), 0.5, np.float32)]
+    )
+
+    for model in sorted((ROOT / "tests/fixtures/format-1").glob("*.safetensors")):
+        print(f"{model.name}: ONNX within {check_onnx(folder, model, signals[:1]):.1e}", flush=True)
+    for number, variant in enumerate(VARIANTS):
+        words = variant.split()
+        model = folder / "model.safetensors"
+        rkhsnet(folder, "train", "data.csv", "-o", model, "--epochs", 3, "--model", *words)
+        own = signals[["xy".index(name) for name in words[2].split(",")]]
+        print(f"{variant}: ONNX within {check_onnx(folder, model, own):.1e}", flush=True)
+        if number == 0:
+            check_gateway(folder, model, own, "-O0")
+        if number == 2:
+            print(f"The gateway has {(size := check_gateway(folder, model, own, '-O2'))} bytes")
+            assert size < 500_000
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))
