@@ -27,6 +27,12 @@ function needs_more(header,    next_headers, i) {
   return ""
 }
 
+function trains(header,    next_headers, i) {
+  if (header ~ /^rkhsnet\/(optim|train|diagnosis)\//) return 1
+  for (i = split(includes[header], next_headers, " "); i > 0; i--) if (trains(next_headers[i])) return 1
+  return 0
+}
+
 function complain(message) {
   print message
   failed = 1
@@ -49,5 +55,6 @@ function complain(message) {
 END {
   culprit = needs_more("rkhsnet/rkhsnet.hpp")
   if (culprit) complain("rkhsnet.hpp must need Eigen alone, but reaches another library through " culprit)
+  if (trains("rkhsnet/deploy/model_file.hpp") || trains("rkhsnet/deploy/stream.hpp")) complain("running a model must need no training code")
   exit failed
 }

@@ -60,13 +60,15 @@ struct Predict {
       if (finding.doubt.empty() && other_sensors(feed.names(), model.sensors))
         finding.doubt = concat("is from ", join(feed.names(), ","));
       if (json) {
-        const Json entry{
-            {"file", "-"}, {"start", finding.start}, {"seconds", json_of(finding.seconds)}, {"valid", verdict.valid}};
+        const Json entry{{"file", "stdin"},
+                         {"start", finding.start},
+                         {"seconds", json_of(finding.seconds)},
+                         {"valid", verdict.valid}};
         std::cout << (first ? '[' : ',')
                   << with_finding(entry, model, finding).dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
       } else {
         TextTable rows(first ? 1 : 0, header(model, true));
-        rows.push_back(row_of("-", finding));
+        rows.push_back(row_of("stdin", finding));
         for (std::vector<std::string>& row : rows) {
           if (csv) continue;
           for (std::string& cell : row) cell = printable(cell);

@@ -36,7 +36,7 @@ TEST_CASE_FIXTURE(Tones, "predict follows standard input, as text or binary, and
             doctest::Approx(gap ? 0 : expected[i]["probabilities"]["low"].get<double>()));
     }
   }
-  CHECK(contains(run("predict m.safetensors - --csv <plain").out, "\n-,250,0.031250,low,"));
+  CHECK(contains(run("predict m.safetensors - --csv <plain").out, "\nstdin,250,0.031250,low,"));
   check_fails(1, "predict m.safetensors - <table", "give --decimal");
   check_fails(1, "predict m.safetensors - <binary", "give --format");
   check_fails(1, "predict m.safetensors - --rate 4000 <plain", "not resampled");

@@ -18,7 +18,7 @@ namespace rkhsnet::detail {
 
 /// Enough epochs for about a thousand steps on windows of 2,048, and for fewer steps on longer ones.
 inline Index epochs_for(Index windows, Index window) {
-  const double wanted = 64000 * std::sqrt(2048 / static_cast<double>(std::max<Index>(window, 2048)));
+  const double wanted = 64000.0 * 2048 / static_cast<double>(std::clamp<Index>(window, 2048, 16384));
   return std::clamp<Index>(std::llround(wanted / static_cast<double>(windows)), 3, 60);
 }
 
