@@ -20,7 +20,9 @@ int main(int argc, char** argv) try {
     stream.push(std::span(block).first(count), [](const rkhsnet::StreamVerdict<float>& verdict) {
       std::printf("%lld\t%.*s\t%.6f%s\n", static_cast<long long>(verdict.start), static_cast<int>(verdict.label.size()),
                   verdict.label.data(), static_cast<double>(std::ranges::max(verdict.probabilities)),
-                  verdict.unfamiliar ? "\tunfamiliar" : "");
+                  verdict.unfamiliar      ? "\tunfamiliar"
+                  : verdict.doubt.empty() ? ""
+                                          : "\tdoubtful");
       std::fflush(stdout);
     });
   }

@@ -5,7 +5,7 @@
 #include "commands.hpp"
 #include "data_options.hpp"
 #include "files.hpp"
-#include "results.hpp"
+#include "findings.hpp"
 #include "table.hpp"
 
 namespace rkhsnet::cli {
@@ -37,6 +37,14 @@ struct Predict {
     std::cout << (csv ? csv_table(rows) : table(rows, per_window ? "lrrlrl" : "lrlrl"));
   }
 
+  void require_suited(const SampleFeed& feed, const Classifier<float>& model) const {
+    require_same_order(feed.names(), model.sensors);
+    if (!feed.rate() || !model.rate || (reading.rate && *feed.rate() < 1000))
+      return;  // Times in another unit than seconds.
+    require(std::abs(*feed.rate() / *model.rate - 1) < 0.03, "its times give a rate of ", rounded(*feed.rate()),
+            " Hz, but a stream must have the model's ", rate_text(model.rate));
+  }
+
   /// Prints each verdict as soon as its window is whole. The JSON is one list, with a line for each.
   void follow(const Classifier<float>& model) const {
     require(!needs_resampling({.rate = reading.rate}, model.rate),
@@ -56,7 +64,7 @@ struct Predict {
       finding.unfamiliar = verdict.unfamiliar;
       finding.start = verdict.start;
       if (rate) finding.seconds = static_cast<double>(verdict.start) / *rate;
-      if (first) require_same_order(feed.names(), model.sensors);
+      if (first) require_suited(feed, model);
       if (finding.doubt.empty() && other_sensors(feed.names(), model.sensors))
         finding.doubt = concat("is from ", join(feed.names(), ","));
       if (json) {
@@ -67,8 +75,8 @@ struct Predict {
         std::cout << (first ? '[' : ',')
                   << with_finding(entry, model, finding).dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
       } else {
-        TextTable rows(first ? 1 : 0, header(model, true));
-        rows.push_back(row_of("stdin", finding));
+        TextTable rows(first ? 1 : 0, FindingRows{csv}.header(model, true));
+        rows.push_back(FindingRows{csv}.row_of("stdin", finding));
         for (std::vector<std::string>& row : rows) {
           if (csv) continue;
           for (std::string& cell : row) cell = printable(cell);
@@ -102,16 +110,6 @@ struct Predict {
     return verdict;
   }
 
-  static Json with_finding(Json entry, const Classifier<float>& model, const Finding& finding) {
-    entry["label"] = finding.label;
-    for (std::size_t i = 0; i < model.labels.size(); ++i)
-      entry["probabilities"][model.labels[i]] = finding.probabilities[i];
-    entry["doubt"] = finding.doubt.empty() ? Json() : Json(finding.doubt);
-    entry["unfamiliar"] = finding.unfamiliar;
-    entry["novelty"] = json_of(finding.novelty);
-    return entry;
-  }
-
   [[nodiscard]] Json json_of_verdicts(const Classifier<float>& model, const std::vector<Verdict>& verdicts) const {
     Json list = Json::array();
     for (std::size_t i = 0; i < files.size(); ++i) {
@@ -124,47 +122,14 @@ struct Predict {
     return list;
   }
 
-  using Row = std::vector<std::string>;
-
-  /// CSV has more digits than a terminal does, and every class's probability.
-  [[nodiscard]] Row header(const Classifier<float>& model, bool windows) const {
-    Row row = windows ? Row{"file", "start", "seconds"} : Row{"file", "windows"};
-    row.insert(row.end(), {"label", "probability", csv ? "doubt" : ""});
-    if (!csv) return row;
-    row.insert(row.end(), {"unfamiliar", "novelty"});
-    for (const std::string& label : model.labels) row.push_back(concat("p(", label, ')'));
-    return row;
-  }
-
-  [[nodiscard]] Row row_with(Row row, const Finding& finding) const {
-    const double best = std::ranges::max(finding.probabilities);
-    if (!csv) {
-      row.insert(row.end(), {finding.label, percent(best),
-                             finding.unfamiliar      ? "UNFAMILIAR"
-                             : finding.doubt.empty() ? ""
-                                                     : "DOUBTFUL"});
-      return row;
-    }
-    row.insert(row.end(), {finding.label, concat(best), finding.doubt, finding.unfamiliar ? "1" : "0",
-                           finding.novelty ? concat(*finding.novelty) : ""});
-    for (const double share : finding.probabilities) row.push_back(concat(share));
-    return row;
-  }
-
-  [[nodiscard]] Row row_of(const std::string& file, const WindowFinding& window) const {
-    return row_with({file, concat(window.start),
-                     window.seconds ? concat(std::fixed, std::setprecision(csv ? 6 : 3), *window.seconds) : ""},
-                    window);
-  }
-
   [[nodiscard]] TextTable table_of(const Classifier<float>& model, const std::vector<Verdict>& verdicts) const {
-    TextTable rows{header(model, per_window)};
+    TextTable rows{FindingRows{csv}.header(model, per_window)};
     for (std::size_t i = 0; i < files.size(); ++i) {
       if (!per_window) {
-        rows.push_back(row_with({files[i], concat(verdicts[i].windows.size())}, verdicts[i]));
+        rows.push_back(FindingRows{csv}.row_with({files[i], concat(verdicts[i].windows.size())}, verdicts[i]));
         continue;
       }
-      for (const WindowFinding& window : verdicts[i].windows) rows.push_back(row_of(files[i], window));
+      for (const WindowFinding& window : verdicts[i].windows) rows.push_back(FindingRows{csv}.row_of(files[i], window));
     }
     return rows;
   }

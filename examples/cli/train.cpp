@@ -61,8 +61,10 @@ struct Train {
   [[nodiscard]] std::optional<Classifier<float>> earlier_model(const Command& command) const {
     check_usage([&] {
       require(frozen.empty() || !from.empty(), "--freeze needs --from");
-      for (const char* name : {"--model", "--window", "--scale", "--augment", "--ignore-rpm", "--folds", "--search",
-                               "--grid", "--search-folds"})
+      for (const char* name :
+           {"--model", "--window", "--scale", "--augment", "--ignore-rpm", "--folds", "--search", "--grid",
+            "--search-folds", "--sigma2", "--lambda", "--train-sigma", "--terms", "--input", "--hidden",
+            "--pretrain-epochs", "--kernel", "--kernel-parameter", "--centres"})
         require(from.empty() || !command.given(name), name, " does not go with --from, whose model is settled");
     });
     if (from.empty()) return std::nullopt;

@@ -43,6 +43,10 @@ TEST_CASE_FIXTURE(Tones, "predict follows standard input, as text or binary, and
   check_fails(1, "predict m.safetensors -", "give --decimal comma", "echo 0,5 | ");
   check_fails(1, "predict m.safetensors -", "line 2: \"x\" is not a number", R"(printf '1\nx\n' | )");
   check_fails(1, "predict m.safetensors -", "ended before", "echo 1 | ");
+  check_fails(1, "predict m.safetensors - --format s16", "with a header", "echo RIFFxxxx | ");
+  check_fails(1, "predict m.safetensors - --channel 1", "give --decimal comma", "echo 0,12 0,34 | ");
+  check_fails(1, "predict m.safetensors -", "a rate of 1000 Hz", "(echo time_ms,x; seq -f %g,1 300) | ");
+  CHECK(contains(run("predict m.safetensors -", "(echo 1; echo; cat plain) | ").out, "stdin\t0\t0.000\tinvalid"));
   check_fails(2, "predict m.safetensors - plain", "standard input");
 }
 

@@ -69,19 +69,22 @@ TEST_CASE("a bad sample or speed spoils only the verdicts that it touches") {
   CHECK_ERROR(Stream(model, {}), "needs --rpm");
 }
 
-TEST_CASE("a stream doubts a dead sensor and a change of gain") {
+TEST_CASE("a stream doubts a dead sensor, white noise and a change of gain, and forgets them") {
   Classifier<float> model = untrained(model_kinds[1]);
   model.scaling = {Scale::dataset, {{0, 1}, {0, 1}}, {{1, 1}, {1, 1}}};
   Stream stream(model, {.rpm = 1500});
   Random random(3);
-  const auto last_doubt = [&](double gain) {
+  const auto last_doubt = [&](double gain, double tone = 1) {
     auto samples = normal_values(2L * 230 * 50, random);
-    as_array(std::span(samples)) *= gain;
+    for (std::size_t i = 0; i < samples.size(); ++i)
+      samples[i] = gain * (samples[i] + tone * std::sin(0.2 * static_cast<double>(i)));
     std::string_view doubt;
     stream.push(samples, [&](const StreamVerdict<float>& verdict) { doubt = verdict.doubt; });
     return std::string(doubt);
   };
   CHECK(contains(last_doubt(5), "level"));
+  CHECK(last_doubt(1, 0) == "white noise");
+  CHECK(contains(last_doubt(1e30), "level"));
   CHECK(last_doubt(1).empty());
   CHECK(last_doubt(0) == "flat");
 }

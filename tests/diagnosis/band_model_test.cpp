@@ -40,6 +40,11 @@ TEST_CASE("rkhs-bands learns simulated bearings, names their resonances, and mar
     CHECK(marked(ringing_at(2600, 1)) <= 0.05);
     CHECK(marked(ringing_at(9000, 2.5)) > 0.9);
     CHECK(marked(std::vector(5000, 0.2)) == 1);
+    const Verdict faster =
+        model.classify({{{.samples = resample(rows.back().samples(), 48000, 96000)}}, 96000}, rows.back().rpm);
+    CHECK(faster.label == "ball");
+    CHECK(faster.novelty.value() ==
+          doctest::Approx(model.classify(*rows.back().recording, rows.back().rpm).novelty.value()).epsilon(0.03));
     for (const double level : {1e-4, 0.25, 100.0}) {
       auto noise = normal_values(20000, random);
       as_array(std::span(noise)) *= level;

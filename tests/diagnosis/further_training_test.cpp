@@ -26,7 +26,8 @@ TEST_CASE("further training fits other recordings, and leaves frozen layers as t
       CHECK(same == (old[id].frozen || old[id].name.starts_with(frozen)));
     }
     CHECK(after.scaling.levels[0].deviation == before.scaling.levels[0].deviation);
-    CHECK(after.familiarity.centres.size() == 2 * before.familiarity.centres.size());
+    CHECK(after.familiarity.centres.size() == 3 * before.familiarity.centres.size());  // 4 classes, 8 recordings.
+    CHECK(after.familiarity.threshold == before.familiarity.threshold);
     CHECK(evaluate(after, rows).scope == SplitRule::seen);
     CHECK(train_further(before, rows, {.epochs = 1, .seed = 1}).test->scope == SplitRule::seen);
   }

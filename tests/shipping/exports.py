@@ -101,7 +101,9 @@ def check_gateway(folder: Path, model: Path, signals: np.ndarray, optimisation: 
         start, label, share, *mark = line.split("\t")
         assert (int(start), label) == (window["start"], window["label"])
         assert abs(float(share) - max(window["probabilities"].values())) < 1e-4
-        assert bool(mark) == ((window["novelty"] or 0) > 1 or (window["doubt"] or "").startswith("is flat in channel"))
+        assert (mark == ["unfamiliar"]) == (
+            (window["novelty"] or 0) > 1 or (window["doubt"] or "").startswith("is flat in channel")
+        )
     return (folder / "gateway").stat().st_size
 
 

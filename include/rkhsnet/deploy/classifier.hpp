@@ -61,6 +61,13 @@ struct Classifier {
     require(evidence.empty() || evidence.size() == labels.size(), "the evidence is not for each class");
     familiarity.validate(network.input_shape().channels);
     require(rpm.value_or(1) > 0, "the rpm must be above 0");
+    for (const LayerEntry<T>& entry : network.layers()) {
+      for (const Setting& setting : entry.description.settings) {
+        const double* own = setting.name == "rpm" ? std::get_if<double>(&setting.value) : nullptr;
+        require(!own || rpm == *own, entry.name,
+                " reads the shaft speed, so the classifier's rpm must be the same as that layer's");
+      }
+    }
   }
 
   /// The network's input for windows of raw samples.

@@ -16,8 +16,9 @@ namespace rkhsnet {
 struct Familiarity {
   Index bands = 0;                 ///< In each channel. With 0, nothing is known.
   std::vector<float> whitening{};  ///< [level][level]
-  std::vector<float> centres{};    ///< [centre][level], whitened. Each training adds one for each class.
-  double threshold = 1;            ///< Of the distance.
+  std::vector<float>
+      centres{};         ///< [centre][level], whitened. One for each class, and for each recording of further training.
+  double threshold = 1;  ///< Of the distance.
 
   /// One caller's memory. After its first use, nothing here allocates.
   struct Scratch {
@@ -31,6 +32,9 @@ struct Familiarity {
     require(whitening.size() == levels * levels && threshold > 0 &&
                 (levels == 0 ? centres.empty() : !centres.empty() && centres.size() % levels == 0),
             "the familiarity does not fit the model");
+    require(as_array(std::span(whitening)).allFinite() && as_array(std::span(centres)).allFinite() &&
+                std::isfinite(threshold),
+            "the familiarity is not finite");
   }
 
   /// Of one scaled window, channel by channel. They lie in the scratch memory.

@@ -61,10 +61,7 @@ inline std::string model_to_onnx(const Classifier<float>& model, const OnnxRules
   const Sequential<float>& network = model.network;
   const Shape shape = network.input_shape();
   const OnnxGraph::Value x = detail::onnx::scaled(g, model.scaling, g.input("samples", {shape.channels, shape.length}));
-  const auto reads_rpm = [](const LayerEntry<float>& entry) {
-    return OnnxLayer{&entry}.setting<double>("rpm").has_value();
-  };
-  if (model.rpm || std::ranges::any_of(network.layers(), reads_rpm)) g.input("rpm", {});
+  if (model.rpm) g.input("rpm", {});
   const LayerEntry<float>* next = network.layers().data();
   const OnnxGraph::Value logits =
       detail::onnx::chain(g, rules, {nullptr, &network.parameters(), shape, x}, next, network.depth());

@@ -139,8 +139,9 @@ inline Value novelty(OnnxGraph& g, const Familiarity& familiarity, const Value& 
   const Index size = RealFft::size_for(shape.length);
   const Index levels = familiarity.bands * shape.channels;
   std::vector<double> shares(to_size((size / 2 + 1) * familiarity.bands));
-  for (Index k = 1; k <= size / 2; ++k)
-    add_to_bands(k, size / 2, 1, std::span(shares).subspan(to_size(k * familiarity.bands), to_size(familiarity.bands)));
+  for (Index k = 1; k <= trusted_bins(size); ++k)
+    add_to_bands(k, trusted_bins(size), 1,
+                 std::span(shares).subspan(to_size(k * familiarity.bands), to_size(familiarity.bands)));
   const Value power = periodogram(g, g.centred(g.cast(x, Type::float64)), shape, size);
   const Value energies = g("Add", {g("MatMul", {power, g.constant({size / 2 + 1, familiarity.bands}, shares)}),
                                    g.scalar(least_band_energy)});

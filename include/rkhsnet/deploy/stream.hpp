@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -39,8 +40,8 @@ class Stream {
   explicit Stream(const Classifier<T>& model, const StreamOptions& options = {})
       : model_(&model),
         hop_(options.hop.value_or(model.window())),
-        samples_(to_size(2 * model.network.input_shape().size())),
-        levels_(to_size(channels())),
+        kept_(std::max<Index>(8 * model.window(), 2048)),
+        samples_(to_size(2 * kept_ * channels())),
         probabilities_(model.labels.size()),
         input_(1, model.network.input_shape()) {
     model.validate();
@@ -50,6 +51,8 @@ class Stream {
     // One pass sizes every buffer, and throws whatever a later one could.
     model.network.forward(input_, workspace_, Mode::inference, facts_);
     model.familiarity.novelty(input_, 0, scratch_);
+    std::array<double, white_noise_segment> impulse{1};
+    spectrum_.add(impulse.data(), white_noise_segment);
   }
 
   Stream(const Classifier<T>&& model, const StreamOptions& options = {}) = delete;
@@ -66,12 +69,12 @@ class Stream {
             OnVerdict&& on_verdict) noexcept(std::is_nothrow_invocable_v<OnVerdict&, const StreamVerdict<T>&>) {
     const Index window = model_->window();
     for (const auto sample : samples) {
-      // Each is stored twice, so that the latest window always lies in one piece.
-      double* place = samples_.data() + 2 * window * channel_ + oldest_;
-      place[0] = place[window] = static_cast<double>(sample);
+      // Each is stored twice, so that the latest always lie in one piece.
+      double* place = samples_.data() + 2 * kept_ * channel_ + oldest_;
+      place[0] = place[kept_] = static_cast<double>(sample);
       if (++channel_ < channels()) continue;
       channel_ = 0;
-      oldest_ = oldest_ + 1 == window ? 0 : oldest_ + 1;
+      oldest_ = oldest_ + 1 == kept_ ? 0 : oldest_ + 1;
       if (++count_ < next_start_ + window) continue;
       const StreamVerdict<T> verdict = judge();
       next_start_ += hop_;
@@ -80,14 +83,15 @@ class Stream {
   }
 
   /// Forgets all samples, as after a gap in the signal.
-  void reset() noexcept { channel_ = oldest_ = count_ = next_start_ = measured_ = 0; }
+  void reset() noexcept { channel_ = oldest_ = count_ = next_start_ = reviewed_ = 0; }
 
  private:
   [[nodiscard]] Index channels() const { return model_->network.input_shape().channels; }
 
-  [[nodiscard]] std::span<const double> latest(Index channel) const {
-    return std::span(samples_).subspan(to_size(2 * model_->window() * channel + oldest_), to_size(model_->window()));
+  [[nodiscard]] std::span<const double> latest(Index channel, Index count) const {
+    return std::span(samples_).subspan(to_size(2 * kept_ * channel + oldest_ + kept_ - count), to_size(count));
   }
+  [[nodiscard]] std::span<const double> latest(Index channel) const { return latest(channel, model_->window()); }
 
   StreamVerdict<T> judge() noexcept {  // NOLINT(bugprone-exception-escape): the constructor has made the same calls
     const auto invalid = [&](std::string_view cause) {
@@ -104,14 +108,17 @@ class Stream {
     if (!all_finite(input_.data(), input_.size()) || !all_finite(logits.data(), logits.size()))
       return invalid("too large");
     softmax<T>(logits.values(), probabilities_);
+    if (count_ >= reviewed_ + model_->window()) review();
     StreamVerdict<T> verdict{
         .start = next_start_,
         .valid = true,
         .label = model_->labels[to_size(std::ranges::max_element(probabilities_) - probabilities_.begin())],
         .probabilities = probabilities_,
-        .doubt = follow_levels() ? "" : "at a level unlike any in training",
+        .doubt = noise_         ? "white noise"
+                 : other_level_ ? "at a level unlike any in training"
+                                : "",
         .novelty = model_->familiarity.novelty(input_, 0, scratch_)};
-    verdict.unfamiliar = verdict.novelty > 1;
+    verdict.unfamiliar = noise_ || verdict.novelty > 1;
     for (Index c = 0; c < channels(); ++c) {
       const std::string_view defect = defect_of(latest(c));
       verdict.unfamiliar = verdict.unfamiliar || defect == "flat";
@@ -120,33 +127,38 @@ class Stream {
     return verdict;
   }
 
-  /// Whether the level of about the last 16 windows suits the model. One window's level varies too much to tell.
-  bool follow_levels() {
-    const double share = 1 / static_cast<double>(measured_ = std::min<Index>(measured_ + 1, 16));
-    bool suited = true;
+  /// What batch prediction asks of a whole recording, of all that is kept. One window varies too much to tell.
+  void review() {
+    reviewed_ = count_;
+    noise_ = true;
+    other_level_ = false;
     for (Index c = 0; c < channels(); ++c) {
-      const Level own = level_of(latest(c));
-      Level& level = levels_[to_size(c)];
-      level = {std::lerp(level.mean, own.mean, share), std::lerp(level.deviation, own.deviation, share)};
-      suited = suited && !model_->scaling.other_mean(level, c) && !model_->scaling.other_deviation(level, c);
+      const std::span<const double> kept = latest(c, static_cast<Index>(std::min<std::int64_t>(count_, kept_)));
+      const Level level = level_of(kept);
+      other_level_ = other_level_ || model_->scaling.other_mean(level, c) || model_->scaling.other_deviation(level, c);
+      spectrum_.clear();
+      spectrum_.add(kept.data(), std::ssize(kept));
+      noise_ = noise_ && spectrum_.white();
     }
-    return suited;
   }
 
   const Classifier<T>* model_;
   Index hop_;
-  std::vector<double> samples_;  // [channel][twice the window]
-  std::vector<Level> levels_;
+  Index kept_;
+  std::vector<double> samples_;  // [channel][twice as many as are kept]
   std::vector<T> probabilities_;
   Tensor<T> input_;
   Facts<T> facts_;
   Workspace<T> workspace_;
   Familiarity::Scratch scratch_;
+  MeanSpectrum spectrum_{white_noise_segment};
   Index channel_ = 0;  // Of the next sample.
   Index oldest_ = 0;
-  Index measured_ = 0;
+  std::int64_t reviewed_ = 0;
   std::int64_t count_ = 0;
   std::int64_t next_start_ = 0;
+  bool noise_ = false;
+  bool other_level_ = false;
 };
 
 }  // namespace rkhsnet

@@ -19,12 +19,13 @@
 #include "rkhsnet/layers/vote.hpp"
 #include "rkhsnet/nn/branches.hpp"
 #include "rkhsnet/nn/sequential.hpp"
+#include "rkhsnet/signal/bands.hpp"
 
 namespace rkhsnet::detail {
 
 /// The plain spectral baseline is these bands, standardised, and one Dense.
 inline RkhsBandsOptions plain_bands(Index length) {
-  return {.bands = std::min<Index>(length / 2, 128), .trainable = false};
+  return {.bands = std::min<Index>(length / 2, 128), .trainable = false, .highest = trusted_band};
 }
 
 template <Real T>
@@ -58,12 +59,13 @@ void add_band_members(Sequential<T>& network, Index classes, std::optional<doubl
 
   // Resonances stay at their frequencies, whatever the speed.
   Branch<T> resonances;
-  resonances.template add<RkhsBands>({.bands = std::min<Index>(length / 2, 128)});
+  resonances.template add<RkhsBands>({.bands = std::min<Index>(length / 2, 128), .highest = trusted_band});
   add_head(resonances, 0.1, 128, 0.2);
 
   // Lines stay at their shaft orders, and stand out of heavy noise.
   Branch<T> lines;
-  lines.template add<OrderSpectrum>({.bins = std::min<Index>(length / 2, 1024), .rpm = rpm, .as_features = true});
+  lines.template add<OrderSpectrum>(
+      {.bins = std::min<Index>(length / 2, 1024), .highest = trusted_band, .rpm = rpm, .as_features = true});
   add_head(lines, 0.7, 64, 0.0);
 
   // The rhythm of a fault's blows follows from the geometry, and so carries over to another bearing. It lies within

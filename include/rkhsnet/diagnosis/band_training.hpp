@@ -39,8 +39,8 @@ bool votes(const Sequential<T>& network) {
 
 /// Trains the plain baseline within rkhs-bands by itself, on the windows as they are, and freezes it.
 template <Real T>
-void train_quiet_member(Sequential<T>& network, const Parameters<T>& start, const Dataset<T>& data,
-                        const FitOptions& options) {
+void train_quiet_member(Sequential<T>& network, const Parameters<T>& start, const Dataset<T>& data, double rate,
+                        FitOptions options) {
   Sequential<T> plain(network.input_shape(), options.seed);
   add_plain_bands(plain);
   plain.template add<Dense>({network.output_shape().size()});
@@ -49,10 +49,8 @@ void train_quiet_member(Sequential<T>& network, const Parameters<T>& start, cons
     parameters.set(id, start.values(start.find(parameters[id].name)));
     parameters[id].frozen = start[start.find(parameters[id].name)].frozen;
   }
-  fit(plain, Adam<T>({.learning_rate = 4e-3}), data, TensorDataset<T>(),
-      {.epochs = std::min<Index>(divide_up(32000, data.size()), 100),
-       .seed = options.seed,
-       .threads = options.threads});
+  options.epochs = std::min(options.epochs, divide_up(32000, data.size()));
+  fit(plain, Adam<T>({.learning_rate = rate}), data, TensorDataset<T>(), options);
   for (const ParameterId id : parameters.ids()) {
     const ParameterId own = start.find(parameters[id].name);
     network.parameters().set(own, parameters.values(id));
@@ -65,13 +63,14 @@ void train_quiet_member(Sequential<T>& network, const Parameters<T>& start, cons
 template <Real T>
 History train_voting(Classifier<T>& model, const PreparedData& data, const TrainingOptions& options,
                      const Dataset<T>& train, const Dataset<T>& validation, Optimizer<T>& optimizer,
-                     const FitOptions& fitting) {
+                     const FitOptions& fitting, bool further) {
   Sequential<T>& network = model.network;
   const Parameters<T> start = network.parameters();
   const ParameterId vote = network.template find<Vote>()->weights();
   const double rate = optimizer.learning_rate();
   const auto run = [&](const Dataset<T>& windows, const Dataset<T>& watched, FitOptions stage) {
-    train_quiet_member(network, start, windows, stage);
+    train_quiet_member(network, start, windows, further ? std::min(rate, 4e-3) : 4e-3,
+                       {.epochs = further ? stage.epochs : 100, .seed = stage.seed, .threads = stage.threads});
     optimizer.set_learning_rate(rate);
     stage.keep_last = true;
     stage.on_epoch = [&, report = stage.on_epoch](const Epoch& epoch) {
@@ -89,7 +88,7 @@ History train_voting(Classifier<T>& model, const PreparedData& data, const Train
     return history;
   };
   History history = run(train, validation, fitting);
-  if (model.familiarity.bands == 0) weigh_votes(network, validation, vote_prior(data), options.threads);
+  if (!further) weigh_votes(network, validation, vote_prior(data), options.threads);
 
   Segments segments = data.split.train;
   segments.insert(segments.end(), data.split.validation.begin(), data.split.validation.end());
@@ -103,7 +102,7 @@ History train_voting(Classifier<T>& model, const PreparedData& data, const Train
          .threads = options.threads});
   }
   for (const ParameterId id : start.ids()) network.parameters()[id].frozen = start[id].frozen;
-  model.familiarity = fit_familiarity(train, validation, network.input_shape(), model.familiarity);
+  if (!further) model.familiarity = fit_familiarity(train, validation, network.input_shape());
   model.evidence = find_evidence(network, both);
   return history;
 }

@@ -85,6 +85,7 @@ void require_suited(const Classifier<T>& model, const LabelledRecording& row) {
   within(row.source, [&] { model.require_suited(*row.recording); });
   require(row.rpm || !model.rpm, row.source,
           " has no rpm, which the model was trained with; give an rpm column, or --rpm");
+  within(row.source, [&] { model.require_speed(row.rpm); });
 }
 
 }  // namespace detail

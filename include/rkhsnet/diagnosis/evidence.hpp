@@ -13,7 +13,7 @@ namespace detail {
 /// The runs of bands with at least a quarter of the highest weight: the heaviest three, in that order.
 inline std::vector<Band> heaviest_runs(const std::vector<double>& weights) {
   const double least = std::ranges::max(weights) / 4;
-  const double width = 0.5 / static_cast<double>(weights.size());
+  const double width = trusted_band / static_cast<double>(weights.size());
   std::vector<std::pair<double, Band>> runs;
   for (std::size_t b = 0; b < weights.size() && least > 0; ++b) {
     if (weights[b] < least) continue;
@@ -62,8 +62,9 @@ std::vector<std::vector<Band>> find_evidence(Sequential<T> network, const Datase
         as_array(part(levels)) += as_array(std::span(own));
         const auto x = fft.transform();
         const auto g = of_gradient.transform(&by_input(i, c), shape.length, 1);
-        for (Index k = 1; k < std::ssize(x); ++k)
-          detail::add_to_bands(k, std::ssize(x) - 1, (std::conj(x[to_size(k)]) * g[to_size(k)]).real(), part(pulls));
+        const Index used = detail::trusted_bins(2 * (std::ssize(x) - 1));
+        for (Index k = 1; k <= used; ++k)
+          detail::add_to_bands(k, used, (std::conj(x[to_size(k)]) * g[to_size(k)]).real(), part(pulls));
       }
     }
   });

@@ -97,26 +97,21 @@ inline double usual_distance(const Familiarity& familiarity, const LevelSample& 
 }  // namespace detail
 
 /// Describes the classes by both sets. The threshold comes from how far the validation windows lie from the training
-/// set's centres, or without any from that set itself. What was `known` before stays familiar.
+/// set's centres, or without any from that set itself.
 template <Real T>
-Familiarity fit_familiarity(const Dataset<T>& train, const Dataset<T>& validation, Shape window,
-                            Familiarity known = {}) {
-  const bool fresh = known.bands == 0;
-  if (fresh) known.bands = std::clamp<Index>(std::min(window.length / 8, 512 / window.channels), 1, 64);
-  const detail::LevelSample trained = detail::with_levels({}, known, train);
-  const detail::LevelSample held_out = validation.size() > 0 ? detail::with_levels({}, known, validation) : trained;
-  const detail::LevelSample both = detail::with_levels(trained, known, validation);
-  const auto whitened_by = [&](const detail::LevelSample& sample) {
-    return fresh ? detail::with_whitening(known, sample) : known;
-  };
+Familiarity fit_familiarity(const Dataset<T>& train, const Dataset<T>& validation, Shape window) {
+  const Familiarity blank{.bands = std::clamp<Index>(std::min(window.length / 8, 512 / window.channels), 1, 64)};
+  const detail::LevelSample trained = detail::with_levels({}, blank, train);
+  const detail::LevelSample held_out = validation.size() > 0 ? detail::with_levels({}, blank, validation) : trained;
+  const detail::LevelSample both = detail::with_levels(trained, blank, validation);
   const auto distance = [&](const detail::LevelSample& sample) {
-    return detail::usual_distance(detail::with_centres(whitened_by(sample), trained), held_out);
+    return detail::usual_distance(detail::with_centres(detail::with_whitening(blank, sample), trained), held_out);
   };
   // The training set's covariance knows less than the final one, and the final one has seen the validation set. So the
   // first distance is too long for the next recording, and the second too short.
   constexpr double margin = 1.2;
-  Familiarity familiarity = detail::with_centres(whitened_by(both), both);
-  familiarity.threshold = std::max(known.threshold, margin * std::sqrt(distance(trained) * distance(both)));
+  Familiarity familiarity = detail::with_centres(detail::with_whitening(blank, both), both);
+  familiarity.threshold = margin * std::sqrt(distance(trained) * distance(both));
   return familiarity;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 
 #include "rkhsnet/diagnosis/training.hpp"
 
@@ -15,6 +16,25 @@ TrainingOptions options_for(const Classifier<T>& model, TrainingOptions options)
   options.pretrain_epochs = 0;
   return options;
 }
+
+namespace detail {
+
+/// Adds a centre for each recording that the model will learn from. The threshold stays: one odd recording would raise
+/// it for all.
+template <Real T>
+void make_familiar(Classifier<T>& model, const PreparedData& data, const TrainingOptions& options) {
+  if (model.familiarity.bands == 0) return;
+  std::map<std::size_t, Segments> by_row;
+  for (const Segments* part : {&data.split.train, &data.split.validation}) {
+    for (const Segment& segment : *part) by_row[segment.row].push_back(segment);
+  }
+  for (const auto& [row, segments] : by_row) {
+    const WindowDataset<T> windows(data.rows, segments, model.labels, options.window, options.window, model.scaling);
+    model.familiarity = with_centres(model.familiarity, with_levels({}, model.familiarity, windows));
+  }
+}
+
+}  // namespace detail
 
 /// Trains a model further on other recordings, but for what `model.network.freeze` has frozen. It keeps its rate, its
 /// scaling and all that it measured on its first data. The rows must have all of its classes, or it would forget some.
@@ -56,9 +76,10 @@ TrainingResult<T> train_further(Classifier<T> model, Recordings rows, TrainingOp
   now.seen.insert(now.seen.end(), model.provenance.seen.begin(), model.provenance.seen.end());
   model.provenance = std::move(now);
   model.training = {};
+  detail::make_familiar(model, data, options);
   WindowDataset<T> train(data.rows, data.split.train, model.labels, options.window, options.training_hop(),
                          model.scaling);
-  return detail::train_from<T>({std::move(model), std::move(train)}, data, options);
+  return detail::train_from<T>({std::move(model), std::move(train), true}, data, options);
 }
 
 }  // namespace rkhsnet

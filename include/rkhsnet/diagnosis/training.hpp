@@ -41,6 +41,7 @@ template <Real T>
 struct Start {
   Classifier<T> classifier;
   WindowDataset<T> train;
+  bool further = false;  ///< The classifier has been trained before.
 };
 
 /// The mean speed of some segments' rows, if every row has one.
@@ -161,9 +162,9 @@ TrainingResult<T> train_from(Start<T> start, const PreparedData& data, const Tra
   Adam<T> adam({.learning_rate = schedule.learning_rate});
   Sgd<T> sgd({.learning_rate = schedule.learning_rate, .momentum = 0.5});
   Optimizer<T>& optimizer = schedule.optimizer == Method::adam ? static_cast<Optimizer<T>&>(adam) : sgd;
-  result.history = votes(network)
-                       ? train_voting<T>(result.classifier, data, options, train, validation, optimizer, fitting)
-                       : fit(network, optimizer, train, validation, fitting);
+  result.history = votes(network) ? train_voting<T>(result.classifier, data, options, train, validation, optimizer,
+                                                    fitting, start.further)
+                                  : fit(network, optimizer, train, validation, fitting);
   record.best_epoch = result.history.best_epoch;
 
   result.trial = least_seen_part(data, options, result.classifier.provenance);

@@ -33,6 +33,12 @@ class SampleFeed {
   /// Of the chosen columns, once the first samples have been read.
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
 
+  /// In Hz, from a column that is named as time, over the lines so far. Whole numbers without a unit are an index.
+  [[nodiscard]] std::optional<double> rate() const {
+    if (!(last_time_ > first_time_) || !(ticks_ || fractions_)) return std::nullopt;
+    return ticks_.value_or(1) * static_cast<double>(frames_ - 1) / (last_time_ - first_time_);
+  }
+
  private:
   bool read_numbers() {
     const std::size_t size = format_ == SampleFormat::f64 ? 8 : format_ == SampleFormat::f32 ? 4 : 2;
@@ -41,6 +47,9 @@ class SampleFeed {
       require(in_->gcount() == 0, "it ends in the middle of a sample");
       return false;
     }
+    if (start_.size() < 6) start_ += bytes_;
+    require(!start_.starts_with("RIFF") && !start_.starts_with("fLaC") && !start_.starts_with("\x93NUMPY"),
+            "it is a file with a header, and not bare samples; give it by its name");
     for (std::size_t c = 0; c < frame_.size(); ++c)
       frame_[c] = size == 8   ? decode<double>(bytes_, 8 * c)
                   : size == 4 ? decode<float>(bytes_, 4 * c)
@@ -56,12 +65,16 @@ class SampleFeed {
       const bool first = columns_.empty();
       if (first) delimiter_ = delimiter_of(line);
       detail::RowReader reader(line, delimiter_);
-      if (!reader.next(cells_) && reader.hollow_rows() == 0) continue;
-      if (first && choose_columns()) continue;
-      require(cells_.size() <= width_ && reader.width() >= width_, "line ", line_, " has ", reader.width(),
+      const bool blank = !reader.next(cells_) && reader.hollow_rows() == 0;
+      if (blank && (frames_ == 0 || width_ > 1)) continue;  // In a single column, it is an empty cell.
+      if (first && choose_columns(line)) continue;
+      require(blank || (cells_.size() <= width_ && reader.width() >= width_), "line ", line_, " has ", reader.width(),
               " columns, not ", width_);
       for (std::size_t c = 0; c < frame_.size(); ++c)
         frame_[c] = sample(columns_[c] < cells_.size() ? cells_[columns_[c]] : "");
+      last_time_ = time_column_ < cells_.size() ? detail::parse_number(cells_[time_column_]).value_or(NAN) : NAN;
+      fractions_ = fractions_ || std::fmod(last_time_, 1) > 0;
+      if (frames_++ == 0) first_time_ = last_time_;
       return true;
     }
     return false;
@@ -79,14 +92,21 @@ class SampleFeed {
   }
 
   /// From the first line. Returns whether that held names.
-  bool choose_columns() {
+  bool choose_columns(std::string_view line) {
     const bool header = std::ranges::none_of(cells_, [](std::string_view cell) {
       return detail::parse_number(cell) || detail::marks_missing_value(cell) || detail::is_damaged_number(cell);
     });
+    require(
+        header || delimiter_ != ',' || options_.decimal == Decimal::point || line.find('.') != std::string_view::npos,
+        "its commas could be decimal marks, or split columns; give --decimal comma or --decimal point");
     width_ = cells_.size();
     Recording all;
     for (std::size_t i = 0; i < width_; ++i) {
-      if (header && detail::named_only_as_time(cells_[i])) continue;
+      if (header && detail::named_only_as_time(cells_[i])) {
+        time_column_ = i;
+        ticks_ = detail::ticks_per_second(cells_[i]);
+        continue;
+      }
       all.channels.push_back(
           {.name = header ? std::string(cells_[i]) : concat(i + 1), .number = static_cast<Index>(i + 1)});
     }
@@ -95,8 +115,7 @@ class SampleFeed {
       names_.push_back(channel.name);
     }
     require(columns_.size() == frame_.size(), "it has ", columns_.size(), " signals (", join(names_),
-            "), but the model takes ", frame_.size(), "; choose with --channel",
-            delimiter_ == ',' && !header ? ", or give --decimal comma" : "");
+            "), but the model takes ", frame_.size(), "; choose with --channel");
     return header;
   }
 
@@ -120,6 +139,13 @@ class SampleFeed {
   std::size_t width_ = 0;
   char delimiter_ = ' ';
   Index line_ = 0;
+  Index frames_ = 0;
+  std::string start_;
+  std::size_t time_column_ = std::string::npos;
+  std::optional<double> ticks_;
+  double first_time_ = 0;
+  double last_time_ = 0;
+  bool fractions_ = false;
 };
 
 }  // namespace rkhsnet

@@ -35,7 +35,8 @@ class OrderSpectrum final : public Layer<T> {
 
   OrderSpectrum(const Options& options, Builder<T>& builder)
       : options_(options), size_(2 * detail::LaneFft<T>::size_for(builder.input().length)) {
-    require_count("bins", options.bins);
+    require(options.bins >= 1 && options.bins <= size_ + 128, "it can have from 1 to ", size_ + 128, " bins, not ",
+            options.bins);
     require(options.highest > 0 && options.highest <= 0.5, "highest must lie in (0, 0.5], not ", options.highest);
     require(options.rpm.value_or(1) > 0, "rpm must be above 0");
   }

@@ -17,16 +17,18 @@ enum class BandOutput {
 };
 
 struct RkhsBandsOptions {
-  Index bands = 128;  ///< They start evenly spread from zero to half the rate.
+  Index bands = 128;  ///< They start evenly spread from zero to `highest`.
   BandOutput output = BandOutput::energies;
   double lambda = 1;  ///< The start of each band's λ, against a peak of 1. Less gives a flatter top.
   bool trainable = true;
+  double highest = 0.5;  ///< In cycles a sample. No centre goes above it.
 
   void fields(auto& field) {
     field("bands", bands);
     field("output", output, {"energies", "envelopes"});
     field("lambda", lambda);
     field("trainable", trainable);
+    field("highest", highest);
   }
 };
 
@@ -43,7 +45,9 @@ class RkhsBands final : public Layer<T> {
     require(options.bands >= 1 && options.bands <= size_ / 2, "it can have from 1 to ", size_ / 2, " bands, not ",
             options.bands);
     require(std::abs(std::log(options.lambda)) <= 5, "lambda must be from exp(-5) to exp(5), not ", options.lambda);
-    const double spacing = 0.5 / static_cast<double>(options.bands);
+    require(options.highest >= 0.001 && options.highest <= 0.5, "highest must be from 0.001 to 0.5, not ",
+            options.highest);
+    const double spacing = options.highest / static_cast<double>(options.bands);
     const double log_width = std::log(0.6 * spacing / std::sqrt(std::max(-std::log(options.lambda), 1.0)));
     const auto add = [&](const char* name, double lower, double upper, double rate, double start) {
       return builder.add({.name = name,
@@ -54,7 +58,8 @@ class RkhsBands final : public Layer<T> {
                           .frozen = !options.trainable},
                          start);
     };
-    ids_ = {add("centre", 0, 0.5, spacing, 0), add("log_width", log_width - 0.5, log_width + 1, 1, log_width),
+    ids_ = {add("centre", 0, options.highest, spacing, 0),
+            add("log_width", log_width - 0.5, log_width + 1, 1, log_width),
             add("log_lambda", -5, 5, 1, std::log(options.lambda))};
     for (Index b = 0; b < options.bands; ++b)
       builder.values(ids_[0])[to_size(b)] = static_cast<T>((static_cast<double>(b) + 0.5) * spacing);
@@ -156,8 +161,8 @@ class RkhsBands final : public Layer<T> {
   }
 
   /// Leaves a band's analytic signal in the FFT, at half the rate. Its bins above zero are all that it has.
-  void analyse(typename detail::BandBank<T>::Band band, const Spectrum& spectrum, Index first, Index lanes, Index batch,
-               Fft& fft) const {
+  void analyse(typename detail::BandBank<T>::Gains band, const Spectrum& spectrum, Index first, Index lanes,
+               Index batch, Fft& fft) const {
     const Index end = std::min(band.first_bin + std::ssize(band.gains), size_ / 2);
     fft.clear(0, band.first_bin);
     fft.clear(end, size_ / 2);

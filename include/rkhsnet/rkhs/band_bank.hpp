@@ -21,7 +21,7 @@ class BandBank {
     std::array<T, 3> slopes;  ///< By the centre, ln(width) and ln λ.
   };
 
-  struct Band {
+  struct Gains {
     Index first_bin;
     std::span<const Gain> gains;
   };
@@ -47,7 +47,7 @@ class BandBank {
     }
   }
 
-  [[nodiscard]] Band operator[](Index band) const {
+  [[nodiscard]] Gains operator[](Index band) const {
     const std::size_t b = to_size(band);
     return {first_bins_[b], std::span(gains_).subspan(starts_[b], starts_[b + 1] - starts_[b])};
   }

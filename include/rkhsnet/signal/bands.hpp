@@ -20,6 +20,9 @@ struct Band {
 
 namespace detail {
 
+/// Above this frequency, a spectrum shows the edge of a logger's or a resampler's filter, and not the machine.
+inline constexpr double trusted_band = 0.45;
+
 inline constexpr double least_band_energy = 1e-6;
 
 /// Shares the value of one of the bins from 1 to `bins` between the nearest two of some evenly spaced bands.
@@ -33,13 +36,16 @@ inline void add_to_bands(Index bin, Index bins, double value, std::span<double> 
   if (above > 0) bands[below + 1] += above * value;
 }
 
-/// The logarithm of a signal's energy in each of some evenly spaced bands.
+/// How many bins above zero a transform of this size has in the trusted band.
+inline Index trusted_bins(Index size) { return static_cast<Index>(trusted_band * static_cast<double>(size)); }
+
+/// The logarithm of a signal's energy in each of some bands that divide the trusted one evenly.
 template <Real T>
 void band_levels(std::span<const T> signal, RealFft& fft, std::span<double> levels) {
   const auto bins = fft.transform(signal.data(), std::ssize(signal), 1, level_of(signal).mean);
   std::ranges::fill(levels, least_band_energy);
-  for (Index k = 1; k < std::ssize(bins); ++k)
-    add_to_bands(k, std::ssize(bins) - 1, std::norm(bins[to_size(k)]), levels);
+  const Index used = trusted_bins(2 * (std::ssize(bins) - 1));
+  for (Index k = 1; k <= used; ++k) add_to_bands(k, used, std::norm(bins[to_size(k)]), levels);
   for (double& level : levels) level = std::log(level);
 }
 

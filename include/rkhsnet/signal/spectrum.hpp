@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "rkhsnet/core/error.hpp"
+#include "rkhsnet/math/array.hpp"
 #include "rkhsnet/math/fft.hpp"
 
 namespace rkhsnet {
@@ -31,7 +32,7 @@ class MeanSpectrum {
   void add(const T* signal, Index length, Index stride = 1) {
     const Index segment = std::ssize(taper_);
     if (length < segment) return;
-    const Eigen::ArrayXd samples =
+    const auto samples =
         Eigen::Map<const Eigen::ArrayX<T>, 0, Eigen::InnerStride<>>(signal, length, Eigen::InnerStride<>(stride))
             .template cast<double>();
     const double mean = samples.mean();
@@ -45,6 +46,18 @@ class MeanSpectrum {
       for (std::size_t bin = 0; bin < sum_.size(); ++bin) sum_[bin] += std::norm(bins[bin]) / (power * taper_energy);
       ++segments_;
     }
+  }
+
+  void clear() {
+    std::ranges::fill(sum_, 0);
+    segments_ = 0;
+  }
+
+  /// Whether it is as even as that of white noise, which fails this less than once in a million. It takes 8 segments.
+  [[nodiscard]] bool white() const {
+    const auto count = static_cast<double>(segments_);
+    return segments_ >= 8 &&
+           (as_array(std::span(sum_)) / count - 1).square().mean() * count < 3;  // For noise, 1.1 ± 0.25.
   }
 
   /// How many segments have been averaged.
@@ -64,14 +77,12 @@ class MeanSpectrum {
   detail::RealFft fft_;
 };
 
-/// Whether a signal's spectrum is as even as that of white noise, which fails this less than once in a million.
+inline constexpr Index white_noise_segment = 128;
+
 inline bool is_white_noise(std::span<const double> samples) {
-  MeanSpectrum spectrum(128);
+  MeanSpectrum spectrum(white_noise_segment);
   spectrum.add(samples.data(), std::ssize(samples));
-  double squares = 0;
-  for (const double bin : spectrum.power()) squares += (bin - 1) * (bin - 1);
-  return spectrum.segments() >= 8 &&
-         squares / 65 * static_cast<double>(spectrum.segments()) < 3;  // For noise, 1.1 ± 0.25.
+  return spectrum.white();
 }
 
 }  // namespace rkhsnet

@@ -1,0 +1,58 @@
+#pragma once
+
+// What a model makes of a recording or a window, as JSON and as rows of a table.
+
+#include <iomanip>
+
+#include "results.hpp"
+
+namespace rkhsnet::cli {
+
+inline Json with_finding(Json entry, const Classifier<float>& model, const Finding& finding) {
+  entry["label"] = finding.label;
+  for (std::size_t i = 0; i < model.labels.size(); ++i)
+    entry["probabilities"][model.labels[i]] = finding.probabilities[i];
+  entry["doubt"] = finding.doubt.empty() ? Json() : Json(finding.doubt);
+  entry["unfamiliar"] = finding.unfamiliar;
+  entry["novelty"] = json_of(finding.novelty);
+  return entry;
+}
+
+struct FindingRows {
+  bool csv = false;
+
+  using Row = std::vector<std::string>;
+
+  /// CSV has more digits than a terminal does, and every class's probability.
+  [[nodiscard]] Row header(const Classifier<float>& model, bool windows) const {
+    Row row = windows ? Row{"file", "start", "seconds"} : Row{"file", "windows"};
+    row.insert(row.end(), {"label", "probability", csv ? "doubt" : ""});
+    if (!csv) return row;
+    row.insert(row.end(), {"unfamiliar", "novelty"});
+    for (const std::string& label : model.labels) row.push_back(concat("p(", label, ')'));
+    return row;
+  }
+
+  [[nodiscard]] Row row_with(Row row, const Finding& finding) const {
+    const double best = std::ranges::max(finding.probabilities);
+    if (!csv) {
+      row.insert(row.end(), {finding.label, percent(best),
+                             finding.unfamiliar      ? "UNFAMILIAR"
+                             : finding.doubt.empty() ? ""
+                                                     : "DOUBTFUL"});
+      return row;
+    }
+    row.insert(row.end(), {finding.label, concat(best), finding.doubt, finding.unfamiliar ? "1" : "0",
+                           finding.novelty ? concat(*finding.novelty) : ""});
+    for (const double share : finding.probabilities) row.push_back(concat(share));
+    return row;
+  }
+
+  [[nodiscard]] Row row_of(const std::string& file, const WindowFinding& window) const {
+    return row_with({file, concat(window.start),
+                     window.seconds ? concat(std::fixed, std::setprecision(csv ? 6 : 3), *window.seconds) : ""},
+                    window);
+  }
+};
+
+}  // namespace rkhsnet::cli
