@@ -23,6 +23,11 @@
 
 namespace rkhsnet::detail {
 
+/// A shaft that is not known is taken to turn at 1,800 rpm, or once in 400 samples.
+inline double turns_a_sample(std::optional<double> rate, std::optional<double> rpm) {
+  return rate ? rpm.value_or(1800) / 60 / *rate : 1.0 / 400;
+}
+
 /// The plain spectral baseline is these bands, standardised, and one Dense.
 inline RkhsBandsOptions plain_bands(Index length) {
   return {.bands = std::min<Index>(length / 2, 128), .trainable = false, .highest = trusted_band};
@@ -69,9 +74,8 @@ void add_band_members(Sequential<T>& network, Index classes, std::optional<doubl
   add_head(lines, 0.7, 64, 0.0);
 
   // The rhythm of a fault's blows follows from the geometry, and so carries over to another bearing. It lies within
-  // twelve orders. A shaft that is not known is taken to turn at 1,800 rpm, or once in 400 samples. The Tanh makes a
-  // weak line look like a strong one.
-  const double highest = std::min(12 * (rate ? rpm.value_or(1800) / 60 / *rate : 1.0 / 400), 0.25);
+  // twelve orders. The Tanh makes a weak line look like a strong one.
+  const double highest = std::min(12 * turns_a_sample(rate, rpm), 0.25);
   const auto pool = static_cast<Index>(std::clamp(0.125 / highest, 1.0, static_cast<double>(length / 16)));
   Branch<T> rhythms;
   rhythms.template add<RkhsBands>({.bands = 4, .output = BandOutput::envelopes, .lambda = 0.05, .trainable = false})

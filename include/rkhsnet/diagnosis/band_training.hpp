@@ -22,13 +22,14 @@ inline Index epochs_for(Index windows, Index window) {
   return std::clamp<Index>(std::llround(wanted / static_cast<double>(windows)), 3, 60);
 }
 
-/// On the same bearings the quiet bands say most, and on other bearings the rhythm does. Where groups are held out,
-/// each counts as one observation: how a member fares on one bearing says little of the next.
-inline VotePrior vote_prior(const PreparedData& data) {
+/// On the same bearings the quiet bands say most. On other bearings the rhythm does, as far as a window has the turns
+/// to show it. Where groups are held out, each counts as one observation: how a member fares on one bearing says little
+/// of the next.
+inline VotePrior vote_prior(const PreparedData& data, double turns) {
   if (data.split.validation_rule != SplitRule::group) return {{4, 1, 1, 1}};
   std::set<std::string> groups;
   for (const Segment& segment : data.split.validation) groups.insert(data.rows[segment.row].group);
-  return {{1, 1, 1, 6}, 30 / static_cast<double>(groups.size())};
+  return {{1, 1, 1, std::clamp(turns / 3, 0.3, 6.0)}, 30 / static_cast<double>(groups.size())};
 }
 
 /// Whether a network is that of rkhs-bands.
@@ -88,7 +89,10 @@ History train_voting(Classifier<T>& model, const PreparedData& data, const Train
     return history;
   };
   History history = run(train, validation, fitting);
-  if (!further) weigh_votes(network, validation, vote_prior(data), options.threads);
+  if (!further)
+    weigh_votes(network, validation,
+                vote_prior(data, static_cast<double>(options.window) * turns_a_sample(model.rate, model.rpm)),
+                options.threads);
 
   Segments segments = data.split.train;
   segments.insert(segments.end(), data.split.validation.begin(), data.split.validation.end());
