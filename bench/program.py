@@ -35,7 +35,7 @@ def simulate(folder: Path, classes: int, samples: int) -> Path:
     return manifest
 
 
-def run(*command: object) -> Any:
+def run(*command: object) -> Any:  # noqa: ANN401
     """The JSON that a command prints."""
     done = subprocess.run([*map(str, command), "--json"], capture_output=True, text=True, check=False)
     if done.returncode != 0:

@@ -77,7 +77,7 @@ def by_column(rows: list[Row], column: str, *splits: str) -> list[list[Row]]:
 
 
 def all_tasks(data: Path, development: bool) -> list[Task]:
-    """The development splits are for choosing a design. Only those of "other bearing" hold any of a task's test data."""
+    """The development splits are for choosing a design. docs/accuracy.md says how far they are from the tests."""
     paper, faults, ten, speeds, gears = (
         read_manifest(data / f"{name}.csv") for name in ("cwru-paper", "cwru-12k", "cwru-10", "uestc", "gearbox")
     )

@@ -50,10 +50,8 @@ def main() -> None:
                     [hold_out(arguments.build / "rkhsnet", rows, label, scale, Path(folder)) for label in labels]
                 )
                 auroc, alarms, marked = scores.mean(axis=0)
-                print(
-                    f"| {name} | {scale} | {auroc:.4f} | {scores[:, 0].min():.4f} | {100 * alarms:.1f} | {100 * marked:.1f} |",
-                    flush=True,
-                )
+                figures = f"{auroc:.4f} | {scores[:, 0].min():.4f} | {100 * alarms:.1f} | {100 * marked:.1f}"
+                print(f"| {name} | {scale} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -88,7 +88,8 @@ def check_onnx(folder: Path, model: Path, signals: np.ndarray) -> float:
 def check_gateway(folder: Path, model: Path, signals: np.ndarray, optimisation: str) -> int:
     """Returns the program's size."""
     rkhsnet(folder, "export", model, "-o", "model.hpp")
-    flags = f"-std=c++20 {optimisation} -DNDEBUG -s -Wall -Wextra -Wconversion -Wshadow -Werror -I. -isystem /usr/include/eigen3"
+    flags = f"-std=c++20 {optimisation} -DNDEBUG -s -Wall -Wextra -Wconversion -Wshadow -Werror"
+    flags += " -I. -isystem /usr/include/eigen3"
     subprocess.run(
         ["g++", *flags.split(), f"-I{ROOT}/include", ROOT / "examples/gateway.cpp", "-o", "gateway"],
         cwd=folder,

@@ -76,7 +76,9 @@ std::vector<std::vector<Band>> find_evidence(Sequential<T> network, const Datase
       double excess = 0;
       for (std::size_t other = 0; other < counts.size(); ++other)
         excess += levels[label][i] / std::max(counts[label], 1.0) - levels[other][i] / std::max(counts[other], 1.0);
-      weights[i % bands] += std::max(excess, 0.0) * std::max(pulls[label][i], 0.0);
+      constexpr double least_excess = 0.1;  // 0.4 dB, so that the noise floor speaks for no class.
+      weights[i % bands] +=
+          std::max(excess / static_cast<double>(classes - 1) - least_excess, 0.0) * std::max(pulls[label][i], 0.0);
     }
     evidence.push_back(detail::heaviest_runs(weights));
   }
