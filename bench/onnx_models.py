@@ -21,7 +21,9 @@ class Graph:
     def add(self, operator: str, *inputs: str | torch.Tensor, **attributes: object) -> str:
         names = [each if isinstance(each, str) else self.constant(each) for each in inputs]
         output = f"value{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, names, [output], **attributes))
+        node = helper.make_node(operator, names, [output])
+        node.attribute.extend(helper.make_attribute(name, value) for name, value in attributes.items())
+        self.nodes.append(node)
         return output
 
     def constant(self, values: torch.Tensor) -> str:
@@ -97,7 +99,8 @@ def runner(
         for name, values in (("window", window), (x, logits))
     ]
     model = helper.make_model_gen_version(
-        helper.make_graph(graph.nodes, "twin", *ends, graph.constants), opset_imports=[helper.make_opsetid("", 17)]
+        helper.make_graph(graph.nodes, "twin", ends[0], ends[1], graph.constants),
+        opset_imports=[helper.make_opsetid("", 17)],
     )
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1

@@ -37,9 +37,9 @@ struct FindingRows {
     const double best = std::ranges::max(finding.probabilities);
     if (!csv) {
       row.insert(row.end(), {finding.label, percent(best),
-                             finding.unfamiliar      ? "UNFAMILIAR"
-                             : finding.doubt.empty() ? ""
-                                                     : "DOUBTFUL"});
+                             concat(finding.unfamiliar ? "UNFAMILIAR" : "",
+                                    finding.unfamiliar && !finding.doubt.empty() ? ", " : "",
+                                    finding.doubt.empty() ? "" : "DOUBTFUL")});
       return row;
     }
     row.insert(row.end(), {finding.label, concat(best), finding.doubt, finding.unfamiliar ? "1" : "0",

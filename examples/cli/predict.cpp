@@ -102,6 +102,9 @@ struct Predict {
     Verdict verdict = within(file, [&] { return model.classify(recording, rpm, hop); });
     if (model.rate && !recording.rate)
       note(" gives no sample rate, so the model's ", *model.rate, " Hz is assumed; give --rate if that is wrong");
+    if (!model.rate && recording.rate)
+      note(" is at ", rate_text(recording.rate),
+           ", which is taken to be the rate of the training data; that gave none");
     if (needs_resampling(recording, model.rate))
       note(" was resampled from ", rate_text(recording.rate), " to ", rate_text(model.rate));
     if (!verdict.doubt.empty()) note(' ', verdict.doubt, "; check its sensor, unit and offset");
@@ -114,6 +117,7 @@ struct Predict {
     Json list = Json::array();
     for (std::size_t i = 0; i < files.size(); ++i) {
       list.push_back(with_finding({{"file", files[i]}, {"windows", verdicts[i].windows.size()}}, model, verdicts[i]));
+      list.back()["unfamiliar_windows"] = std::ranges::count(verdicts[i].windows, true, &Finding::unfamiliar);
       if (!per_window) continue;
       for (const WindowFinding& window : verdicts[i].windows)
         list.back()["per_window"].push_back(

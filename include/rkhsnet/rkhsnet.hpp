@@ -13,7 +13,7 @@
 #include "rkhsnet/nn/summary.hpp"
 #include "rkhsnet/optim/adam.hpp"
 #include "rkhsnet/optim/sgd.hpp"
-#include "rkhsnet/rkhs/kernel_fit.hpp"
+#include "rkhsnet/rkhs/denoise.hpp"
 #include "rkhsnet/rkhs/smoother.hpp"
 #include "rkhsnet/signal/rigs.hpp"
 #include "rkhsnet/train/pretrain.hpp"

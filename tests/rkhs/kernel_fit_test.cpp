@@ -1,4 +1,4 @@
-#include <rkhsnet/rkhs/kernel_fit.hpp>
+#include <rkhsnet/rkhs/denoise.hpp>
 
 #include "support/checks.hpp"
 
@@ -34,6 +34,23 @@ TEST_CASE("a fitted kernel finds two resonances in noise, and comes near the Wie
   const std::vector<Band> bands = smoother.bands();
   REQUIRE(bands.size() == 2);
   for (std::size_t i = 0; i < 2; ++i) CHECK((bands[i].low < centres[i] && centres[i] < bands[i].high));
+}
+
+TEST_CASE("denoising keeps a comb of strong lines, an offset and sharp blows") {
+  for (const int lines : {14, 1}) {
+    Random random(2);
+    std::vector<double> clean(20000, 7);
+    auto noisy = normal_values(20000, random);
+    for (std::size_t t = 0; t < clean.size(); ++t) {
+      for (int line = 0; line < lines; ++line)
+        clean[t] += std::sin((0.105 + 0.21 * line) * static_cast<double>(t) + line * line);
+      if (lines == 1 && t % 500 == 250) clean[t] += 5;
+      noisy[t] = clean[t] + 0.3 * noisy[t];
+    }
+    const Denoised result = denoise(noisy);
+    CHECK(result.spikes == (lines == 1 ? 40 : 0));
+    CHECK(relative_error(result.samples, clean) < 0.6 * relative_error(noisy, clean));
+  }
 }
 
 TEST_CASE("no kernel is fitted to white noise or to a flat signal, and a pure tone passes") {

@@ -82,6 +82,8 @@ def check_onnx(folder: Path, model: Path, signals: np.ndarray) -> float:
     assert ("novelty" in outputs) == (ours[0]["novelty"] is not None)
     if "novelty" in outputs:
         np.testing.assert_allclose(outputs["novelty"], [window["novelty"] for window in ours], rtol=1e-3)
+    if about["rpm"]:
+        assert not run_onnx(path, signals, np.array([np.nan, 0, 1e9]))["probabilities"].any()
     return error
 
 

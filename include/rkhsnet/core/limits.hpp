@@ -23,4 +23,7 @@ inline constexpr Index layers = 1000;
 /// In one layer's output for a window, and in all of a network's parameters. So it bounds every setting that counts.
 inline constexpr Index values = Index{1} << 28;
 
+/// How far the shaft speed may lie from that of training, either way.
+inline constexpr double speed_factor = 50;
+
 }  // namespace rkhsnet::limits

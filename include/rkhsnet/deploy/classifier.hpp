@@ -64,7 +64,7 @@ struct Classifier {
     for (const LayerEntry<T>& entry : network.layers()) {
       for (const Setting& setting : entry.description.settings) {
         const double* own = setting.name == "rpm" ? std::get_if<double>(&setting.value) : nullptr;
-        require(!own || rpm == *own, entry.name,
+        require(own == nullptr || rpm == *own, entry.name,
                 " reads the shaft speed, so the classifier's rpm must be the same as that layer's");
       }
     }
@@ -112,7 +112,9 @@ struct Classifier {
             " Hz; record at ", std::ceil(least), " Hz or more, or train on recordings at this rate");
   }
 
-  [[nodiscard]] bool takes_speed(double speed) const { return !rpm || (speed >= *rpm / 50 && speed <= *rpm * 50); }
+  [[nodiscard]] bool takes_speed(double speed) const {
+    return !rpm || (speed >= *rpm / limits::speed_factor && speed <= *rpm * limits::speed_factor);
+  }
 
   void require_speed(std::optional<double> speed) const {
     require(speed || !rpm, "the model was trained with the shaft speed, so it needs --rpm");
@@ -155,13 +157,14 @@ struct Classifier {
     const auto conclude = [&](Finding& finding, Index start, Index length) {
       finding.label = labels[to_size(std::ranges::max_element(finding.probabilities) - finding.probabilities.begin())];
       finding.doubt = unlike;
-      finding.unfamiliar = noise || finding.novelty > 1;
+      bool flat = true;
       for (Index c = 0; c < std::ssize(recording.channels); ++c) {
         const std::span<const double> rest = std::span(recording.channels[to_size(c)].samples).subspan(to_size(start));
         const std::string_view defect = defect_of(rest.first(std::min(to_size(length), rest.size())));
-        finding.unfamiliar = finding.unfamiliar || defect == "flat";
+        flat = flat && defect == "flat";
         if (!defect.empty()) finding.doubt = concat("is ", defect, in_channel(c, std::ssize(recording.channels)));
       }
+      finding.unfamiliar = noise || flat || finding.novelty > 1;
     };
     const auto in_recording = [&](Index samples) { return static_cast<Index>(static_cast<double>(samples) * stretch); };
     for (WindowFinding& finding : verdict.windows) {

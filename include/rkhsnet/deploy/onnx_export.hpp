@@ -37,6 +37,7 @@ inline Value chain(OnnxGraph& g, const OnnxRules& rules, OnnxLayer layer, const 
     const LayerEntry<float>& entry = *layer.entry;
     if (entry.description.type == Branches<float>::type) {
       std::vector<Value> parts;
+      parts.reserve(entry.description.branches.size());
       for (const auto& branch : entry.description.branches)
         parts.push_back(g("Flatten", {chain(g, rules, layer, next, branch.size())}));
       layer.x = layer.setting<std::string>("join") == "sum" ? g("Sum", parts) : g("Concat", parts, {{"axis", 1}});
@@ -61,11 +62,20 @@ inline std::string model_to_onnx(const Classifier<float>& model, const OnnxRules
   const Sequential<float>& network = model.network;
   const Shape shape = network.input_shape();
   const OnnxGraph::Value x = detail::onnx::scaled(g, model.scaling, g.input("samples", {shape.channels, shape.length}));
-  if (model.rpm) g.input("rpm", {});
+  OnnxGraph::Value rpm;
+  OnnxGraph::Value valid = g.scalar(1.0F);
+  if (model.rpm) {
+    const auto times = [&](double factor) { return g.scalar(static_cast<float>(*model.rpm * factor)); };
+    const OnnxGraph::Value given = g.input("rpm", {});
+    const OnnxGraph::Value taken = g("And", {g("GreaterOrEqual", {given, times(1 / limits::speed_factor)}),
+                                             g("LessOrEqual", {given, times(limits::speed_factor)})});
+    rpm = g("Where", {taken, given, times(1)});
+    valid = g.reshape(g.cast(taken, OnnxGraph::Type::float32), {-1, 1});
+  }
   const LayerEntry<float>* next = network.layers().data();
   const OnnxGraph::Value logits =
-      detail::onnx::chain(g, rules, {nullptr, &network.parameters(), shape, x}, next, network.depth());
-  g.output("probabilities", g("Softmax", {g("Flatten", {logits})}), {std::ssize(model.labels)});
+      detail::onnx::chain(g, rules, {nullptr, &network.parameters(), shape, x, rpm}, next, network.depth());
+  g.output("probabilities", g("Mul", {g("Softmax", {g("Flatten", {logits})}), valid}), {std::ssize(model.labels)});
   if (model.familiarity.bands > 0) g.output("novelty", detail::onnx::novelty(g, model.familiarity, x, shape), {});
   try {
     return g.to_bytes({{"labels", nlohmann::json(model.labels).dump()},

@@ -17,6 +17,8 @@ struct OnnxLayer {
   Shape input{};
   OnnxGraph::Value x{};  ///< Float, as [batch, channels, length].
 
+  OnnxGraph::Value rpm{};  ///< Float, as [batch], and within the model's range.
+
   /// A bool, std::int64_t, double or std::string of its options.
   template <class Value = std::int64_t>
   [[nodiscard]] std::optional<Value> setting(std::string_view name) const {

@@ -67,7 +67,8 @@ inline Value order_spectrum(OnnxGraph& g, const OnnxLayer& layer) {
   const Index bins = *layer.setting("bins");
   const auto number = [&](auto value) { return g.scalar(static_cast<double>(value)); };
   const std::optional<double> rpm = layer.setting<double>("rpm");
-  const Value speed = g.reshape(rpm ? g("Div", {g.cast("rpm", Type::float64), number(*rpm)}) : number(1), {-1, 1, 1});
+  const Value speed =
+      g.reshape(rpm ? g("Div", {g.cast(layer.rpm, Type::float64), number(*rpm)}) : number(1), {-1, 1, 1});
   const Value spacing =
       g("Mul",
         {speed, number(*layer.setting<double>("highest") * static_cast<double>(size) / static_cast<double>(bins))});

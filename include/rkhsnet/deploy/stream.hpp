@@ -65,6 +65,7 @@ class Stream {
   /// Takes any number of raw samples, with the channels interleaved, and calls `on_verdict` for each window that they
   /// complete.
   template <std::ranges::input_range Samples, class OnVerdict>
+  // NOLINTNEXTLINE(bugprone-exception-escape): as for `judge`
   void push(const Samples& samples,
             OnVerdict&& on_verdict) noexcept(std::is_nothrow_invocable_v<OnVerdict&, const StreamVerdict<T>&>) {
     const Index window = model_->window();
@@ -118,12 +119,13 @@ class Stream {
                  : other_level_ ? "at a level unlike any in training"
                                 : "",
         .novelty = model_->familiarity.novelty(input_, 0, scratch_)};
-    verdict.unfamiliar = noise_ || verdict.novelty > 1;
+    bool flat = true;
     for (Index c = 0; c < channels(); ++c) {
       const std::string_view defect = defect_of(latest(c));
-      verdict.unfamiliar = verdict.unfamiliar || defect == "flat";
+      flat = flat && defect == "flat";
       if (!defect.empty()) verdict.doubt = defect;
     }
+    verdict.unfamiliar = noise_ || flat || verdict.novelty > 1;
     return verdict;
   }
 

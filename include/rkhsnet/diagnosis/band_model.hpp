@@ -76,7 +76,7 @@ void add_band_members(Sequential<T>& network, Index classes, std::optional<doubl
   // The rhythm of a fault's blows follows from the geometry, and so carries over to another bearing. It lies within
   // twelve orders. The Tanh makes a weak line look like a strong one.
   const double highest = std::min(12 * turns_a_sample(rate, rpm), 0.25);
-  const auto pool = static_cast<Index>(std::clamp(0.125 / highest, 1.0, static_cast<double>(length / 16)));
+  const auto pool = static_cast<Index>(std::clamp(0.125 / highest, 1.0, static_cast<double>(length) / 16));
   Branch<T> rhythms;
   rhythms.template add<RkhsBands>({.bands = 4, .output = BandOutput::envelopes, .lambda = 0.05, .trainable = false})
       .template add<AvgPool1d>({.size = pool})

@@ -10,6 +10,21 @@
 namespace rkhsnet {
 namespace detail {
 
+/// Adds one channel's weights. A network may listen to a resonance's skirts alone, so a weight spreads uphill to the
+/// peak.
+inline void add_evidence(std::span<const double> excess, std::span<const double> pull, std::vector<double>& total) {
+  constexpr double least_excess = 0.1;  // 0.4 dB, so that the noise floor speaks for no class.
+  std::vector<double> weights(total.size());
+  for (std::size_t b = 0; b < weights.size(); ++b)
+    weights[b] = std::max(excess[b] - least_excess, 0.0) * std::max(pull[b], 0.0);
+  const auto climb = [&](std::size_t from, std::size_t to) {
+    if (excess[to] > excess[from]) weights[to] = std::max(weights[to], weights[from]);
+  };
+  for (std::size_t b = 1; b < weights.size(); ++b) climb(b - 1, b);
+  for (std::size_t b = weights.size() - 1; b > 0; --b) climb(b, b - 1);
+  as_array(std::span(total)) += as_array(std::span(weights));
+}
+
 /// The runs of bands with at least a quarter of the highest weight: the heaviest three, in that order.
 inline std::vector<Band> heaviest_runs(const std::vector<double>& weights) {
   const double least = std::ranges::max(weights) / 4;
@@ -71,15 +86,16 @@ std::vector<std::vector<Band>> find_evidence(Sequential<T> network, const Datase
 
   std::vector<std::vector<Band>> evidence;
   for (std::size_t label = 0; label < counts.size(); ++label) {
-    std::vector<double> weights(bands);
-    for (std::size_t i = 0; i < levels[label].size(); ++i) {
-      double excess = 0;
-      for (std::size_t other = 0; other < counts.size(); ++other)
-        excess += levels[label][i] / std::max(counts[label], 1.0) - levels[other][i] / std::max(counts[other], 1.0);
-      constexpr double least_excess = 0.1;  // 0.4 dB, so that the noise floor speaks for no class.
-      weights[i % bands] +=
-          std::max(excess / static_cast<double>(classes - 1) - least_excess, 0.0) * std::max(pulls[label][i], 0.0);
+    std::vector<double> excess(levels[label].size());
+    for (std::size_t other = 0; other < counts.size(); ++other) {
+      as_array(std::span(excess)) += (as_array(std::span(levels[label])) / std::max(counts[label], 1.0) -
+                                      as_array(std::span(levels[other])) / std::max(counts[other], 1.0)) /
+                                     static_cast<double>(classes - 1);
     }
+    std::vector<double> weights(bands);
+    for (std::size_t first = 0; first < excess.size(); first += bands)
+      detail::add_evidence(std::span(excess).subspan(first, bands), std::span(pulls[label]).subspan(first, bands),
+                           weights);
     evidence.push_back(detail::heaviest_runs(weights));
   }
   return evidence;

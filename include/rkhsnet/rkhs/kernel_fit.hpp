@@ -33,7 +33,7 @@ class WhittleFit {
         least_log_(std::log(power_.maxCoeff()) - 23) {}
 
   /// Adds terms for as long as each raises the likelihood by more than noise alone would.
-  Array run() const {
+  [[nodiscard]] Array run() const {
     constexpr W price = 5;
     Array smooth(std::max<Index>(power_.size() / 32, 1));
     for (Index i = 0; i < smooth.size(); ++i)
@@ -41,14 +41,12 @@ class WhittleFit {
     Array best = Array::Constant(1, std::log(power_.mean()));
     Array start = Array::Constant(1, std::max(std::log(smooth.minCoeff()), least_log_));
     for (int misses = 0; misses < 3 && start.size() < 3 * HybridKernel::most_terms;) {
+      const W before = cost(start);
       start = refined(with_term(start), 6);
       const auto added = static_cast<W>(start.size() - best.size()) / 3;
-      if (cost(start) + price * added < cost(best)) {
-        best = start;
-        misses = 0;
-      } else {
-        ++misses;
-      }
+      // Under many strong lines, the floor alone fits better than any model that has only some of them.
+      misses = cost(start) + price < before ? 0 : misses + 1;
+      if (cost(start) + price * added < cost(best)) best = start;
     }
     return refined(best, 30);
   }
@@ -84,13 +82,13 @@ class WhittleFit {
     return sum;
   }
 
-  W cost(const Array& at) const {
+  [[nodiscard]] W cost(const Array& at) const {
     const Array sum = model(at);
     return count_ * (sum.log() + power_ / sum).sum();
   }
 
   /// With one more term, where the periodogram stands highest above the model for its width.
-  Array with_term(const Array& at) const {
+  [[nodiscard]] Array with_term(const Array& at) const {
     const Array sum = model(at);
     Array grown(at.size() + 3);
     grown << at, least_log_, std::log(most_width), 0.25;
@@ -117,7 +115,7 @@ class WhittleFit {
   }
 
   /// Fisher scoring, damped as by Levenberg and Marquardt.
-  Array refined(Array at, int steps) const {
+  [[nodiscard]] Array refined(Array at, int steps) const {
     W damping = 0.1;
     W now = cost(at);
     Eigen::MatrixX<W> slopes;
