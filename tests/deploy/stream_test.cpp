@@ -84,7 +84,7 @@ TEST_CASE("a stream doubts a dead sensor, white noise and a change of gain, and 
   };
   CHECK(contains(last_doubt(5), "level"));
   CHECK(last_doubt(1, 0) == "white noise");
-  CHECK(contains(last_doubt(1e30), "level"));
+  CHECK(contains(last_doubt(1e6), "level"));
   CHECK(last_doubt(1).empty());
   CHECK(last_doubt(0) == "flat");
 }

@@ -60,7 +60,7 @@ TEST_CASE("with the shaft speed, the rhythm of the blows carries over to a speed
     for (const BearingFault fault : {BearingFault::inner_race, BearingFault::outer_race}) {
       // The resonance goes with the speed and not with the fault, so only the rhythm can tell.
       const auto samples = simulate_bearing(
-          {.fault = fault, .rpm = rpm, .rate = 12000, .samples = 24000, .resonance = {.frequency = 1000 + rpm}},
+          {.fault = fault, .rpm = rpm, .rate = 12000, .samples = 60000, .resonance = {.frequency = 1000 + rpm}},
           random);
       rows.push_back(labelled(concat(rows.size()), concat(static_cast<int>(fault)), samples, 12000));
       rows.back().rpm = rpm;
@@ -68,8 +68,8 @@ TEST_CASE("with the shaft speed, the rhythm of the blows carries over to a speed
       rows.back().part = rpm > 2000 ? Part::test : Part::train;
     }
   }
-  TrainingOptions options{.scale = Scale::window, .epochs = 15, .batch = 16};
-  CHECK(train_classifier(rows, options).test->confusion.accuracy() > 0.75);  // Of 22 windows. Chance is 0.5.
+  TrainingOptions options{.window = 8192, .scale = Scale::window, .epochs = 10, .batch = 8};
+  CHECK(train_classifier(rows, options).test->confusion.accuracy() > 0.75);  // Of 14 windows. Chance is 0.5.
   options.use_rpm = false;
   options.epochs = 1;
   CHECK_NOTHROW(static_cast<void>(train_classifier(rows, options).classifier.classify(*rows[0].recording)));

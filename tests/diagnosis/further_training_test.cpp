@@ -38,8 +38,9 @@ TEST_CASE("further training refuses what would spoil the model") {
   Classifier<float> model = train_classifier(rows, {.window = 600, .epochs = 1}).classifier;
   CHECK_ERROR(train_further(model, Recordings(rows).first(9)), "would forget ball");
   CHECK_ERROR(model.network.freeze("dense"), "no layer is named dense");
-  CHECK_ERROR(train_further(Classifier<float>{Sequential(model.network).freeze("branches_1"), model.labels}, rows),
-              "every layer is frozen");
+  Classifier<float> frozen = model;
+  frozen.network.freeze("branches_1");
+  CHECK_ERROR(train_further(frozen, rows), "every layer is frozen");
   rows[0].label = "cage";
   CHECK_ERROR(train_further(model, rows), "no class \"cage\"");
 }
