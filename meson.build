@@ -59,6 +59,10 @@ if cpp.get_id() == 'gcc' and cpp.version().version_compare('<12.3')
     add_project_arguments('-Wno-uninitialized', '-Wno-maybe-uninitialized', language: 'cpp')
   endif
 endif
+# It also mistakes a value in Eigen 5's own dot product for uninitialised.
+if cpp.get_id() == 'gcc' and eigen_dep.version().version_compare('>=5')
+  add_project_arguments('-Wno-maybe-uninitialized', language: 'cpp')
+endif
 
 json_dep = dependency('nlohmann_json', required: get_option('json'), include_type: 'system', disabler: true)
 matio_dep = dependency('matio', required: get_option('mat'), include_type: 'system', disabler: true)
