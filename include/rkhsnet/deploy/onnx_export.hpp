@@ -63,7 +63,7 @@ inline std::string model_to_onnx(const Classifier<float>& model, const OnnxRules
   const Shape shape = network.input_shape();
   const OnnxGraph::Value x = detail::onnx::scaled(g, model.scaling, g.input("samples", {shape.channels, shape.length}));
   OnnxGraph::Value rpm;
-  OnnxGraph::Value valid = g.scalar(1.0F);
+  OnnxGraph::Value valid;
   if (model.rpm) {
     const auto times = [&](double factor) { return g.scalar(static_cast<float>(*model.rpm * factor)); };
     const OnnxGraph::Value given = g.input("rpm", {});
@@ -75,7 +75,8 @@ inline std::string model_to_onnx(const Classifier<float>& model, const OnnxRules
   const LayerEntry<float>* next = network.layers().data();
   const OnnxGraph::Value logits =
       detail::onnx::chain(g, rules, {nullptr, &network.parameters(), shape, x, rpm}, next, network.depth());
-  g.output("probabilities", g("Mul", {g("Softmax", {g("Flatten", {logits})}), valid}), {std::ssize(model.labels)});
+  const OnnxGraph::Value shares = g("Softmax", {g("Flatten", {logits})});
+  g.output("probabilities", model.rpm ? g("Mul", {shares, valid}) : shares, {std::ssize(model.labels)});
   if (model.familiarity.bands > 0) g.output("novelty", detail::onnx::novelty(g, model.familiarity, x, shape), {});
   try {
     return g.to_bytes({{"labels", nlohmann::json(model.labels).dump()},
