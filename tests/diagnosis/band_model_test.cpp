@@ -68,11 +68,15 @@ TEST_CASE("with the shaft speed, the rhythm of the blows carries over to a speed
       rows.back().part = rpm > 2000 ? Part::test : Part::train;
     }
   }
-  TrainingOptions options{.window = 8192, .scale = Scale::window, .epochs = 10, .batch = 8};
-  CHECK(train_classifier(rows, options).test->confusion.accuracy() > 0.75);  // Of 14 windows. Chance is 0.5.
-  options.use_rpm = false;
-  options.epochs = 1;
-  CHECK_NOTHROW(static_cast<void>(train_classifier(rows, options).classifier.classify(*rows[0].recording)));
+  const auto rhythm_alone = [&](bool use_rpm) {
+    TrainingOptions options{.window = 8192, .scale = Scale::window, .epochs = 10, .batch = 8};
+    options.use_rpm = use_rpm;
+    Classifier<float> model = train_classifier(rows, options).classifier;
+    model.network.parameters().set(model.network.find<Vote>()->weights(), std::vector<float>{0, 0, 0, 1});
+    return evaluate(model, Recordings(rows).last(2)).confusion.accuracy();
+  };
+  CHECK(rhythm_alone(true) > 0.9);
+  CHECK(rhythm_alone(false) < 0.6);  // Chance is 0.5.
 }
 
 TEST_CASE("a member that fails on the validation set loses its say") {
