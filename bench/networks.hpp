@@ -2,7 +2,7 @@
 
 // The networks of the peer benchmark.
 
-#include <rkhsnet/diagnosis/models.hpp>
+#include <rkhsnet/diagnosis/models/named_models.hpp>
 #include <rkhsnet/layers/avg_pool1d.hpp>
 
 namespace rkhsnet::bench {

@@ -1,8 +1,8 @@
 // Writes a layer: one class, one call of the gradient check, and one entry in the registry.
 
 #include <iostream>
-#include <rkhsnet/deploy/model_file.hpp>
-#include <rkhsnet/nn/gradient_check.hpp>
+#include <rkhsnet/framework.hpp>
+#include <rkhsnet/serialize/network_file.hpp>
 
 using namespace rkhsnet;
 
@@ -48,9 +48,9 @@ int main() try {
 
   Sequential<double> net({.channels = 2, .length = 20});
   net.add<Shrink>().add<Dense>({.units = 2});
-  const std::string file = model_to_bytes(Classifier<double>{.network = net, .labels = {"healthy", "worn"}});
-  const Classifier<double> loaded = model_from_bytes(file, standard_layers<double>().add<Shrink>());
-  std::cout << "loaded a model that starts with " << loaded.network.layers().front().name << '\n';
+  const std::string file = network_to_bytes(net);
+  const Sequential<double> loaded = network_from_bytes(file, standard_layers<double>().add<Shrink>());
+  std::cout << "loaded a network that starts with " << loaded.layers().front().name << '\n';
   return report ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -1,4 +1,5 @@
 cli_sources = files(
+  'cli/advice.cpp',
   'cli/arguments.cpp',
   'cli/compare.cpp',
   'cli/data_options.cpp',

@@ -11,16 +11,16 @@
 namespace rkhsnet::bench {
 namespace {
 
-/// The reference is too slow for long signals. Those are judged on a stretch at each end and one in the middle, each
+/// The reference is too slow for long signals. Those are judged on a chunk at each end and one in the middle, each
 /// solved with a margin, across which an edge's effect falls far below the rounding of double.
-constexpr Index stretch = 4096;
+constexpr Index chunk = 4096;
 constexpr Index margin = 1024;
 
 /// Of the first signal.
 template <Real T>
 double error_of(const Reference& reference, const Tensor<T>& input, const Tensor<T>& output) {
   const Index length = input.shape().length;
-  const Index size = std::min(length, stretch);
+  const Index size = std::min(length, chunk);
   double wrong = 0;
   double whole = 0;
   for (const Index start : std::set<Index>{0, (length - size) / 2, length - size}) {
@@ -114,7 +114,7 @@ Study study(const std::string& scalar, Index batch, const std::vector<Reference>
 std::vector<Study> measure_routes(double seconds) {
   std::vector<Reference> references;
   references.reserve(gammas.size());
-  for (const int gamma : gammas) references.emplace_back(kernel_sigma2, std::exp(std::pow(gamma, 3)), stretch);
+  for (const int gamma : gammas) references.emplace_back(kernel_sigma2, std::exp(std::pow(gamma, 3)), chunk);
   std::vector<Study> studies;
   for (const Index batch : {64, 1}) {
     studies.push_back(study<float>("float", batch, references, seconds));

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <iostream>
 
+#include "advice.hpp"
+
 namespace rkhsnet::cli {
 namespace {
 
@@ -50,7 +52,7 @@ void check_usage(const std::function<void()>& check) {
   try {
     check();
   } catch (const Error& error) {
-    throw UsageError(error.what());
+    throw UsageError(with_advice(error));
   }
 }
 

@@ -61,7 +61,7 @@ struct Compare {
             {"window", training.window},
             {"scale", name_of(training.scale, scale_names)},
             {"test_snr", json_of(training.test_snr)},
-            {"notes", result.remarks}};
+            {"notes", with_advice(result.remarks)}};
   }
 };
 

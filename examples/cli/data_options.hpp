@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 #include <rkhsnet/core/threads.hpp>
-#include <rkhsnet/diagnosis/split.hpp>
+#include <rkhsnet/diagnosis/data/split.hpp>
 #include <rkhsnet/io/read_options.hpp>
 #include <string>
 #include <vector>

@@ -1,5 +1,5 @@
 #include <iostream>
-#include <rkhsnet/signal/rigs.hpp>
+#include <rkhsnet/diagnosis/simulate/rigs.hpp>
 
 #include "commands.hpp"
 #include "files.hpp"

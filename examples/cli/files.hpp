@@ -4,8 +4,8 @@
 
 #include <filesystem>
 #include <optional>
+#include <rkhsnet/diagnosis/data/recording.hpp>
 #include <rkhsnet/io/manifest.hpp>
-#include <rkhsnet/signal/recording.hpp>
 #include <span>
 #include <string>
 

@@ -13,6 +13,7 @@ inline Json with_finding(Json entry, const Classifier<float>& model, const Findi
   for (std::size_t i = 0; i < model.labels.size(); ++i)
     entry["probabilities"][model.labels[i]] = finding.probabilities[i];
   entry["doubt"] = finding.doubt.empty() ? Json() : Json(finding.doubt);
+  entry["doubt_details"] = finding.details.empty() ? Json() : Json(finding.details);
   entry["unfamiliar"] = finding.unfamiliar;
   entry["novelty"] = json_of(finding.novelty);
   return entry;

@@ -1,7 +1,7 @@
 #include <iostream>
-#include <rkhsnet/deploy/safetensors.hpp>
 #include <rkhsnet/io/channel_choice.hpp>
 #include <rkhsnet/nn/summary.hpp>
+#include <rkhsnet/serialize/safetensors.hpp>
 
 #include "commands.hpp"
 #include "data_options.hpp"
@@ -49,14 +49,16 @@ struct Inspect {
                       rounded(level.rms()), rounded(peak), defect.empty() ? "none" : defect});
     }
     if (json)
-      return print_json(
-          {{"kind", "recording"}, {"rate", json_of(rate)}, {"channels", channels}, {"notes", whole.remarks}});
+      return print_json({{"kind", "recording"},
+                         {"rate", json_of(rate)},
+                         {"channels", channels},
+                         {"notes", with_advice(whole.remarks)}});
     std::cout << "Sample rate: " << rate_text(rate) << "\n\n" << table(rows, "rlrrrrrl");
   }
 
   void data() const {
     const std::vector<LabelledRecording> recordings = selection.load(path);
-    const std::vector<std::string> remarks = check_recordings(recordings);
+    const Remarks remarks = check_recordings(recordings);
     print_remarks(remarks);
     Json classes = Json::array();
     TextTable by_class{{"label", "rows", "groups", "samples", "rate"}};
@@ -76,9 +78,10 @@ struct Inspect {
           {{"group", count.name}, {"rows", count.rows}, {"samples", count.samples}, {"labels", count.labels}});
       by_group.push_back({count.name, concat(count.rows), concat(count.samples), join(count.labels)});
     }
-    if (json) return print_json({{"kind", "data"}, {"classes", classes}, {"groups", groups}, {"notes", remarks}});
+    if (json)
+      return print_json({{"kind", "data"}, {"classes", classes}, {"groups", groups}, {"notes", with_advice(remarks)}});
     std::cout << table(by_class, "lr") << '\n'
-              << (groups.empty() ? "There are no groups, so no score can speak for another bearing. --group names "
+              << (groups.empty() ? "There are no groups, so no model can be tested on unseen bearings. --group names "
                                    "their column, or in a folder, \"folder\".\n"
                                  : table(by_group, "lrrl"));
   }

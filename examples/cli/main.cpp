@@ -26,7 +26,7 @@ int main(int argc, char** argv) {
   } catch (const std::bad_alloc&) {
     std::cerr << "rkhsnet: out of memory\n";
   } catch (const std::exception& error) {
-    std::cerr << "rkhsnet: " << printable(error.what(), "\n") << '\n';
+    std::cerr << "rkhsnet: " << printable(with_advice(error), "\n") << '\n';
   }
   return 1;
 }

@@ -37,8 +37,7 @@ struct Predict {
     std::cout << (csv ? csv_table(rows) : table(rows, per_window ? "lrrlrl" : "lrlrl"));
   }
 
-  void require_suited(const SampleFeed& feed, const Classifier<float>& model) const {
-    require_same_order(feed.names(), model.sensors);
+  void require_rate(const SampleFeed& feed, const Classifier<float>& model) const {
     if (!feed.rate() || !model.rate || (reading.rate && *feed.rate() < 1000))
       return;  // Times in another unit than seconds.
     require(std::abs(*feed.rate() / *model.rate - 1) < 0.03, "its times give a rate of ", rounded(*feed.rate()),
@@ -53,20 +52,13 @@ struct Predict {
     std::ios::sync_with_stdio(false);
     std::cin.tie(nullptr);
     SampleFeed feed(std::cin, format.value_or(SampleFormat::text), model.network.input_shape().channels, reading);
-    Stream stream(model, {hop, rpm});
+    model.require_speed(rpm);  // Before the wait for the first samples, which bring the channels' names.
+    std::span<const double> frame = feed.next();
+    Stream stream(model, {hop, rpm, feed.names()});
     bool first = true;
     const auto print = [&](const StreamVerdict<float>& verdict) {
-      WindowFinding finding;
-      finding.label = verdict.label;
-      finding.probabilities.assign(verdict.probabilities.begin(), verdict.probabilities.end());
-      finding.doubt = verdict.doubt.empty() ? "" : concat("is ", verdict.doubt);
-      finding.novelty = verdict.novelty;
-      finding.unfamiliar = verdict.unfamiliar;
-      finding.start = verdict.start;
-      if (rate) finding.seconds = static_cast<double>(verdict.start) / *rate;
-      if (first) require_suited(feed, model);
-      if (finding.doubt.empty() && other_sensors(feed.names(), model.sensors))
-        finding.doubt = concat("is from ", join(feed.names(), ","));
+      if (first) require_rate(feed, model);
+      const WindowFinding finding = verdict.finding(rate);
       if (json) {
         const Json entry{{"file", "stdin"},
                          {"start", finding.start},
@@ -87,18 +79,18 @@ struct Predict {
       first = false;
       require(static_cast<bool>(std::cout.flush()), "cannot write to standard output");
     };
-    for (auto frame = feed.next(); !frame.empty(); frame = feed.next()) stream.push(frame, print);
+    for (; !frame.empty(); frame = feed.next()) stream.push(frame, print);
     require(!first, "it ended before the model's window of ", model.window(), " samples was whole");
     if (json) std::cout << "]\n";
   }
 
   [[nodiscard]] Verdict classify(const Classifier<float>& model, const std::string& file) const {
-    const auto note = [&](const auto&... text) { print_remarks({concat(file, text...)}); };
+    const auto note = [&](const auto&... text) { print_note(concat(file, text...)); };
     const Recording whole = read_signals(file, reading);
     if (whole.channels.size() > 1 && reading.channel.empty() && !model.sensors.empty())
-      print_remarks({concat("the model was trained with --channel ", shell_word(join(model.sensors, ",")))});
+      print_note(concat("the model was trained with --channel ", shell_word(join(model.sensors, ","))));
     const Recording recording = within(file, [&] { return choose_channels(whole, reading.channel, reading.rate); });
-    for (const std::string& remark : recording.remarks) note(": ", remark);
+    for (const std::string& remark : with_advice(recording.remarks)) note(": ", remark);
     Verdict verdict = within(file, [&] { return model.classify(recording, rpm, hop); });
     if (model.rate && !recording.rate)
       note(" gives no sample rate, so the model's ", *model.rate, " Hz is assumed; give --rate if that is wrong");
@@ -107,7 +99,8 @@ struct Predict {
            ", which is taken to be the rate of the training data; that gave none");
     if (needs_resampling(recording, model.rate))
       note(" was resampled from ", rate_text(recording.rate), " to ", rate_text(model.rate));
-    if (!verdict.doubt.empty()) note(' ', verdict.doubt, "; check its sensor, unit and offset");
+    if (verdict.cause != Doubt::none)
+      note(' ', rkhsnet::text_of(verdict.cause, verdict.details), "; check its sensor, unit and offset");
     if (const auto strange = std::ranges::count(verdict.windows, true, &Finding::unfamiliar); strange > 0)
       note(": ", strange, " of its ", verdict.windows.size(), " windows are unlike anything in training");
     return verdict;

@@ -85,7 +85,7 @@ Json json_of(const TrainingResult<float>& result, const TrainingOptions& options
           {"rpm", json_of(model.rpm)},
           {"closing_epochs", model.training.closing_epochs},
           {"kernel", kernel_json(model.network)},
-          {"notes", result.remarks},
+          {"notes", with_advice(result.remarks)},
           {"rate", json_of(model.rate)},
           {"window", model.window()},
           {"scale", name_of(model.scaling.scale, scale_names)},

@@ -32,7 +32,7 @@ std::string text_of(const TrainingResult<float>& result, const TrainingOptions& 
 /// Empty for a network without a Gram row.
 std::string kernel_text(const Sequential<float>& network);
 
-/// What was held out, and what a score on it speaks for.
+/// What was held out, and how new that is to the model.
 std::string split_text(const Evaluation& evaluation);
 
 }  // namespace rkhsnet::cli

@@ -22,9 +22,11 @@ std::string printable(std::string_view text, std::string_view kept) {
   return result;
 }
 
-void print_remarks(const std::vector<std::string>& remarks) {
-  for (const std::string& remark : remarks) std::cerr << "rkhsnet: note: " << printable(remark) << '\n';
+void print_remarks(const Remarks& remarks) {
+  for (const std::string& text : with_advice(remarks)) print_note(text);
 }
+
+void print_note(std::string_view text) { std::cerr << "rkhsnet: note: " << printable(text) << '\n'; }
 
 std::string table(const std::vector<std::vector<std::string>>& rows, std::string_view alignment) {
   std::vector<std::size_t> widths;

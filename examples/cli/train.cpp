@@ -4,6 +4,7 @@
 #include "progress.hpp"
 #include "report_option.hpp"
 #include "results.hpp"
+#include "table.hpp"
 #include "training_arguments.hpp"
 
 namespace rkhsnet::cli {
@@ -47,7 +48,7 @@ struct Train {
 
   [[nodiscard]] TrainingResult<float> train(const std::optional<Classifier<float>>& earlier, Recordings rows,
                                             const PreparedData& data, TrainingOptions options) const {
-    Progress progress(options.model.name);
+    Progress progress(earlier ? printable(earlier->name) : model);
     options.on_epoch = std::ref(progress);
     if (earlier) return train_further(*earlier, rows, options);
     if (options.split.folds == 0) return train_classifier(data, options);
@@ -116,9 +117,9 @@ struct Train {
       searched_setting(options.model) = best;
       const auto [lowest, highest] = std::ranges::minmax(searched->points, {}, &SearchResult::Point::value);
       if (best == lowest.value || best == highest.value)
-        print_remarks({"the best value lies at an end of the grid, so a better one may lie beyond"});
+        print_note("the best value lies at an end of the grid, so a better one may lie beyond");
     }
-    if (options.schedule().pretrain_epochs > 0 && options.model.kind().dense())
+    if (options.schedule().pretrain_epochs > 0 && options.model.kind().dense)
       std::cerr << "Pre-training, layer by layer\n";
     const TrainingResult<float> result = train(earlier, rows, data, options);
     if (earlier) print_remarks(result.remarks);

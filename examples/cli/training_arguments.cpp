@@ -6,7 +6,8 @@ void TrainingArguments::add_to(Command& command) {
   command_ = command;
   ModelOptions& model = options_.model;
   command.option("--window", "N", options_.window, "Samples in a window")
-      .choice("--scale", scale_names, options_.scale, "Standardise by the training set, or each window by itself")
+      .choice("--scale", std::span(scale_names).first(2), options_.scale,
+              "Standardise by the training set, or each window by itself")
       .list("--test-snr", "DB", test_snr_, "Another noise level for the test set; \"none\" keeps it clean");
   data.add_to(command);
   command.option("--folds", "K", folds_, "Cross-validate: test on each of K folds of groups or recordings in turn")

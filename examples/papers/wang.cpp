@@ -1,7 +1,7 @@
 // The experiments of Wang et al. (2018): three inputs, and five methods on each. See docs/papers.md.
 
 #include <rkhsnet/diagnosis/search.hpp>
-#include <rkhsnet/signal/rigs.hpp>
+#include <rkhsnet/diagnosis/simulate/rigs.hpp>
 
 #include "study.hpp"
 

@@ -1,6 +1,6 @@
 // The experiments of Zhao et al. (2021): a DBN and a CNN, with and without the denoising layer. See docs/papers.md.
 
-#include <rkhsnet/signal/rigs.hpp>
+#include <rkhsnet/diagnosis/simulate/rigs.hpp>
 
 #include "study.hpp"
 

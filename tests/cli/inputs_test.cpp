@@ -1,7 +1,7 @@
 // The files and mistakes that users bring, as the program meets them. tests/io has the readers' own tests.
 
-#include <rkhsnet/deploy/safetensors.hpp>
 #include <rkhsnet/io/recording_file.hpp>
+#include <rkhsnet/serialize/safetensors.hpp>
 
 #include "support/npy_file.hpp"
 #include "support/tones.hpp"

@@ -1,5 +1,5 @@
 #include <rkhsnet/deploy/model_file.hpp>
-#include <rkhsnet/diagnosis/models.hpp>
+#include <rkhsnet/diagnosis/models/named_models.hpp>
 
 #include "support/checks.hpp"
 #include "support/files.hpp"

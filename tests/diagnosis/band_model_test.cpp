@@ -1,5 +1,5 @@
+#include <rkhsnet/diagnosis/simulate/rigs.hpp>
 #include <rkhsnet/diagnosis/training.hpp>
-#include <rkhsnet/signal/rigs.hpp>
 
 #include "support/recordings.hpp"
 
@@ -53,7 +53,7 @@ TEST_CASE("rkhs-bands learns simulated bearings, names their resonances, and mar
   }
 }
 
-TEST_CASE("with the shaft speed, the rhythm of the blows carries over to a speed that was never seen") {
+TEST_CASE("with the shaft speed, the rhythm of the impacts carries over to a speed that was never seen") {
   Random random(1);
   std::vector<LabelledRecording> rows;
   for (const double rpm : {1500.0, 1600.0, 1700.0, 2400.0}) {

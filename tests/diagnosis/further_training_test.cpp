@@ -1,5 +1,5 @@
 #include <rkhsnet/diagnosis/further_training.hpp>
-#include <rkhsnet/signal/rigs.hpp>
+#include <rkhsnet/diagnosis/simulate/rigs.hpp>
 
 #include "support/checks.hpp"
 

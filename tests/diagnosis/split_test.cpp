@@ -1,4 +1,4 @@
-#include <rkhsnet/diagnosis/folds.hpp>
+#include <rkhsnet/diagnosis/data/folds.hpp>
 
 #include "support/recordings.hpp"
 

@@ -1,5 +1,5 @@
 #include <rkhsnet/diagnosis/search.hpp>
-#include <rkhsnet/signal/rigs.hpp>
+#include <rkhsnet/diagnosis/simulate/rigs.hpp>
 
 #include "support/recordings.hpp"
 

@@ -21,11 +21,11 @@ Tensor<double> window_of(Index length, Signal signal) {
 TEST_CASE_TEMPLATE("a batch's spectrum is the plain Fourier sum, at random shapes", T, float, double) {
   Random random(3);
   Threads threads;
-  detail::BatchSpectrum<T> spectrum;
+  BatchSpectrum<T> spectrum;
   for (int trial = 0; trial < 30; ++trial) {
     const Index length = 2 + random.below(130);
     const Index batch = 1 + random.below(37);
-    const Index size = detail::LaneFft<T>::size_for(length) << random.below(2);
+    const Index size = LaneFft<T>::size_for(length) << random.below(2);
     const auto x = normal_values<T>(length * batch, random);
     spectrum.compute(x.data(), length, size, batch, threads);
     std::vector<double> real;

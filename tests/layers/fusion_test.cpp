@@ -6,9 +6,9 @@
 namespace rkhsnet::test {
 namespace {
 
-/// Two random convolutions or batch norms, each with a random tail. A dropout of nothing after every layer keeps them
-/// all apart, and changes no value.
-Sequential<double> with_tails(Random random, bool apart) {
+/// Two random convolutions or batch norms, each with a random epilogue. A dropout of nothing after every layer keeps
+/// them all apart, and changes no value.
+Sequential<double> with_epilogues(Random random, bool apart) {
   Sequential<double> network({1 + random.below(3), 150 + random.below(400)});
   const auto add = [&](const Recipe<double>& recipe) {
     network.add(recipe);
@@ -32,11 +32,11 @@ Sequential<double> with_tails(Random random, bool apart) {
   return network;
 }
 
-TEST_CASE("a layer with its tail gives what the layers give one by one") {
+TEST_CASE("a layer with its epilogue gives what the layers give one by one") {
   for (std::uint64_t trial = 0; trial < 80; ++trial) {
     CAPTURE(trial);
-    Sequential<double> fused = with_tails(Random(trial), false);
-    Sequential<double> apart = with_tails(Random(trial), true);
+    Sequential<double> fused = with_epilogues(Random(trial), false);
+    Sequential<double> apart = with_epilogues(Random(trial), true);
     Random random(trial + 1000);
     for (double& value : fused.parameters().values()) value = random.uniform(-0.5, 1);
     std::ranges::copy(fused.parameters().values(), apart.parameters().values().begin());
@@ -57,7 +57,7 @@ TEST_CASE("a layer with its tail gives what the layers give one by one") {
   }
 }
 
-TEST_CASE("a range may begin or end inside a tail") {
+TEST_CASE("a range may begin or end inside an epilogue") {
   Sequential<double> network({2, 40});
   network.add<Conv1d>({.filters = 3, .kernel = 3}).add<Relu>().add<MaxPool1d>({.size = 4}).add<Dense>({.units = 2});
   CHECK(check_gradients(network));
@@ -92,7 +92,7 @@ TEST_CASE("the largest floats pool, and a stride or dilation far past the signal
   CHECK(relative_error(network(Tensor<float>(1, {400, 20}, x.window(0))).values(), network(x).window(0)) < 1e-4);
 }
 
-TEST_CASE("NaN passes through a tail, from any place in a pool") {
+TEST_CASE("NaN passes through an epilogue, from any place in a pool") {
   Sequential<float> network({1, 36});
   network.add<Conv1d>({.filters = 2, .kernel = 1}).add<Relu>().add<MaxPool1d>({.size = 4});
   for (const Index batch : {1, 9, 70}) {

@@ -36,7 +36,7 @@ TEST_CASE("a fitted kernel finds two resonances in noise, and comes near the Wie
   for (std::size_t i = 0; i < 2; ++i) CHECK((bands[i].low < centres[i] && centres[i] < bands[i].high));
 }
 
-TEST_CASE("denoising keeps a comb of strong lines, an offset and sharp blows") {
+TEST_CASE("denoising keeps a comb of strong lines, an offset and sharp impacts") {
   for (const int lines : {14, 1}) {
     Random random(2);
     std::vector<double> clean(20000, 7);

@@ -1,8 +1,8 @@
 #include <numeric>
+#include <rkhsnet/diagnosis/data/scaling.hpp>
+#include <rkhsnet/diagnosis/simulate/rigs.hpp>
 #include <rkhsnet/signal/noise.hpp>
 #include <rkhsnet/signal/resample.hpp>
-#include <rkhsnet/signal/rigs.hpp>
-#include <rkhsnet/signal/scaling.hpp>
 #include <rkhsnet/signal/spectrum.hpp>
 
 #include "support/checks.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <rkhsnet/diagnosis/familiarity_fit.hpp>
-#include <rkhsnet/diagnosis/models.hpp>
+#include <rkhsnet/diagnosis/models/familiarity_fit.hpp>
+#include <rkhsnet/diagnosis/models/named_models.hpp>
 
 #include "checks.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rkhsnet/signal/recording.hpp>
+#include <rkhsnet/diagnosis/data/recording.hpp>
 
 #include "checks.hpp"
 

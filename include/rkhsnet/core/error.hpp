@@ -13,6 +13,9 @@ namespace rkhsnet {
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+
+  /// Puts "`where`: " before the message.
+  void locate(std::string_view where) { runtime_error::operator=(runtime_error(concat(where, ": ", what()))); }
 };
 
 template <class... Parts>
@@ -33,8 +36,9 @@ template <class Work>
 decltype(auto) within(std::string_view where, Work&& work) {
   try {
     return std::forward<Work>(work)();
-  } catch (const Error& error) {
-    fail(where, ": ", error.what());
+  } catch (Error& error) {
+    error.locate(where);
+    throw;
   }
 }
 

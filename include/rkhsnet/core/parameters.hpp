@@ -33,7 +33,8 @@ struct Parameter {
   bool assigned = false;     ///< Backward writes its whole gradient and does not add to it, which spares clearing it.
   bool awaits_data = false;  ///< Its value is a stand-in until `Layer::calibrate` or `Parameters::set` gives one.
   Index least_examples = 0;  ///< How many windows calibration needs to see for it.
-  std::optional<double> dead_start{};  ///< A value where the gradient is always zero. `fit` refuses to start there.
+  std::optional<double>
+      stationary_point{};  ///< A value where the gradient is always zero. `fit` refuses to start there.
 
   [[nodiscard]] bool trainable() const { return !frozen && !statistic; }
 };

@@ -17,7 +17,7 @@ namespace detail {
 
 /// Helper threads that join their owner in one round of jobs after another.
 ///
-/// Each thread starts on its own stretch of the jobs, so that it meets the same memory in every round, and then takes
+/// Each thread starts on its own chunk of the jobs, so that it meets the same memory in every round, and then takes
 /// what the others have left. The owner waits only for helpers that have joined the round, so one that finds no core is
 /// not waited for.
 class Pool {
@@ -46,11 +46,11 @@ class Pool {
       shares_[to_size(thread)].next.store(jobs * thread / threads, std::memory_order_relaxed);
       shares_[to_size(thread)].end = jobs * (thread + 1) / threads;
     }
-    door_ += open;
+    active_ += open;
     announce();
     take_jobs(0);
-    door_ -= open;
-    for (int tries = 0; door_ != 0; tries = std::min(tries + 1, spins)) pause(tries);
+    active_ -= open;
+    for (int tries = 0; active_ != 0; tries = std::min(tries + 1, spins)) pause(tries);
     if (failed_.exchange(false)) std::rethrow_exception(std::exchange(error_, nullptr));
   }
 
@@ -81,8 +81,8 @@ class Pool {
       round_.wait(seen);
       seen = round_;
       if (thread >= threads_) continue;  // And again inside, since the round may have changed.
-      if (++door_ > open && thread < threads_) take_jobs(thread);
-      --door_;
+      if (++active_ > open && thread < threads_) take_jobs(thread);
+      --active_;
     }
   }
 
@@ -99,8 +99,8 @@ class Pool {
   }
 
   std::atomic<std::uint32_t> round_ = 0;
-  std::atomic<std::uint32_t> door_ = 0;  // `open` while a round may be joined, plus the helpers that are inside.
-  std::atomic<Index> threads_ = 0;       // How many the round is for.
+  std::atomic<std::uint32_t> active_ = 0;  // `open` while a round may be joined, plus the helpers that are inside.
+  std::atomic<Index> threads_ = 0;         // How many the round is for.
   std::atomic<bool> stopping_ = false;
   std::atomic<bool> failed_ = false;
   const void* work_ = nullptr;
@@ -152,12 +152,12 @@ class Threads {
              [](const void* erased, Index job, Index thread) { (*static_cast<const Work*>(erased))(job, thread); });
   }
 
-  /// Calls work(begin, end) for stretches that cover [0, values), and that do not depend on the count.
+  /// Calls work(begin, end) for chunks that cover [0, values), and that do not depend on the count.
   template <class Work>
   void split(Index values, const Work& work) {
-    constexpr Index stretch = 2048;
-    run(divide_up(values, stretch), values * cost_of_value,
-        [&](Index job, Index /*thread*/) { work(job * stretch, std::min((job + 1) * stretch, values)); });
+    constexpr Index chunk = 2048;
+    run(divide_up(values, chunk), values * cost_of_value,
+        [&](Index job, Index /*thread*/) { work(job * chunk, std::min((job + 1) * chunk, values)); });
   }
 
  private:

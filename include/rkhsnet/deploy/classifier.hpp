@@ -8,39 +8,22 @@
 
 #include "rkhsnet/deploy/familiarity.hpp"
 #include "rkhsnet/deploy/provenance.hpp"
+#include "rkhsnet/deploy/verdict.hpp"
+#include "rkhsnet/diagnosis/data/limits.hpp"
+#include "rkhsnet/diagnosis/data/recording.hpp"
 #include "rkhsnet/nn/losses.hpp"
 #include "rkhsnet/nn/sequential.hpp"
+#include "rkhsnet/signal/bands.hpp"
 #include "rkhsnet/signal/resample.hpp"
-#include "rkhsnet/signal/scaling.hpp"
-#include "rkhsnet/signal/spectrum.hpp"
 
 namespace rkhsnet {
-
-/// What a classifier makes of a window, or of all of a recording's.
-struct Finding {
-  std::string label{};
-  std::vector<double> probabilities{};  ///< In the order of the classifier's labels.
-  std::string doubt{};                  ///< Why it should not be trusted, such as "is clipped". Else empty.
-  std::optional<double> novelty{};      ///< How unlike all training windows it is, where 1 is the model's threshold.
-  bool unfamiliar = false;  ///< Its novelty is above 1, or it is flat or white noise. The label is then a poor guess.
-};
-
-struct WindowFinding : Finding {
-  Index start = 0;                  ///< In the recording's own samples.
-  std::optional<double> seconds{};  ///< The same as a time, if the recording or the model has a rate.
-};
-
-/// Its probabilities are the mean of its windows', and its novelty their median.
-struct Verdict : Finding {
-  std::vector<WindowFinding> windows{};
-};
 
 /// A trained network, with all that it takes to apply it to raw samples.
 template <Real T>
 struct Classifier {
   Sequential<T> network;
-  std::vector<std::string> labels{};  ///< One for each of the network's outputs.
-  Scaling scaling{};
+  std::vector<std::string> labels{};   ///< One for each of the network's outputs.
+  Scaling scaling{};                   ///< By default, none.
   std::optional<double> rate{};        ///< Hz, of the training data.
   std::string name{};                  ///< Such as "rkhs-cnn".
   std::vector<std::string> sensors{};  ///< The names of the channels in training, if known.
@@ -48,7 +31,7 @@ struct Classifier {
   TrainingRecord training{};
   std::optional<double> rpm{};  ///< The usual speed in training, if the network needs to be told the speed.
   Familiarity familiarity{};
-  std::vector<std::vector<Band>> evidence{};  ///< For each class, the bands that speak for it; or nothing.
+  std::vector<std::vector<Band>> evidence{};  ///< For each class, its discriminative bands; or nothing.
 
   [[nodiscard]] Index window() const { return network.input_shape().length; }
 
@@ -61,12 +44,9 @@ struct Classifier {
     require(evidence.empty() || evidence.size() == labels.size(), "the evidence is not for each class");
     familiarity.validate(network.input_shape().channels);
     require(rpm.value_or(1) > 0, "the rpm must be above 0");
-    for (const LayerEntry<T>& entry : network.layers()) {
-      for (const Setting& setting : entry.description.settings) {
-        const double* own = setting.name == "rpm" ? std::get_if<double>(&setting.value) : nullptr;
-        require(own == nullptr || rpm == *own, entry.name,
-                " reads the shaft speed, so the classifier's rpm must be the same as that layer's");
-      }
+    for (const Fact<T>& fact : network.facts()) {
+      require(fact.name != "rpm" || (rpm && fact.values == std::vector{static_cast<T>(*rpm)}),
+              "a layer reads the shaft speed, so the classifier's rpm must be the same as that layer's");
     }
   }
 
@@ -91,11 +71,8 @@ struct Classifier {
     return softmax(network(scaled(raw), facts));
   }
 
-  /// The frequency, in cycles a sample, above which a signal has no say. Window scaling gives all of it one.
-  [[nodiscard]] double band() const {
-    return scaling.scale == Scale::window || network.depth() == 0 ? 0.5
-                                                                  : network.layer(0).layer->band(network.parameters());
-  }
+  /// The frequency, in cycles a sample, above which a signal has no effect. Under window scaling, all of it has one.
+  [[nodiscard]] double band() const { return scaling.scale == Scale::window ? 0.5 : network.band(); }
 
   /// Throws unless the recording has the model's channels and, where both rates are known, all of its band.
   void require_suited(const Recording& recording) const {
@@ -117,7 +94,7 @@ struct Classifier {
   }
 
   void require_speed(std::optional<double> speed) const {
-    require(speed || !rpm, "the model was trained with the shaft speed, so it needs --rpm");
+    require(speed || !rpm, Remedy::rpm, "the model was trained with the shaft speed, and none was given");
     require(takes_speed(speed.value_or(0)), "the model was trained near ", rpm.value_or(0), " rpm, and cannot take ",
             speed.value_or(0));
   }
@@ -130,53 +107,55 @@ struct Classifier {
     require_speed(speed);
     const Index step = hop.value_or(window());
     require_count("the hop", step);
-    const double stretch = needs_resampling(recording, rate) ? *recording.rate / *rate : 1;
+    const double ratio = needs_resampling(recording, rate) ? *recording.rate / *rate : 1;
     Recording resampled;
     for (const Channel& channel : recording.channels) {
-      if (stretch != 1) resampled.channels.push_back({.samples = resample(channel.samples, *recording.rate, *rate)});
+      if (ratio != 1) resampled.channels.push_back({.samples = resample(channel.samples, *recording.rate, *rate)});
     }
-    const Recording& input = stretch == 1 ? recording : resampled;
+    const Recording& input = ratio == 1 ? recording : resampled;
     Verdict verdict;
     verdict.windows = classify_windows(input, step, speed);
     verdict.probabilities.resize(labels.size());
-    std::string unlike = scaling.mismatch(std::ssize(input.channels),
-                                          [&](Index c) { return std::span(input.channels[to_size(c)].samples); });
-
-    if (other_sensors(recording.names(), sensors))
-      unlike = concat("is from ", join(recording.names(), ","), ", but the model is for ", join(sensors, ","));
-
-    const bool noise =
-        std::ranges::all_of(recording.channels, [](const Channel& channel) { return is_white_noise(channel.samples); });
-    if (noise) unlike = "is white noise";
     std::vector<std::optional<double>> novelties(verdict.windows.size());
     std::ranges::transform(verdict.windows, novelties.begin(), &Finding::novelty);
     std::ranges::sort(novelties);
     verdict.novelty = novelties[novelties.size() / 2];
 
-    // Defects are sought in the recording as it was: the filter would round off a clipped peak.
-    const auto conclude = [&](Finding& finding, Index start, Index length) {
-      finding.label = labels[to_size(std::ranges::max_element(finding.probabilities) - finding.probabilities.begin())];
-      finding.doubt = unlike;
-      bool flat = true;
-      for (Index c = 0; c < std::ssize(recording.channels); ++c) {
-        const std::span<const double> rest = std::span(recording.channels[to_size(c)].samples).subspan(to_size(start));
-        const std::string_view defect = defect_of(rest.first(std::min(to_size(length), rest.size())));
-        flat = flat && defect == "flat";
-        if (!defect.empty()) finding.doubt = concat("is ", defect, in_channel(c, std::ssize(recording.channels)));
-      }
-      finding.unfamiliar = noise || flat || finding.novelty > 1;
+    const detail::ChannelDoubt signal =
+        detail::SignalCheck()(scaling, recording.views(), input.views(), other_sensors(recording.names(), sensors));
+    const std::string details =
+        signal.cause == Doubt::other_sensors
+            ? concat("it is from ", join(recording.names(), ","), ", but the model is for ", join(sensors, ","))
+        : signal.cause == Doubt::white_noise || signal.cause == Doubt::none
+            ? ""
+            : level_details(input.views(), signal.channel);
+    const auto finish = [&](Finding& finding, Index start, Index length) {
+      const detail::Conclusion conclusion =
+          detail::conclude<double>(finding.probabilities, finding.novelty, recording.views(start, length), signal);
+      const auto [cause, channel] = conclusion.doubt;
+      finding.label = labels[conclusion.label];
+      finding.unfamiliar = conclusion.unfamiliar;
+      finding.cause = cause;
+      finding.doubt = text_of(cause);
+      finding.details = cause == signal.cause ? details : channel_text(channel, std::ssize(recording.channels));
     };
-    const auto in_recording = [&](Index samples) { return static_cast<Index>(static_cast<double>(samples) * stretch); };
+    const auto in_recording = [&](Index samples) { return static_cast<Index>(static_cast<double>(samples) * ratio); };
     for (WindowFinding& finding : verdict.windows) {
       finding.start = in_recording(finding.start);
       if (const auto own = recording.rate ? recording.rate : rate)
         finding.seconds = static_cast<double>(finding.start) / *own;
-      conclude(finding, finding.start, in_recording(window()));
+      finish(finding, finding.start, in_recording(window()));
       for (std::size_t i = 0; i < labels.size(); ++i)
         verdict.probabilities[i] += finding.probabilities[i] / static_cast<double>(verdict.windows.size());
     }
-    conclude(verdict, 0, recording.length());
+    finish(verdict, 0, recording.length());
     return verdict;
+  }
+
+  /// The figures behind a doubt about one channel's level.
+  [[nodiscard]] std::string level_details(detail::ChannelViews signal, Index channel) const {
+    const std::string place = channel_text(channel, std::ssize(signal));
+    return concat(place, place.empty() ? "" : ", ", scaling.comparison(level_of(signal[to_size(channel)]), channel));
   }
 
  private:

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "rkhsnet/core/tensor.hpp"
-#include "rkhsnet/signal/bands.hpp"
+#include "rkhsnet/diagnosis/data/band_levels.hpp"
 
 namespace rkhsnet {
 
@@ -22,7 +22,7 @@ struct Familiarity {
 
   /// One caller's memory. After its first use, nothing here allocates.
   struct Scratch {
-    detail::RealFft fft;
+    RealFft fft;
     std::vector<double> levels;
     std::vector<double> sums;
   };
@@ -42,8 +42,8 @@ struct Familiarity {
   const std::vector<double>& levels(const Tensor<T>& windows, Index window, Scratch& scratch) const {
     scratch.levels.resize(to_size(windows.shape().channels * bands));
     for (Index c = 0; c < windows.shape().channels; ++c) {
-      detail::band_levels(std::span(&windows(window, c), to_size(windows.shape().length)), scratch.fft,
-                          std::span(scratch.levels).subspan(to_size(c * bands), to_size(bands)));
+      band_levels(std::span(&windows(window, c), to_size(windows.shape().length)), scratch.fft,
+                  std::span(scratch.levels).subspan(to_size(c * bands), to_size(bands)));
     }
     return scratch.levels;
   }

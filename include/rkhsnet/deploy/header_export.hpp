@@ -10,7 +10,7 @@
 #include <variant>
 
 #include "rkhsnet/deploy/classifier.hpp"
-#include "rkhsnet/layers/standard_layers.hpp"
+#include "rkhsnet/deploy/model_layers.hpp"
 
 namespace rkhsnet {
 namespace detail {
@@ -99,7 +99,7 @@ inline std::string model_to_header(const Classifier<float>& model, std::string n
   model.validate();
   std::ranges::replace_if(name, std::not_fn(detail::is_alphanumeric), '_');
   std::set<std::string> types;
-  const Registry<float> standard = standard_layers<float>();
+  const Registry<float> standard = model_layers<float>();
   for (const LayerEntry<float>& entry : model.network.layers()) {
     require(standard.has(entry.description.type), "the layer ", entry.name,
             " cannot be exported: it is not one of the library's");
@@ -107,8 +107,8 @@ inline std::string model_to_header(const Classifier<float>& model, std::string n
   }
   const Shape shape = model.network.input_shape();
   std::string code = concat(exported_header_mark,
-                            "\n#pragma once\n\n#include <rkhsnet/deploy/stream.hpp>\n"
-                            "#include <rkhsnet/layers/standard_layers.hpp>\n\nnamespace rkhsnet::exported {\n\n"
+                            "\n#pragma once\n\n#include <rkhsnet/deploy/model_layers.hpp>\n"
+                            "#include <rkhsnet/deploy/stream.hpp>\n\nnamespace rkhsnet::exported {\n\n"
                             "inline Classifier<float> make_",
                             name, "() {\n  Registry<float> registry;\n");
   for (const std::string& type : types) code += concat("  registry.add<", type, ">();\n");

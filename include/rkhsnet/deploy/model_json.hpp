@@ -2,45 +2,13 @@
 
 #include <nlohmann/json.hpp>
 #include <string>
-#include <variant>
 
 #include "rkhsnet/deploy/classifier.hpp"
-#include "rkhsnet/deploy/safetensors.hpp"
-#include "rkhsnet/nn/registry.hpp"
+#include "rkhsnet/serialize/network_file.hpp"
 
 namespace rkhsnet {
 
 // nlohmann/json finds these by their names.
-
-inline void to_json(nlohmann::json& json, const LayerDescription& layer) {
-  json = {{"type", layer.type}, {"settings", nlohmann::json::object()}};
-  for (const Setting& setting : layer.settings) {
-    nlohmann::json& slot = json["settings"][setting.name];
-    const auto put = [&]<class Value>(const Value& value) {
-      if constexpr (!std::is_same_v<Value, std::monostate>) slot = value;
-    };
-    std::visit(put, setting.value);
-  }
-  if (!layer.branches.empty()) json["branches"] = layer.branches;
-}
-
-inline void from_json(const nlohmann::json& json, LayerDescription& layer) {
-  json.at("type").get_to(layer.type);
-  for (const auto& [name, value] : json.at("settings").items()) {
-    Setting& setting = layer.settings.emplace_back();
-    setting.name = name;
-    if (value.is_boolean()) {
-      setting.value = value.get<bool>();
-    } else if (value.is_number_integer()) {
-      setting.value = value.get<std::int64_t>();
-    } else if (value.is_number()) {
-      setting.value = value.get<double>();
-    } else if (!value.is_null()) {
-      setting.value = value.get<std::string>();
-    }
-  }
-  if (json.contains("branches")) json.at("branches").get_to(layer.branches);
-}
 
 inline void to_json(nlohmann::json& json, const Provenance& provenance) {
   json = {{"seen", nlohmann::json::array()}, {"test", provenance.test}, {"test_scope", provenance.test_scope}};
@@ -80,9 +48,9 @@ inline void from_json(const nlohmann::json& json, Band& band) {
 
 namespace detail {
 
-/// All of a classifier but its parameters' values.
+/// All of a classifier but its network.
 template <Real T>
-nlohmann::json describe_model(const Classifier<T>& model) {
+NetworkMetadata metadata_of(const Classifier<T>& model) {
   nlohmann::json scaling{{"scale", name_of(model.scaling.scale, scale_names)}};
   for (const Level& level : model.scaling.levels) {
     scaling["levels"].push_back({{"mean", level.mean}, {"deviation", level.deviation}});
@@ -91,32 +59,36 @@ nlohmann::json describe_model(const Classifier<T>& model) {
   // A logger's header may be in any encoding, and is no reason to lose a model.
   const std::string sensors =
       nlohmann::json(model.sensors).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  return {{"name", model.name},
-          {"channels", model.network.input_shape().channels},
-          {"window", model.window()},
-          {"rate", model.rate ? nlohmann::json(*model.rate) : nlohmann::json()},
-          {"scaling", scaling},
-          {"labels", model.labels},
-          {"sensors", nlohmann::json::parse(sensors)},
-          {"provenance", model.provenance},
-          {"training", model.training},
-          {"rpm", model.rpm ? nlohmann::json(*model.rpm) : nlohmann::json()},
-          {"familiarity", {{"bands", model.familiarity.bands}, {"threshold", model.familiarity.threshold}}},
-          {"evidence", model.evidence},
-          {"layers", model.network.describe()}};
+  NetworkMetadata metadata;
+  metadata.values = {{"name", model.name},
+                     {"rate", model.rate ? nlohmann::json(*model.rate) : nlohmann::json()},
+                     {"scaling", scaling},
+                     {"labels", model.labels},
+                     {"sensors", nlohmann::json::parse(sensors)},
+                     {"provenance", model.provenance},
+                     {"training", model.training},
+                     {"rpm", model.rpm ? nlohmann::json(*model.rpm) : nlohmann::json()},
+                     {"familiarity", {{"bands", model.familiarity.bands}, {"threshold", model.familiarity.threshold}}},
+                     {"evidence", model.evidence}};
+  if (const Index levels = model.familiarity.bands * model.network.input_shape().channels; levels > 0) {
+    using Entry = Safetensors::Entry;
+    metadata.tensors["familiarity.whitening"] = Entry::of<float>({levels, levels}, model.familiarity.whitening);
+    metadata.tensors["familiarity.centres"] =
+        Entry::of<float>({std::ssize(model.familiarity.centres) / levels, levels}, model.familiarity.centres);
+  }
+  return metadata;
 }
 
-/// `stored` counts the values in the file, which bound what its description may ask for.
 template <Real T>
-Classifier<T> build_model(const nlohmann::json& json, const Registry<T>& registry, Index stored) {
-  Classifier<T> model{.network = Sequential<T>({Safetensors::whole<Index>(json.at("channels")),
-                                                Safetensors::whole<Index>(json.at("window"))}),
+Classifier<T> classifier_of(Sequential<T> network, NetworkMetadata metadata) {
+  const nlohmann::json& json = metadata.values;
+  require(json.contains("labels"), "it holds a network alone, and no classifier with labels and a scaling");
+  Classifier<T> model{.network = std::move(network),
                       .labels = json.at("labels").get<std::vector<std::string>>(),
                       .name = json.at("name").get<std::string>(),
                       .sensors = json.at("sensors").get<std::vector<std::string>>(),
                       .provenance = json.at("provenance").get<Provenance>(),
                       .training = json.at("training").get<TrainingRecord>()};
-  model.network.parameters().limit_to(stored);
   if (!json.at("rate").is_null()) model.rate = json.at("rate").get<double>();
   if (!json.at("rpm").is_null()) model.rpm = json.at("rpm").get<double>();
   model.familiarity = {.bands = Safetensors::whole<std::uint16_t>(json.at("familiarity").at("bands")),
@@ -130,11 +102,16 @@ Classifier<T> build_model(const nlohmann::json& json, const Registry<T>& registr
     model.scaling.levels.push_back({level.at("mean").get<double>(), level.at("deviation").get<double>()});
   }
   if (model.scaling.scale == Scale::dataset) scaling.at("deviations").get_to(model.scaling.deviations);
-  require(model.network.input_shape().size() <= stored, "the file is damaged: it lacks a window of ",
-          model.network.input_shape());
-  for (const auto& layer : json.at("layers")) model.network.add(registry.recipe(layer.get<LayerDescription>()));
-  model.network.parameters().limit_to(limits::values);
-
+  Safetensors::Tensors& tensors = metadata.tensors;
+  if (const Index levels = model.familiarity.bands * model.network.input_shape().channels; levels > 0) {
+    model.familiarity.whitening = take_tensor<float>(tensors, "familiarity.whitening", {levels, levels});
+    const auto centres = tensors.find("familiarity.centres");
+    const Index count =
+        centres == tensors.end() || centres->second.dimensions.empty() ? 1 : centres->second.dimensions.front();
+    model.familiarity.centres = take_tensor<float>(tensors, "familiarity.centres", {count, levels});
+  }
+  if (!tensors.empty()) fail("its tensor ", tensors.begin()->first, " belongs to no layer");
+  model.validate();
   return model;
 }
 

@@ -9,7 +9,7 @@
 
 namespace rkhsnet {
 
-/// A stretch of a recording, known by checksums. It holds no sample and no name.
+/// A range of a recording, known by checksums. It holds no sample and no name.
 struct Excerpt {
   std::uint64_t signal = 0;  ///< Of the whole of the chosen channels.
   std::uint64_t file = 0;    ///< Of all the channels of their file.
@@ -33,7 +33,7 @@ struct TrainingRecord {
 struct Provenance {
   std::vector<Excerpt> seen{};  ///< For each row that trained it or chose its epoch, the span of what did.
   std::uint64_t test = 0;       ///< A checksum of its test set's excerpts.
-  std::string test_scope{};     ///< What that set speaks for, by the name of a split.
+  std::string test_scope{};     ///< How new that set was, by the name of a split.
 };
 
 }  // namespace rkhsnet

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdint>
 #include <optional>
 #include <ranges>
 #include <span>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <vector>
@@ -16,8 +16,9 @@
 namespace rkhsnet {
 
 struct StreamOptions {
-  std::optional<Index> hop{};   ///< Samples between verdicts. Unset, a window.
-  std::optional<double> rpm{};  ///< For a model that was trained with the shaft speed.
+  std::optional<Index> hop{};          ///< Samples between verdicts. Unset, a window.
+  std::optional<double> rpm{};         ///< For a model that was trained with the shaft speed.
+  std::vector<std::string> sensors{};  ///< The channels' names, if they are known, to hold against those of training.
 };
 
 /// What a stream makes of one window. Its views last until the next verdict.
@@ -27,9 +28,23 @@ struct StreamVerdict {
   bool valid = false;      ///< If not, the label is "invalid", the probabilities are 0, and the doubt gives the cause.
   std::string_view label = "invalid";
   std::span<const T> probabilities{};
-  std::string_view doubt{};  ///< Such as "clipped". Else empty.
+  std::string_view doubt{};  ///< Such as "is clipped": the text of `cause`.
   std::optional<double> novelty{};
   bool unfamiliar = false;
+  Doubt cause = Doubt::none;
+
+  /// A copy that lasts. `rate` is in Hz.
+  [[nodiscard]] WindowFinding finding(std::optional<double> rate = {}) const {
+    WindowFinding copy{{std::string(label),
+                        {probabilities.begin(), probabilities.end()},
+                        std::string(doubt),
+                        novelty,
+                        unfamiliar,
+                        cause},
+                       static_cast<Index>(start)};
+    if (rate) copy.seconds = static_cast<double>(start) / *rate;
+    return copy;
+  }
 };
 
 /// Gives a verdict at each hop of a signal that arrives in blocks, at the model's rate. Once it is built, it allocates
@@ -43,16 +58,17 @@ class Stream {
         kept_(std::max<Index>(8 * model.window(), 2048)),
         samples_(to_size(2 * kept_ * channels())),
         probabilities_(model.labels.size()),
-        input_(1, model.network.input_shape()) {
+        input_(1, model.network.input_shape()),
+        views_(to_size(channels())),
+        other_sensors_(other_sensors(options.sensors, model.sensors)) {
     model.validate();
     require_count("the hop", hop_);
     model.require_speed(options.rpm);
+    require_same_order(options.sensors, model.sensors);
     if (options.rpm) facts_.push_back({"rpm", {static_cast<T>(*options.rpm)}});
     // One pass sizes every buffer, and throws whatever a later one could.
     model.network.forward(input_, workspace_, Mode::inference, facts_);
     model.familiarity.novelty(input_, 0, scratch_);
-    std::array<double, white_noise_segment> impulse{1};
-    spectrum_.add(impulse.data(), white_noise_segment);
   }
 
   Stream(const Classifier<T>&& model, const StreamOptions& options = {}) = delete;
@@ -65,7 +81,7 @@ class Stream {
   /// Takes any number of raw samples, with the channels interleaved, and calls `on_verdict` for each window that they
   /// complete.
   template <std::ranges::input_range Samples, class OnVerdict>
-  // NOLINTNEXTLINE(bugprone-exception-escape): as for `judge`
+  // NOLINTNEXTLINE(bugprone-exception-escape): as for `next_verdict`
   void push(const Samples& samples,
             OnVerdict&& on_verdict) noexcept(std::is_nothrow_invocable_v<OnVerdict&, const StreamVerdict<T>&>) {
     const Index window = model_->window();
@@ -77,71 +93,53 @@ class Stream {
       channel_ = 0;
       oldest_ = oldest_ + 1 == kept_ ? 0 : oldest_ + 1;
       if (++count_ < next_start_ + window) continue;
-      const StreamVerdict<T> verdict = judge();
+      const StreamVerdict<T> verdict = next_verdict();
       next_start_ += hop_;
       on_verdict(verdict);
     }
   }
 
   /// Forgets all samples, as after a gap in the signal.
-  void reset() noexcept { channel_ = oldest_ = count_ = next_start_ = reviewed_ = 0; }
+  void reset() noexcept { channel_ = oldest_ = count_ = next_start_ = checked_ = 0; }
 
  private:
   [[nodiscard]] Index channels() const { return model_->network.input_shape().channels; }
 
-  [[nodiscard]] std::span<const double> latest(Index channel, Index count) const {
-    return std::span(samples_).subspan(to_size(2 * kept_ * channel + oldest_ + kept_ - count), to_size(count));
+  /// Each channel's last samples, until the next call.
+  detail::ChannelViews latest(Index count) {
+    for (Index c = 0; c < channels(); ++c)
+      views_[to_size(c)] = {samples_.data() + (2 * kept_ * c + oldest_ + kept_ - count), to_size(count)};
+    return views_;
   }
-  [[nodiscard]] std::span<const double> latest(Index channel) const { return latest(channel, model_->window()); }
 
-  StreamVerdict<T> judge() noexcept {  // NOLINT(bugprone-exception-escape): the constructor has made the same calls
-    const auto invalid = [&](std::string_view cause) {
+  // NOLINTNEXTLINE(bugprone-exception-escape): the constructor has made the same calls
+  StreamVerdict<T> next_verdict() noexcept {
+    const Index window = model_->window();
+    const auto invalid = [&](Doubt cause) {
       std::ranges::fill(probabilities_, T{0});
-      return StreamVerdict<T>{.start = next_start_, .probabilities = probabilities_, .doubt = cause};
+      return StreamVerdict<T>{
+          .start = next_start_, .probabilities = probabilities_, .doubt = text_of(cause), .cause = cause};
     };
     if (!facts_.empty() && !model_->takes_speed(static_cast<double>(facts_.front().values.front())))
-      return invalid("at a speed that the model cannot take");
-    for (Index c = 0; c < channels(); ++c) {
-      if (!all_finite(latest(c).data(), model_->window())) return invalid("not finite");
-      model_->scaling.apply(latest(c), c, &input_(0, c));
+      return invalid(Doubt::other_speed);
+    for (Index c = 0; const std::span<const double> samples : latest(window)) {
+      if (!all_finite(samples.data(), window)) return invalid(Doubt::not_finite);
+      model_->scaling.apply(samples, c, &input_(0, c));
+      ++c;
     }
     const Tensor<T>& logits = model_->network.forward(input_, workspace_, Mode::inference, facts_);
     if (!all_finite(input_.data(), input_.size()) || !all_finite(logits.data(), logits.size()))
-      return invalid("too large");
+      return invalid(Doubt::too_large);
     softmax<T>(logits.values(), probabilities_);
-    if (count_ >= reviewed_ + model_->window()) review();
-    StreamVerdict<T> verdict{
-        .start = next_start_,
-        .valid = true,
-        .label = model_->labels[to_size(std::ranges::max_element(probabilities_) - probabilities_.begin())],
-        .probabilities = probabilities_,
-        .doubt = noise_         ? "white noise"
-                 : other_level_ ? "at a level unlike any in training"
-                                : "",
-        .novelty = model_->familiarity.novelty(input_, 0, scratch_)};
-    bool flat = true;
-    for (Index c = 0; c < channels(); ++c) {
-      const std::string_view defect = defect_of(latest(c));
-      flat = flat && defect == "flat";
-      if (!defect.empty()) verdict.doubt = defect;
+    if (count_ >= checked_ + window) {  // All that is kept stands for the recording.
+      checked_ = count_;
+      const detail::ChannelViews kept = latest(static_cast<Index>(std::min<std::int64_t>(count_, kept_)));
+      signal_ = check_(model_->scaling, kept, kept, other_sensors_);
     }
-    verdict.unfamiliar = noise_ || flat || verdict.novelty > 1;
-    return verdict;
-  }
-
-  /// What batch prediction asks of a whole recording, of all that is kept. One window varies too much to tell.
-  void review() {
-    reviewed_ = count_;
-    noise_ = true;
-    other_level_ = false;
-    for (Index c = 0; c < channels(); ++c) {
-      const std::span<const double> kept = latest(c, static_cast<Index>(std::min<std::int64_t>(count_, kept_)));
-      const Level level = level_of(kept);
-      other_level_ = other_level_ || model_->scaling.other_mean(level, c) || model_->scaling.other_deviation(level, c);
-      spectrum_.clear();
-      spectrum_.add(kept.data(), std::ssize(kept));
-      noise_ = noise_ && spectrum_.white();
-    }
+    const std::optional<double> novelty = model_->familiarity.novelty(input_, 0, scratch_);
+    const auto [label, doubt, unfamiliar] = detail::conclude<T>(probabilities_, novelty, latest(window), signal_);
+    return {next_start_, true,       model_->labels[label], probabilities_, text_of(doubt.cause), novelty,
+            unfamiliar,  doubt.cause};
   }
 
   const Classifier<T>* model_;
@@ -153,14 +151,15 @@ class Stream {
   Facts<T> facts_;
   Workspace<T> workspace_;
   Familiarity::Scratch scratch_;
-  MeanSpectrum spectrum_{white_noise_segment};
+  std::vector<std::span<const double>> views_;
+  bool other_sensors_;
+  detail::SignalCheck check_;
+  detail::ChannelDoubt signal_;
   Index channel_ = 0;  // Of the next sample.
   Index oldest_ = 0;
-  std::int64_t reviewed_ = 0;
+  std::int64_t checked_ = 0;
   std::int64_t count_ = 0;
   std::int64_t next_start_ = 0;
-  bool noise_ = false;
-  bool other_level_ = false;
 };
 
 }  // namespace rkhsnet

@@ -48,7 +48,7 @@ struct ComparisonCell {
 template <Real T>
 struct Comparison {
   std::vector<ComparisonCell<T>> cells{};  ///< Model by model, and within each by noise level.
-  std::vector<std::string> remarks{};
+  Remarks remarks{};
 
   /// Every cell has the same splits. Where they differ from run to run, this names the least strict.
   [[nodiscard]] const Evaluation& split() const { return cells.front().pooled; }

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "rkhsnet/deploy/classifier.hpp"
+#include "rkhsnet/diagnosis/data/splitter.hpp"
+#include "rkhsnet/diagnosis/data/windows.hpp"
 #include "rkhsnet/diagnosis/scope.hpp"
-#include "rkhsnet/diagnosis/splitter.hpp"
 #include "rkhsnet/diagnosis/spread.hpp"
-#include "rkhsnet/diagnosis/windows.hpp"
 #include "rkhsnet/train/trainer.hpp"
 
 namespace rkhsnet {
@@ -23,8 +23,8 @@ struct Trial {
   std::uint64_t seed = 0;
   Part part = Part::test;
   SplitRule rule = SplitRule::none;   ///< How the segments were chosen. With none, they are all the data.
-  SplitRule scope = SplitRule::none;  ///< What a score on them speaks for.
-  std::vector<std::string> remarks{};
+  SplitRule scope = SplitRule::none;  ///< How new they are to the model.
+  Remarks remarks{};
 
   /// The rows, with noise on those that the segments use.
   [[nodiscard]] std::vector<LabelledRecording> noisy_rows() const {
@@ -43,7 +43,7 @@ struct Evaluation {
   SplitRule scope = SplitRule::none;
   std::vector<std::string> held_out{};  ///< The groups or recordings, where the rule takes whole ones.
   Spread folds{};                       ///< After cross-validation, each fold's accuracy. The confusion is their sum.
-  std::vector<std::string> remarks{};
+  Remarks remarks{};
 };
 
 template <Real T>
@@ -54,7 +54,7 @@ Evaluation score(const Classifier<T>& model, const Trial& trial, Index threads =
                     .remarks = trial.remarks};
   for (std::size_t i = model.labels.size(); i < result.labels.size(); ++i) {
     result.remarks.push_back(
-        concat("the model never saw the label \"", result.labels[i], "\", whose windows count as wrong"));
+        {concat("the model never saw the label \"", result.labels[i], "\", whose windows count as wrong")});
   }
   require_class_count(result.labels);
   for (const std::size_t row : rows_in(trial.segments)) {
@@ -83,8 +83,7 @@ namespace detail {
 template <Real T>
 void require_suited(const Classifier<T>& model, const LabelledRecording& row) {
   within(row.source, [&] { model.require_suited(*row.recording); });
-  require(row.rpm || !model.rpm, row.source,
-          " has no rpm, which the model was trained with; give an rpm column, or --rpm");
+  require(row.rpm || !model.rpm, Remedy::row_rpm, row.source, " has no rpm, which the model was trained with");
   within(row.source, [&] { model.require_speed(row.rpm); });
 }
 
@@ -100,17 +99,18 @@ Trial prepare_trial(const Classifier<T>& model, Recordings given, const Evaluati
               .remarks = check_recordings(given)};
   for (const LabelledRecording& row : given) {
     detail::require_suited(model, row);
-    const std::string unlike = model.scaling.mismatch(row.channels(), [&](Index c) { return row.samples(c); });
-    if (!unlike.empty() && !options.snr) trial.remarks.push_back(concat(row.source, ' ', unlike));
+    const auto signal = row.recording->views(row.start, row.length());
+    if (const auto [cause, channel] = detail::level_doubt(model.scaling, signal); cause != Doubt::none && !options.snr)
+      trial.remarks.push_back({concat(row.source, ' ', text_of(cause, model.level_details(signal, channel)))});
   }
   trial.rows = at_rate(given, model.rate ? model.rate : lowest_rate(given), trial.remarks);
   const Recordings rows = trial.rows;
   if (const auto names = given.front().recording->names(); other_sensors(names, model.sensors))
     trial.remarks.push_back(
-        concat("the data is from ", join(names, ","), ", but the model is for ", join(model.sensors, ",")));
+        {concat("the data is from ", join(names, ","), ", but the model is for ", join(model.sensors, ","))});
   if (model.rate && std::ranges::any_of(rows, [](const LabelledRecording& row) { return !row.recording->rate; })) {
     trial.remarks.push_back(
-        concat("recordings that give no sample rate are taken to have the model's ", *model.rate, " Hz"));
+        {concat("recordings that give no sample rate are taken to have the model's ", *model.rate, " Hz")});
   }
   require_window_fits(rows, model.window());
 

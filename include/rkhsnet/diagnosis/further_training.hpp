@@ -10,7 +10,7 @@ namespace rkhsnet {
 /// The options with all that a trained model settles: its window, its scaling and, if it is a named one, its schedule.
 template <Real T>
 TrainingOptions options_for(const Classifier<T>& model, TrainingOptions options) {
-  options.model = {std::ranges::count(model_names, model.name) > 0 ? model.name : "dbn"};  // Plain Adam, at any window.
+  options.model = {named_or_own(model.name)};
   options.window = model.window();
   options.scale = model.scaling.scale;
   options.pretrain_epochs = 0;
@@ -56,7 +56,7 @@ TrainingResult<T> train_further(Classifier<T> model, Recordings rows, TrainingOp
   require(missing.empty(), "the model would forget ", join(missing), "; add some recordings of each, old or new");
   if (const auto names = rows.front().recording->names(); other_sensors(names, model.sensors)) {
     data.remarks.push_back(
-        concat("the model was for ", join(model.sensors, ","), ", and is now for ", join(names, ",")));
+        {concat("the model was for ", join(model.sensors, ","), ", and is now for ", join(names, ","))});
     model.sensors = names;
   }
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "rkhsnet/diagnosis/data/splitter.hpp"
 #include "rkhsnet/diagnosis/scope.hpp"
-#include "rkhsnet/diagnosis/splitter.hpp"
 #include "rkhsnet/diagnosis/training_options.hpp"
 
 namespace rkhsnet {
@@ -17,7 +17,7 @@ struct PreparedData {
   std::vector<Excerpt> origins{};
   std::optional<double> rate{};
   Split split{};
-  std::vector<std::string> remarks{};
+  Remarks remarks{};
 };
 
 /// Without a `rate`, the lowest among the rows serves.
@@ -34,26 +34,26 @@ inline PreparedData prepare_data(Recordings rows, const TrainingOptions& options
   try {
     require_window_fits(clean, options.window);
     data.split = split_recordings(clean, options.window, options.split, options.seed);
-  } catch (const Error& error) {  // The counts in the message are those after resampling.
-    if (std::ranges::none_of(rows,
-                             [&](const LabelledRecording& row) { return needs_resampling(*row.recording, data.rate); }))
-      throw;
-    fail(rate ? "at the model's rate, " : "at the lowest rate, ", *data.rate, " Hz: ", error.what());
+  } catch (Error& error) {  // The counts in the message are those after resampling.
+    if (std::ranges::any_of(rows,
+                            [&](const LabelledRecording& row) { return needs_resampling(*row.recording, data.rate); }))
+      error.locate(concat(rate ? "at the model's rate, " : "at the lowest rate, ", *data.rate, " Hz"));
+    throw;
   }
   if (const auto timed = std::ranges::count_if(rows, [](const LabelledRecording& row) { return row.rpm > 0; });
       timed > 0 && timed < std::ssize(rows))
-    data.remarks.push_back(concat("only ", timed, " of the ", rows.size(), " rows have an rpm, so none is used"));
+    data.remarks.push_back({concat("only ", timed, " of the ", rows.size(), " rows have an rpm, so none is used")});
   if (options.split.method == SplitMethod::group && data.split.test_rule == SplitRule::recording)
-    data.remarks.emplace_back("there are no groups, so whole recordings are held out; --group names their column");
+    data.remarks.push_back({"there are no groups, so whole recordings are held out", Remedy::group});
   if (options.split.method == SplitMethod::automatic && options.split.folds > 0 &&
       data.split.test_rule == SplitRule::time)
-    data.remarks.emplace_back("a class has fewer recordings than there are folds, so the folds are blocks of time");
+    data.remarks.push_back({"a class has fewer recordings than there are folds, so the folds are blocks of time"});
   for (const auto& [name, part] :
        {std::pair("validation", &data.split.validation), std::pair("test", &data.split.test)}) {
     std::vector<std::string> missing = labels;
     for (const Segment& segment : *part) std::erase(missing, clean[segment.row].label);
     if (!part->empty() && !missing.empty())
-      data.remarks.push_back(concat("the ", name, " set has nothing of ", join(missing)));
+      data.remarks.push_back({concat("the ", name, " set has nothing of ", join(missing))});
   }
   data.rows = with_noise(clean, options.snr, options.seed);
 

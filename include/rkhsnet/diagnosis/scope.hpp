@@ -1,6 +1,6 @@
 #pragma once
 
-// What a score speaks for, as far as a model's provenance can show it.
+// How new some data is to a model, as far as its provenance can show it.
 
 #include <algorithm>
 #include <array>
@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "rkhsnet/deploy/provenance.hpp"
-#include "rkhsnet/diagnosis/split.hpp"
+#include "rkhsnet/diagnosis/data/split.hpp"
 
 namespace rkhsnet::detail {
 

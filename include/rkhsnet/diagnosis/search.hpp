@@ -8,7 +8,7 @@
 
 #include "rkhsnet/core/parallel.hpp"
 #include "rkhsnet/diagnosis/comparison.hpp"
-#include "rkhsnet/diagnosis/folds.hpp"
+#include "rkhsnet/diagnosis/data/folds.hpp"
 
 namespace rkhsnet {
 
@@ -38,12 +38,10 @@ struct SearchResult {
 
 /// The one setting of a model that a search can choose: its kernel's parameter, or its denoiser's σ².
 inline std::optional<double>& searched_setting(ModelOptions& model) {
-  const ModelKind& kind = model.kind();
-  require(kind.denoiser || kind.gram_row, model.name,
-          " has neither a kernel's parameter nor a denoiser's sigma2 to search for");
-  require(!kind.gram_row || model.gram_row.kernel != MercerKernel::linear,
-          "the linear kernel has no parameter to search for");
-  return kind.gram_row ? model.gram_row.parameter : model.denoiser.sigma2;
+  std::optional<double>* setting =
+      with_model(model.name, [&]<class Named>(Named /*model*/) { return Named::searched(model); });
+  require(setting != nullptr, model.name, " has neither a kernel's parameter nor a denoiser's sigma2 to search for");
+  return *setting;
 }
 
 /// Scores each value of that setting by k-fold cross-validation, within the training part of the data alone. Each fold
@@ -52,15 +50,13 @@ template <Real T = float>
 SearchResult grid_search(const PreparedData& data, TrainingOptions options, const SearchOptions& search = {}) {
   searched_setting(options.model).reset();
   options.on_epoch = nullptr;
-  const bool for_kernel = options.model.kind().gram_row;
   std::vector<double> grid = search.grid;
   if (grid.empty()) {
     const Sequential<T> network = detail::start_training<T>(data, options).classifier.network;
-    const Parameters<T>& parameters = network.parameters();
-    const auto suggested = static_cast<double>(
-        parameters.values(parameters.find(for_kernel ? "gram_row_1.parameter" : "rkhs_denoiser_1.sigma2"))[0]);
+    const auto [suggested, most] =
+        with_model(options.model.name, [&]<class Named>(Named /*model*/) { return Named::suggested(network); });
     for (const double factor : {0.25, 0.5, 1.0, 2.0, 4.0}) {
-      if (for_kernel || factor * suggested <= GaussianKernel::most_sigma2) grid.push_back(factor * suggested);
+      if (factor * suggested <= most) grid.push_back(factor * suggested);
     }
   }
 
@@ -77,7 +73,7 @@ SearchResult grid_search(const PreparedData& data, TrainingOptions options, cons
     scores[to_size(job)] = train_classifier<T>(part, trial).history.best().validation.value_or(Score{});
   });
 
-  SearchResult result{.setting = for_kernel ? "kernel parameter" : "sigma2", .rule = folds.rule};
+  SearchResult result{.setting = options.model.kind().searched, .rule = folds.rule};
   for (std::size_t i = 0; i < grid.size(); ++i) {
     SearchResult::Point point{.value = grid[i]};
     for (const Score& score : std::span(scores).subspan(i * folds.parts.size(), folds.parts.size())) {

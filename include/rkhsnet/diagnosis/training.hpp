@@ -1,15 +1,13 @@
 #pragma once
 
 #include <optional>
-
 #include <string>
 #include <vector>
 
-#include "rkhsnet/diagnosis/band_training.hpp"
 #include "rkhsnet/diagnosis/evaluation.hpp"
 #include "rkhsnet/diagnosis/prepared_data.hpp"
 #include "rkhsnet/optim/adam.hpp"
-#include "rkhsnet/train/pretrain.hpp"
+#include "rkhsnet/optim/sgd.hpp"
 
 namespace rkhsnet {
 
@@ -24,7 +22,7 @@ struct TrainingResult {
   std::optional<Evaluation> test{};
   Trial trial{};  ///< The test set, else the validation set, else the training set.
 
-  std::vector<std::string> remarks{};
+  Remarks remarks{};
 };
 
 /// The denoiser at the start and after each epoch, if there is one.
@@ -64,8 +62,7 @@ Start<T> start_training(const PreparedData& data, const TrainingOptions& options
 
   ModelOptions model = options.model;
   model.rate = data.rate;
-  model.rpm = options.use_rpm && model.kind().body == ModelKind::Body::band_members ? usual_rpm(rows, data.split.train)
-                                                                                    : std::nullopt;
+  model.rpm = options.use_rpm && model.kind().uses_rpm ? usual_rpm(rows, data.split.train) : std::nullopt;
   model.window_scaled = options.scale == Scale::window;
   model.gram_row.centres = std::min(model.gram_row.centres, train.size());
   Sequential<T> network =
@@ -101,32 +98,6 @@ inline Trial least_seen_part(const PreparedData& data, const TrainingOptions& op
 }
 
 template <Real T>
-PretrainingErrors pretrain(Sequential<T>& network, const Dataset<T>& train, const TrainingOptions& options) {
-  const Index epochs = options.schedule().pretrain_epochs;
-  const ModelKind& kind = options.model.kind();
-  if (epochs == 0) return {};
-  if (kind.body == ModelKind::Body::autoencoders) {
-    return pretrain_autoencoders(
-        network, train, {.epochs = epochs, .batch = options.batch, .seed = options.seed, .threads = options.threads});
-  }
-  if (kind.body != ModelKind::Body::belief_network) return {};
-  const RbmOptions rbm{.epochs = epochs, .batch = options.batch, .seed = options.seed, .threads = options.threads};
-  if (!kind.denoiser) return pretrain_rbms(network, train, rbm);
-
-  // As in Zhao et al., the RBMs learn from the windows as they are, and the denoiser is put in front afterwards.
-  ModelOptions plain_model = options.model;
-  plain_model.name = "dbn";
-  Sequential<T> plain = make_model<T>(plain_model, network.input_shape(), network.output_shape().size(), options.seed);
-  PretrainingErrors errors = pretrain_rbms(plain, train, rbm);
-  const Parameters<T>& learned = plain.parameters();
-  for (const ParameterId id : learned.ids()) {
-    if (learned[id].trainable())
-      network.parameters().set(network.parameters().find(learned[id].name), learned.values(id));
-  }
-  return errors;
-}
-
-template <Real T>
 TrainingResult<T> train_from(Start<T> start, const PreparedData& data, const TrainingOptions& options) {
   TrainingResult<T> result{.classifier = std::move(start.classifier), .split = data.split, .remarks = data.remarks};
   Sequential<T>& network = result.classifier.network;
@@ -141,7 +112,14 @@ TrainingResult<T> train_from(Start<T> start, const PreparedData& data, const Tra
   // Features and Gram rows are computed once, for pre-training and training both.
   StagedData<T> staged(start.train, options.threads);
   const Dataset<T>& train = staged.at(network, network.fixed_depth());
-  result.pretraining = pretrain(network, train, options);
+  const Schedule schedule = options.schedule();
+  if (schedule.pretrain_epochs > 0) {
+    const FitOptions fitting{
+        .epochs = schedule.pretrain_epochs, .batch = options.batch, .seed = options.seed, .threads = options.threads};
+    result.pretraining = with_model(options.model.name, [&]<class Named>(Named /*model*/) {
+      return Named::pretrain(network, options.model, train, fitting);
+    });
+  }
 
   TrainingRecord& record = result.classifier.training;
   const auto note_smoother = [&] {
@@ -149,22 +127,26 @@ TrainingResult<T> train_from(Start<T> start, const PreparedData& data, const Tra
       record.denoiser.push_back({smoother->sigma2(), smoother->lambda()});
   };
   note_smoother();
-  const Schedule schedule = options.schedule();
   const auto on_epoch = [&](const Epoch& epoch) {
     record.train_loss.push_back(epoch.train.loss);
     if (epoch.validation) record.validation_loss.push_back(epoch.validation->loss);
     note_smoother();
     return !options.on_epoch || options.on_epoch(epoch);
   };
-  const Index epochs =
-      options.epochs || schedule.epochs > 0 ? schedule.epochs : epochs_for(train.size(), options.window);
-  const FitOptions fitting{epochs, options.batch, options.patience, options.seed, on_epoch, options.threads};
   Adam<T> adam({.learning_rate = schedule.learning_rate});
   Sgd<T> sgd({.learning_rate = schedule.learning_rate, .momentum = 0.5});
   Optimizer<T>& optimizer = schedule.optimizer == Method::adam ? static_cast<Optimizer<T>&>(adam) : sgd;
-  result.history = votes(network) ? train_voting<T>(result.classifier, data, options, train, validation, optimizer,
-                                                    fitting, start.further)
-                                  : fit(network, optimizer, train, validation, fitting);
+  const TrainingRun<T> run{
+      .classifier = result.classifier,
+      .rows = data.rows,
+      .split = data.split,
+      .hop = options.training_hop(),
+      .train = train,
+      .validation = validation,
+      .optimizer = optimizer,
+      .fitting = {schedule.epochs, options.batch, options.patience, options.seed, on_epoch, options.threads},
+      .further = start.further};
+  result.history = with_model(options.model.name, [&]<class Named>(Named /*model*/) { return Named::train(run); });
   record.best_epoch = result.history.best_epoch;
 
   result.trial = least_seen_part(data, options, result.classifier.provenance);

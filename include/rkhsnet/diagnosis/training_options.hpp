@@ -3,9 +3,10 @@
 #include <functional>
 #include <optional>
 
-#include "rkhsnet/diagnosis/models.hpp"
-#include "rkhsnet/diagnosis/split.hpp"
-#include "rkhsnet/signal/scaling.hpp"
+#include "rkhsnet/diagnosis/data/limits.hpp"
+#include "rkhsnet/diagnosis/data/scaling.hpp"
+#include "rkhsnet/diagnosis/data/split.hpp"
+#include "rkhsnet/diagnosis/models/named_models.hpp"
 #include "rkhsnet/train/fit.hpp"
 
 namespace rkhsnet {
@@ -46,6 +47,7 @@ struct TrainingOptions {
     require(window >= 1 && window <= limits::window, "the window must be from 1 to ", limits::window, " samples, not ",
             window);
     Threads::validate(threads);
+    if (epochs) require_count("the number of epochs", *epochs);
     split.validate();
     model.validate(window);
     for (const std::optional<double> level : {snr, test_snr}) require_snr(level.value_or(0));

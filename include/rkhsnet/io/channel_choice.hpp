@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "rkhsnet/diagnosis/data/recording.hpp"
 #include "rkhsnet/io/time_axis.hpp"
-#include "rkhsnet/signal/recording.hpp"
 
 namespace rkhsnet {
 namespace detail {
@@ -106,13 +106,13 @@ inline Recording choose_channels(const Recording& recording, std::string_view ch
                                  std::optional<double> rate = {}) {
   Recording chosen{.rate = settle_rate(recording, rate), .remarks = recording.remarks};
   if (!rate && chosen.rate.value_or(100) < 100) {
-    chosen.remarks.push_back(concat("its rate is only ", *chosen.rate,
-                                    " Hz; if its times are in milliseconds, give --rate ", 1000 * *chosen.rate));
+    chosen.remarks.push_back({concat("its rate is only ", *chosen.rate, " Hz; if its times are in milliseconds, it is ",
+                                     1000 * *chosen.rate, " Hz"),
+                              Remedy::rate});
   }
   detail::for_each_item(recording, choice, [&](std::string_view item, const detail::ChannelList& found) {
-    require(found.size() == 1, item.empty() ? "it has " : concat('"', item, "\" matches "), found.size(),
-            " signals; choose one, or list several, with --channel or a manifest's channel column: ",
-            detail::list_channels(found));
+    require(found.size() == 1, Remedy::channel, item.empty() ? "it has " : concat('"', item, "\" matches "),
+            found.size(), " signals, and none is taken by default: ", detail::list_channels(found));
     const Channel& channel = found.front();
     require_samples(channel);
     for (const Channel& other : chosen.channels) {

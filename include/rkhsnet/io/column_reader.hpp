@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "rkhsnet/diagnosis/data/recording.hpp"
 #include "rkhsnet/io/delimited.hpp"
 #include "rkhsnet/io/read_options.hpp"
-#include "rkhsnet/signal/recording.hpp"
 
 namespace rkhsnet::detail {
 
@@ -57,7 +57,7 @@ class ColumnReader {
       const auto why = [&] {
         return cell.empty() ? at("the sample is missing")
                             : at('"', cell.substr(0, 40), "\" is not a finite number",
-                                 separated                            ? " with that --decimal"
+                                 separated                            ? " with that decimal mark"
                                  : value || marks_missing_value(cell) ? ""
                                                                       : "; mend or remove that line");
       };
@@ -72,15 +72,15 @@ class ColumnReader {
     largest = std::max(largest, std::abs(samples_.back()));
     if (mark == cell.rend()) return;
     if (mark_ != '\0' && mark_ != *mark)
-      fail(at('"', cell,
-              "\" has another decimal mark than the rows above it; if one separates thousands, give --decimal"));
+      fail(Remedy::decimal,
+           at('"', cell, "\" has another decimal mark than the rows above it, or one of them separates thousands"));
     mark_ = *mark;
     grouped_ = grouped_ && (mark_ == ',' || point_may_group_) && may_be_grouped(cell, mark_);
   }
 
   Channel finish(std::string name) {
-    require(mark_ == '\0' || !grouped_ || largest_whole_ <= largest_marked_, "column ", column_ + 1, ": '", mark_,
-            "' seems to separate thousands; settle it with --decimal point or --decimal comma");
+    require(mark_ == '\0' || !grouped_ || largest_whole_ <= largest_marked_, Remedy::decimal, "column ", column_ + 1,
+            ": '", mark_, "' seems to separate thousands");
     return {std::move(name), std::move(samples_), static_cast<Index>(column_ + 1)};
   }
 

@@ -78,13 +78,13 @@ inline bool may_be_grouped(std::string_view cell, char mark) {
          std::ranges::count_if(cell, is_digit) == std::ssize(cell) - 1;
 }
 
-inline std::string_view without_mark(std::string_view bytes) {
+inline std::string_view without_bom(std::string_view bytes) {
   return bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
 }
 
 /// The text of a table, without its byte order mark. Throws for what is plainly something else.
 inline std::string_view table_text(std::string_view bytes) {
-  bytes = without_mark(bytes);
+  bytes = without_bom(bytes);
   const std::size_t first = bytes.find_first_not_of(" \t\r\n");
   require(first != std::string_view::npos, "the file is empty");
   const std::string start = lower_case(bytes.substr(first, 16));
@@ -117,7 +117,7 @@ class RowReader {
       width_ = cells.size();
       if (width_ == 1 && text_[start] == '"') break;  // Two quotes are an empty cell, and not an empty row.
       while (!cells.empty() && cells.back().empty()) cells.pop_back();
-      if (cells.empty() && width_ > 1 && delimiter_ != ' ') ++hollow_rows_;
+      if (cells.empty() && width_ > 1 && delimiter_ != ' ') ++separator_rows_;
     }
     return !cells.empty();
   }
@@ -129,7 +129,7 @@ class RowReader {
   [[nodiscard]] std::size_t width() const { return width_; }
 
   /// How many rows of separators alone have been skipped.
-  [[nodiscard]] Index hollow_rows() const { return hollow_rows_; }
+  [[nodiscard]] Index separator_rows() const { return separator_rows_; }
 
   /// A cell as text: a quoted cell doubles its quotes.
   static std::string unquote(std::string_view cell) {
@@ -181,7 +181,7 @@ class RowReader {
   char delimiter_;
   std::size_t at_ = 0;
   std::size_t width_ = 0;
-  Index hollow_rows_ = 0;
+  Index separator_rows_ = 0;
   Index line_ = 0;
   Index next_line_ = 1;
 };

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "rkhsnet/core/file.hpp"
+#include "rkhsnet/diagnosis/data/limits.hpp"
 #include "rkhsnet/io/delimited.hpp"
 #include "rkhsnet/io/read_options.hpp"
 
@@ -89,7 +90,7 @@ inline bool find_manifest_header(RowReader& reader, Cells& cells) {
 /// From a file's first bytes: whether it is meant as a manifest, with columns of files and of labels.
 inline bool is_manifest(std::string_view start) {
   return std::ranges::any_of(detail::manifest_delimiters, [&](char delimiter) {
-    detail::RowReader reader(detail::without_mark(start), delimiter);
+    detail::RowReader reader(detail::without_bom(start), delimiter);
     detail::Cells cells;
     const auto has = [&](std::string_view name) { return detail::has_cell(cells, name); };
     while (reader.next(cells)) {

@@ -89,7 +89,7 @@ class MatSignals {
     take_time_axes(recording_, 16);
     if (!rates_.empty()) add_stated_rate(recording_, *rates_.begin());
     if (recording_.rate && (rates_.size() > 1 || lengths.size() > 1)) {
-      recording_.remarks.emplace_back("its signals may not all have one rate, so none is taken from it; give --rate");
+      recording_.remarks.push_back({"its signals may not all have one rate, so none is taken from it", Remedy::rate});
       recording_.rate.reset();
     }
     return std::move(recording_);

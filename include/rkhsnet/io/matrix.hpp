@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <string>
 
-#include "rkhsnet/core/limits.hpp"
-#include "rkhsnet/signal/recording.hpp"
+#include "rkhsnet/diagnosis/data/limits.hpp"
+#include "rkhsnet/diagnosis/data/recording.hpp"
 
 namespace rkhsnet::detail {
 

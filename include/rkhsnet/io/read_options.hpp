@@ -11,7 +11,7 @@ namespace rkhsnet {
 enum class Decimal { automatic, point, comma };
 inline constexpr std::array<std::string_view, 3> decimal_names{"auto", "point", "comma"};
 
-/// What settles a recording file that does not speak for itself.
+/// What the user states where a recording file leaves it open.
 struct ReadOptions {
   std::string channel{};         ///< As for `choose_channels`.
   std::optional<double> rate{};  ///< Hz

@@ -21,8 +21,7 @@ class SampleFeed {
  public:
   SampleFeed(std::istream& in, SampleFormat format, Index channels, ReadOptions options = {})
       : in_(&in), format_(format), options_(std::move(options)), frame_(to_size(channels)) {
-    require(format == SampleFormat::text || options_.channel.empty(),
-            "only text has columns for --channel to choose from");
+    require(format == SampleFormat::text || options_.channel.empty(), "only text has columns to choose from");
   }
 
   /// Empty at the end.
@@ -59,13 +58,13 @@ class SampleFeed {
 
   bool read_line() {
     while (std::getline(*in_, bytes_)) {
-      const std::string_view line = ++line_ == 1 ? detail::without_mark(bytes_) : bytes_;
-      require(line.find('\0') == std::string_view::npos, "it is not UTF-8 text; for binary samples, give --format");
+      const std::string_view line = ++line_ == 1 ? detail::without_bom(bytes_) : bytes_;
+      require(line.find('\0') == std::string_view::npos, Remedy::sample_format, "it is not UTF-8 text");
       require(line.find('\r') >= line.size() - 1, "its lines must end in LF or CRLF");
       const bool first = columns_.empty();
       if (first) delimiter_ = delimiter_of(line);
       detail::RowReader reader(line, delimiter_);
-      const bool blank = !reader.next(cells_) && reader.hollow_rows() == 0;
+      const bool blank = !reader.next(cells_) && reader.separator_rows() == 0;
       if (blank && (frames_ == 0 || width_ > 1)) continue;  // In a single column, it is an empty cell.
       if (first && choose_columns(line)) continue;
       require(blank || (cells_.size() <= width_ && reader.width() >= width_), "line ", line_, " has ", reader.width(),
@@ -98,7 +97,7 @@ class SampleFeed {
     });
     require(
         header || delimiter_ != ',' || options_.decimal == Decimal::point || line.find('.') != std::string_view::npos,
-        "its commas could be decimal marks, or split columns; give --decimal comma or --decimal point");
+        Remedy::decimal, "its commas could be decimal marks, or split columns");
     width_ = cells_.size();
     Recording all;
     for (std::size_t i = 0; i < width_; ++i) {
@@ -114,8 +113,8 @@ class SampleFeed {
       columns_.push_back(to_size(channel.number - 1));
       names_.push_back(channel.name);
     }
-    require(columns_.size() == frame_.size(), "it has ", columns_.size(), " signals (", join(names_),
-            "), but the model takes ", frame_.size(), "; choose with --channel");
+    require(columns_.size() == frame_.size(), Remedy::channel, "it has ", columns_.size(), " signals (", join(names_),
+            "), but the model takes ", frame_.size());
     return header;
   }
 
@@ -123,8 +122,8 @@ class SampleFeed {
     if (cell.empty() || detail::marks_missing_value(cell)) return NAN;
     const std::optional<double> value = detail::parse_ungrouped(cell);
     const char other = options_.decimal == Decimal::comma ? '.' : ',';
-    require(value && cell.find(other) == std::string_view::npos, "line ", line_, ": \"", cell.substr(0, 40),
-            "\" is not a number", value ? " with that decimal mark; give --decimal" : "");
+    require(value && cell.find(other) == std::string_view::npos, value ? Remedy::decimal : Remedy::none, "line ", line_,
+            ": \"", cell.substr(0, 40), "\" is not a number", value ? " with that decimal mark" : "");
     return *value;
   }
 

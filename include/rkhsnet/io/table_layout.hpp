@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "rkhsnet/diagnosis/data/remedy.hpp"
 #include "rkhsnet/io/delimited.hpp"
 #include "rkhsnet/io/read_options.hpp"
 
@@ -116,10 +117,8 @@ class TableLayout {
     std::size_t header_cells = 0;
     RowReader reader(text, ',');
     for (Cells cells; reader.next(cells) && kind_of(cells.front()) != CellKind::number;) header_cells = cells.size();
-    require(header_cells > 0 || counting,
-            "its rows could be one column with decimal commas, or two columns of whole numbers; give --decimal comma "
-            "for the "
-            "one, or --decimal point for the two");
+    require(header_cells > 0 || counting, Remedy::decimal,
+            "its rows could be one column with decimal commas, or two columns of whole numbers");
     return header_cells == 1;
   }
 

@@ -28,22 +28,22 @@ class TableReader {
     while (rows_.next(cells) && header_.accept(cells, rows_.line())) {
     }
     for (const TableHeader::Row& row : header_.data_rows()) add(row.cells, row.line, row.cells.size());
-    const Index hollow_above = rows_.hollow_rows();
-    Index hollow_rows = 0;
+    const Index hollow_above = rows_.separator_rows();
+    Index separator_rows = 0;
     check_other_columns(cells);
     Index empty_rows = 0;
     for (Index previous = rows_.line() - 1; !cells.empty(); rows_.next(cells)) {
       empty_rows += rows_.line() - std::exchange(previous, rows_.line()) - 1;
-      hollow_rows = rows_.hollow_rows() - hollow_above;
+      separator_rows = rows_.separator_rows() - hollow_above;
       add(cells, rows_.line(), rows_.width());
     }
 
     for (ColumnReader& column : columns_) recording_.channels.push_back(column.finish(header_.name(column.column())));
     const Index rows = recording_.length();
     require(rows > 0, "it holds no table of numbers");
-    if (!header_.remark().empty()) recording_.remarks.push_back(header_.remark());
+    if (!header_.remark().empty()) recording_.remarks.push_back({header_.remark()});
     // An empty line after each row is only a line ending. Beside other columns, a missing sample keeps its separators.
-    const Index skipped = columns_.size() > 1 ? hollow_rows : empty_rows == rows - 1 ? 0 : empty_rows;
+    const Index skipped = columns_.size() > 1 ? separator_rows : empty_rows == rows - 1 ? 0 : empty_rows;
     const bool saved_in_rows = std::ssize(columns_) > std::max<Index>(rows, 32);
     judge_gaps(saved_in_rows);
     if (saved_in_rows) {
@@ -53,7 +53,7 @@ class TableReader {
     }
     find_rate();
     if (skipped > 0 && recording_.channels.size() == columns_.size())
-      recording_.remarks.push_back(concat("empty rows among its samples were skipped: ", skipped));
+      recording_.remarks.push_back({concat("empty rows among its samples were skipped: ", skipped)});
     return std::move(recording_);
   }
 
@@ -78,9 +78,8 @@ class TableReader {
       // It may be a slower sensor's column, or a signal in a form that is not understood. But a number where there is
       // neither a name nor text is the sign of a row that has shifted.
       const bool column = usual != CellKind::empty || header_.names(i);
-      require(column && !options_->channel.empty(), "line ", line, ", column ", i + 1,
-              ": this is a number, but most rows have text or nothing in this column",
-              column ? "; choose another with --channel" : "");
+      require(column && !options_->channel.empty(), column ? Remedy::channel : Remedy::none, "line ", line, ", column ",
+              i + 1, ": this is a number, but most rows have text or nothing in this column");
     }
   }
 
@@ -93,9 +92,9 @@ class TableReader {
       if (i < layout_.columns().size() && layout_.columns()[i] == CellKind::number) continue;
       const auto cell = [&](std::size_t row) { return i < rows[row].size() ? rows[row][i] : ""; };
       const std::string name = header_.name(i);
-      require(!options_->channel.empty() || !is_damaged_number(cell(0)), "line ", rows_.line(), ", column ", i + 1,
-              ": \"", cell(0),
-              "\" is not a plain number; save it without its unit, or choose another column with --channel");
+      require(!options_->channel.empty() || !is_damaged_number(cell(0)), Remedy::channel, "line ", rows_.line(),
+              ", column ", i + 1, ": \"", cell(0),
+              "\" is not a plain number; save it without its unit, or use another column");
       for (std::size_t period = 2;
            period <= 16 && rows.size() == 48 && kind_of(cell(0)) == CellKind::word && cell(0) != cell(1); ++period) {
         std::size_t row = period;
@@ -105,7 +104,7 @@ class TableReader {
       }
       if (options_->channel.empty() && header_.names(i) && kind_of(cell(0)) != CellKind::stamp && name != "X_Value" &&
           name != "Comment")
-        recording_.remarks.push_back(concat("its column ", name, " has no samples, and is left out"));
+        recording_.remarks.push_back({concat("its column ", name, " has no samples, and is left out")});
     }
   }
 
@@ -122,8 +121,8 @@ class TableReader {
       require(!saved_in_rows && !whole.empty(), gap);
       const auto is_this = [&](const Channel& channel) { return &channel == &recording_.channels[i]; };
       if (std::ranges::any_of(matching_channels(recording_, options_->channel), is_this))
-        fail(gap, "; --channel can choose a column without gaps: ", list_channels(whole));
-      recording_.remarks.push_back(gap + "; that column is not used");
+        fail(Remedy::channel, gap, "; the columns without gaps are ", list_channels(whole));
+      recording_.remarks.push_back({gap + "; that column is not used"});
     }
   }
 

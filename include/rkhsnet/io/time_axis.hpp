@@ -9,8 +9,8 @@
 #include <string>
 #include <utility>
 
+#include "rkhsnet/diagnosis/data/recording.hpp"
 #include "rkhsnet/io/delimited.hpp"
-#include "rkhsnet/signal/recording.hpp"
 
 namespace rkhsnet::detail {
 
@@ -95,14 +95,14 @@ inline std::optional<double> even_step(const std::vector<double>& values) {
 }
 
 /// For times with gaps or jitter: the mean of the steps that are not far above the median, with a remark.
-inline double usual_step(const std::vector<double>& times, std::vector<std::string>& remarks) {
+inline double usual_step(const std::vector<double>& times, Remarks& remarks) {
   std::vector<double> steps(times.size() - 1);
   for (std::size_t i = 0; i < steps.size(); ++i) steps[i] = times[i + 1] - times[i];
   std::ranges::sort(steps);
   const auto gaps = std::ranges::lower_bound(steps, 2.5 * steps[steps.size() / 2]);
   if (gaps == steps.begin()) return 0;
-  remarks.push_back(concat("its times are uneven, with steps from ", steps.front(), " to ", steps.back(),
-                           ", but its samples are taken as evenly spaced"));
+  remarks.push_back({concat("its times are uneven, with steps from ", steps.front(), " to ", steps.back(),
+                            ", but its samples are taken as evenly spaced")});
   return std::accumulate(steps.begin(), gaps, 0.0) / static_cast<double>(gaps - steps.begin());
 }
 
@@ -117,8 +117,7 @@ inline double tidy_rate(double rate, std::size_t samples) {
 }
 
 /// From rising times, of which `ticks` make a second.
-inline std::optional<double> rate_of_times(const std::vector<double>& times, double ticks,
-                                           std::vector<std::string>& remarks) {
+inline std::optional<double> rate_of_times(const std::vector<double>& times, double ticks, Remarks& remarks) {
   const std::optional<double> step = even_step(times);
   const double rate = ticks / (step ? *step : usual_step(times, remarks));
   return std::isnormal(rate) ? std::optional(tidy_rate(rate, times.size())) : std::nullopt;
@@ -136,7 +135,7 @@ inline void add_stated_rate(Recording& recording, std::optional<double> stated) 
   recording.rate = stated;
   if (rate_agrees(timed, *stated)) return;
   recording.remarks.push_back(
-      concat("its times give ", timed, " Hz, but it states ", *stated, " Hz, so neither is used; give --rate"));
+      {concat("its times give ", timed, " Hz, but it states ", *stated, " Hz, so neither is used"), Remedy::rate});
   recording.rate.reset();
 }
 

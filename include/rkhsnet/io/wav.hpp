@@ -80,7 +80,7 @@ inline Recording read_wav(const std::filesystem::path& path) {
 
 /// Writes one signal as 32-bit float, which does not clip beyond ±1.
 inline void write_wav(const std::filesystem::path& path, std::span<const double> samples, std::optional<double> rate) {
-  if (!rate) fail("a WAV file needs a sample rate; give --rate, or write .csv or .npy");
+  if (!rate) fail(Remedy::rate, "a WAV file needs a sample rate, unlike .csv or .npy");
   require(*rate >= 1 && *rate < 2e9 && same_rate(*rate, std::round(*rate)), "a WAV file cannot hold the rate ", *rate,
           " Hz");
   PendingFile pending(path);

@@ -39,6 +39,7 @@ class AddNoise final : public Layer<T> {
   }
 
   [[nodiscard]] Shape output_shape(Shape input) const override { return input; }
+  [[nodiscard]] bool training_only() const override { return true; }
 
   void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const override {
     if (!context.training()) {

@@ -39,7 +39,7 @@ class BatchNorm1d final : public Layer<T> {
 
   [[nodiscard]] Shape output_shape(Shape input) const override { return input; }
 
-  [[nodiscard]] bool takes_tail() const override { return true; }
+  [[nodiscard]] bool takes_epilogue() const override { return true; }
 
   void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const override {
     const bool from_batch = measures(context);
@@ -56,33 +56,36 @@ class BatchNorm1d final : public Layer<T> {
     }
     const T* weights = context.values(weight_).data();
     const T* biases = context.values(bias_).data();
-    const detail::Tail* tail = context.tail();
-    const Batch<T> places = tail ? detail::places_for<T>(y, state.places) : y;
-    const Index room = tail ? values * channels_at_once(x) : 0;
+    const detail::Epilogue* epilogue = context.epilogue();
+    const Batch<T> argmax = epilogue ? detail::argmax_for<T>(y, state.argmax) : y;
+    const Index room = epilogue ? values * channels_at_once(x) : 0;
     T* unpooled = context.scratch().unpooled.reserve(
         room * context.threads().count_for(channels, x.size() * Threads::cost_of_value));
     for_channels(x, context.threads(), [&](Index first, Index count, Index thread) {
       for (Index c = first; from_batch && c < first + count; ++c) measure(&x(0, c), values, means[c], variances[c]);
-      cover<T>(count, [&]<class P>(Index i) {
+      for_each_pack_overlapping<T>(count, [&]<class P>(Index i) {
         const P deviation = sqrt(P::load(variances + first + i) + P::all(static_cast<T>(options_.epsilon)));
         (P::load(weights + first + i) / deviation).store(scales + first + i);
       });
-      T* normalised = tail ? unpooled + thread * room : &y(0, first);
+      T* normalised = epilogue ? unpooled + thread * room : &y(0, first);
       normalise(&x(0, first), normalised, count, values, {means + first, scales + first, biases + first});
-      if (tail) tail->on(x.shape().length).maximum(normalised, &y(0, first), &places(0, first), count, x.batch());
+      if (epilogue)
+        epilogue->on(x.shape().length).maximum(normalised, &y(0, first), &argmax(0, first), count, x.batch());
     });
   }
 
   void backward(ConstBatch<T> x, ConstBatch<T> y, ConstBatch<T> dy, Batch<T> dx,
                 const BackwardContext<T>& context) const override {
     const State& state = context.template state<State>();
-    const detail::Tail* tail = context.tail();
-    const ConstBatch<T> places(state.places.data(), y.shape(), y.batch());
+    const detail::Epilogue* epilogue = context.epilogue();
+    const ConstBatch<T> argmax(state.argmax.data(), y.shape(), y.batch());
     for_channels(x, context.threads(), [&](Index first, Index count, Index /*thread*/) {
-      if (tail)
-        tail->on(x.shape().length).maximum_gradient(&dy(0, first), &places(0, first), &dx(0, first), count, x.batch());
+      if (epilogue)
+        epilogue->on(x.shape().length)
+            .maximum_gradient(&dy(0, first), &argmax(0, first), &dx(0, first), count, x.batch());
       for (Index c = first; c < first + count; ++c) {
-        propagate(c, &x(0, c), tail ? &dx(0, c) : &dy(0, c), &dx(0, c), x.shape().length * x.batch(), state, context);
+        propagate(c, &x(0, c), epilogue ? &dx(0, c) : &dy(0, c), &dx(0, c), x.shape().length * x.batch(), state,
+                  context);
       }
     });
   }
@@ -93,7 +96,7 @@ class BatchNorm1d final : public Layer<T> {
     Buffer<T> means;
     Buffer<T> variances;
     Buffer<T> scales;
-    Buffer<T> places;
+    Buffer<T> argmax;
   };
 
   struct Coefficients {
@@ -113,9 +116,10 @@ class BatchNorm1d final : public Layer<T> {
 
   [[gnu::flatten]] static void normalise(const T* x, T* y, Index channels, Index values, Coefficients of) {
     for (Index c = 0; c < channels; ++c, x += values, y += values) {
-      cover<T>(values, [x, y, mean = of.means[c], scale = of.scales[c], bias = of.biases[c]]<class P>(Index i) {
-        multiply_add(P::load(x + i) - P::all(mean), P::all(scale), P::all(bias)).store(y + i);
-      });
+      for_each_pack_overlapping<T>(
+          values, [x, y, mean = of.means[c], scale = of.scales[c], bias = of.biases[c]]<class P>(Index i) {
+            multiply_add(P::load(x + i) - P::all(mean), P::all(scale), P::all(bias)).store(y + i);
+          });
     }
   }
 

@@ -83,27 +83,27 @@ class Conv1d final : public Layer<T> {
   [[nodiscard]] Shape output_shape(Shape /*input*/) const override { return convolution_.output; }
 
   [[nodiscard]] const detail::Convolution& convolution() const { return convolution_; }
-  [[nodiscard]] bool takes_tail() const override { return true; }
+  [[nodiscard]] bool takes_epilogue() const override { return true; }
 
   void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const override {
     const auto convolve = [&](const detail::Convolution& part, T* to) {
       part.forward(context.values(weight_).data(), context.values(bias_).data(), x.data(), to, x.batch(),
                    context.scratch());
     };
-    if (!context.tail()) return convolve(convolution_, y.data());
+    if (!context.epilogue()) return convolve(convolution_, y.data());
     const auto [first, end] =
-        detail::PooledConvolution{convolution_, context.tail()->pool, context.tail()->rectify}.run<T>(
+        detail::PooledConvolution{convolution_, context.epilogue()->pool, context.epilogue()->rectify}.run<T>(
             {context.values(weight_).data(), x.data(), y.data(), context.values(bias_).data()},
             context.template state<Buffer<T>>().reserve(y.size()), x.batch(), context.scratch());
-    const auto convolve_and_pool = [&](const Stretch& stretch) {
-      convolve(stretch.convolution, stretch.unpooled.data());
-      for_channels(stretch.unpooled, context.threads(), [&](Index filter, Index count, Index /*thread*/) {
-        stretch.pooling.maximum(&stretch.unpooled(0, filter), &y(0, filter, stretch.first_pool),
-                                &stretch.places(0, filter, stretch.first_pool), count, x.batch());
+    const auto convolve_and_pool = [&](const Chunk& chunk) {
+      convolve(chunk.convolution, chunk.unpooled.data());
+      for_channels(chunk.unpooled, context.threads(), [&](Index filter, Index count, Index /*thread*/) {
+        chunk.pooling.maximum(&chunk.unpooled(0, filter), &y(0, filter, chunk.first_pool),
+                              &chunk.argmax(0, filter, chunk.first_pool), count, x.batch());
       });
     };
-    for_each_stretch(0, first, y, context, convolve_and_pool);
-    for_each_stretch(end, y.shape().length, y, context, convolve_and_pool);
+    for_each_chunk(0, first, y, context, convolve_and_pool);
+    for_each_chunk(end, y.shape().length, y, context, convolve_and_pool);
   }
 
   void backward(ConstBatch<T> x, ConstBatch<T> y, ConstBatch<T> dy, Batch<T> dx,
@@ -117,58 +117,57 @@ class Conv1d final : public Layer<T> {
       }
     };
     add_bias_gradient(y, dy, context);
-    if (!context.tail()) return propagate(convolution_, dy.data(), false);
-    if (const detail::SparseGradient sparse{convolution_, context.tail()->pool}; sparse.pays<T>(x.batch())) {
+    if (!context.epilogue()) return propagate(convolution_, dy.data(), false);
+    if (const detail::SparseGradient sparse{convolution_, context.epilogue()->pool}; sparse.pays<T>(x.batch())) {
       return sparse.run<T>(
           {context.values(weight_).data(), x.data(), dy.data(), context.template state<Buffer<T>>().data(),
            context.needs_gradient(weight_) ? context.gradients(weight_).data() : nullptr,
            context.needs_input_gradient() ? dx.data() : nullptr},
           x.batch(), context.scratch());
     }
-    for_each_stretch(0, y.shape().length, y, context, [&](const Stretch& stretch) {
-      for_channels(stretch.unpooled, context.threads(), [&](Index filter, Index count, Index /*thread*/) {
-        stretch.pooling.maximum_gradient(&dy(0, filter, stretch.first_pool),
-                                         &stretch.places(0, filter, stretch.first_pool), &stretch.unpooled(0, filter),
-                                         count, x.batch());
+    for_each_chunk(0, y.shape().length, y, context, [&](const Chunk& chunk) {
+      for_channels(chunk.unpooled, context.threads(), [&](Index filter, Index count, Index /*thread*/) {
+        chunk.pooling.maximum_gradient(&dy(0, filter, chunk.first_pool), &chunk.argmax(0, filter, chunk.first_pool),
+                                       &chunk.unpooled(0, filter), count, x.batch());
       });
-      const bool one_of_several = stretch.pooling.pools < y.shape().length;
-      if (one_of_several && stretch.first_pool == 0 && context.needs_input_gradient())
+      const bool one_of_several = chunk.pooling.pools < y.shape().length;
+      if (one_of_several && chunk.first_pool == 0 && context.needs_input_gradient())
         std::fill_n(dx.data(), dx.size(), T{0});
-      propagate(stretch.convolution, stretch.unpooled.data(), one_of_several);
+      propagate(chunk.convolution, chunk.unpooled.data(), one_of_several);
     });
   }
 
  private:
-  /// Some whole pools of the tail, and the part of the convolution that they take in.
-  struct Stretch {
+  /// Some whole pools of the epilogue, and the part of the convolution that they take in.
+  struct Chunk {
     detail::Convolution convolution;
     detail::Pooling pooling;
     Index first_pool = 0;
     Batch<T> unpooled;
-    Batch<T> places;
+    Batch<T> argmax;
   };
 
-  /// Covers a range of pools. The less arithmetic each value takes, the nearer the cache that a stretch has to fit.
+  /// Covers a range of pools. The less arithmetic each value takes, the nearer the cache that a chunk has to fit.
   template <class Work>
-  void for_each_stretch(Index begin, Index end, ConstBatch<T> y, const Context<T>& context, const Work& work) const {
-    const detail::Tail tail = *context.tail();
+  void for_each_chunk(Index begin, Index end, ConstBatch<T> y, const Context<T>& context, const Work& work) const {
+    const detail::Epilogue epilogue = *context.epilogue();
     const Index filters = y.shape().channels;
     const Index values = Index{8192 / sizeof(T)} * convolution_.input.channels * convolution_.taps;
-    const Index pools = std::max<Index>(values / (filters * tail.pool * y.batch()), 1);
-    const Batch<T> places = detail::places_for(y, context.template state<Buffer<T>>());
+    const Index pools = std::max<Index>(values / (filters * epilogue.pool * y.batch()), 1);
+    const Batch<T> argmax = detail::argmax_for(y, context.template state<Buffer<T>>());
     for (Index first = begin; first < end; first += pools) {
-      const Index times = std::min(pools, end - first) * tail.pool;
+      const Index times = std::min(pools, end - first) * epilogue.pool;
       const Batch<T> unpooled(context.scratch().unpooled.reserve(filters * times * y.batch()), {filters, times},
                               y.batch());
-      detail::Pooling pooling = tail.on(times);
+      detail::Pooling pooling = epilogue.on(times);
       pooling.output_length = y.shape().length;
-      work(Stretch{convolution_.part(first * tail.pool, times), pooling, first, unpooled, places});
+      work(Chunk{convolution_.part(first * epilogue.pool, times), pooling, first, unpooled, argmax});
     }
   }
 
-  /// A tail passes each gradient on whole, unless its ReLU gave 0.
+  /// An epilogue passes each gradient on whole, unless its ReLU gave 0.
   void add_bias_gradient(ConstBatch<T> y, ConstBatch<T> dy, const BackwardContext<T>& context) const {
-    const bool rectified = context.tail() && context.tail()->rectify;
+    const bool rectified = context.epilogue() && context.epilogue()->rectify;
     const Index values = dy.shape().length * dy.batch();
     for_channels(dy, context.threads(), [&](Index first, Index count, Index /*thread*/) {
       for (Index filter = first; filter < first + count; ++filter) {

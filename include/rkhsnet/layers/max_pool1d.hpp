@@ -18,22 +18,22 @@ class MaxPool1d : public Layer<T> {
 
   [[nodiscard]] Shape output_shape(Shape input) const final { return {input.channels, pooling_.pools}; }
 
-  [[nodiscard]] std::optional<detail::Tail> as_tail() const final {
-    return pooling_.stride == pooling_.size ? std::optional(detail::Tail{.pool = pooling_.size}) : std::nullopt;
+  [[nodiscard]] std::optional<detail::Epilogue> as_epilogue() const final {
+    return pooling_.stride == pooling_.size ? std::optional(detail::Epilogue{.pool = pooling_.size}) : std::nullopt;
   }
 
   void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const final {
-    const Batch<T> places = detail::places_for<T>(y, context.template state<Buffer<T>>());
+    const Batch<T> argmax = detail::argmax_for<T>(y, context.template state<Buffer<T>>());
     for_channels(x, context.threads(), [&](Index c, Index count, Index /*thread*/) {
-      pooling_.maximum(&x(0, c), &y(0, c), &places(0, c), count, x.batch());
+      pooling_.maximum(&x(0, c), &y(0, c), &argmax(0, c), count, x.batch());
     });
   }
 
   void backward(ConstBatch<T> /*x*/, ConstBatch<T> y, ConstBatch<T> dy, Batch<T> dx,
                 const BackwardContext<T>& context) const final {
-    const Batch<T> places = detail::places_for<T>(y, context.template state<Buffer<T>>());
+    const Batch<T> argmax = detail::argmax_for<T>(y, context.template state<Buffer<T>>());
     for_channels(dx, context.threads(), [&](Index c, Index count, Index /*thread*/) {
-      pooling_.maximum_gradient(&dy(0, c), &places(0, c), &dx(0, c), count, dy.batch());
+      pooling_.maximum_gradient(&dy(0, c), &argmax(0, c), &dx(0, c), count, dy.batch());
     });
   }
 

@@ -11,7 +11,9 @@ class Relu final : public Activation<T, Relu<T>> {
   static constexpr std::string_view type = "relu";
   using Activation<T, Relu>::Activation;
 
-  [[nodiscard]] std::optional<detail::Tail> as_tail() const override { return detail::Tail{.rectify = true}; }
+  [[nodiscard]] std::optional<detail::Epilogue> as_epilogue() const override {
+    return detail::Epilogue{.rectify = true};
+  }
 
   template <class P>
   static P value(P x) {

@@ -41,7 +41,7 @@ class RkhsBands final : public Layer<T> {
   using Options = RkhsBandsOptions;
 
   RkhsBands(const Options& options, Builder<T>& builder)
-      : options_(options), size_(detail::LaneFft<T>::size_for(builder.input().length)) {
+      : options_(options), size_(LaneFft<T>::size_for(builder.input().length)) {
     require(options.bands >= 1 && options.bands <= size_ / 2, "it can have from 1 to ", size_ / 2, " bands, not ",
             options.bands);
     require(std::abs(std::log(options.lambda)) <= 5, "lambda must be from exp(-5) to exp(5), not ", options.lambda);
@@ -145,13 +145,13 @@ class RkhsBands final : public Layer<T> {
   static constexpr T least = static_cast<T>(1e-12);  ///< Is added to each square, so that silence stays finite.
 
  private:
-  using Spectrum = detail::BatchSpectrum<T>;
-  using Fft = detail::LaneFft<T>;
+  using Spectrum = BatchSpectrum<T>;
+  using Fft = LaneFft<T>;
 
   struct State {
     detail::BandBank<T> bank;
     std::vector<Spectrum> spectra;
-    detail::LaneBlocks<T> blocks;
+    LaneBlocks<T> blocks;
     Fft fft;
     Buffer<T> by_energy;
   };

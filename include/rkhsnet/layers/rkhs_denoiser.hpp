@@ -79,7 +79,7 @@ class RkhsDenoiser final : public Layer<T> {
                           .upper = bound,
                           .floor_rule = options.floor_rule,
                           .awaits_data = from_data && !options.gamma,
-                          .dead_start = options.alpha > 1 ? std::optional(0.0) : std::nullopt},
+                          .stationary_point = options.alpha > 1 ? std::optional(0.0) : std::nullopt},
                          options.gamma.value_or(starting_gamma(kernel)));
     const auto add = [&](Parameter parameter, double KernelTerm::*start) {
       parameter.dimensions = {count};
@@ -97,7 +97,7 @@ class RkhsDenoiser final : public Layer<T> {
   }
 
   /// The layer's filter as it now stands, with its cut-off and frequency response.
-  [[nodiscard]] Smoother smoother(const Parameters<T>& parameters) const { return read(parameters).smoother; }
+  [[nodiscard]] Smoother smoother(const Parameters<T>& parameters) const { return decoded(parameters).smoother; }
 
   [[nodiscard]] Shape output_shape(Shape input) const override { return input; }
 
@@ -134,7 +134,7 @@ class RkhsDenoiser final : public Layer<T> {
   void backward(ConstBatch<T> x, ConstBatch<T> y, ConstBatch<T> dy, Batch<T> dx,
                 const BackwardContext<T>& context) const override {
     auto& state = context.template state<State>();
-    const Reading now = read(context.parameters());
+    const Decoded now = decoded(context.parameters());
     const Index length = x.shape().length;
     const Index batch = x.batch();
     const bool for_sigma = hybrid_ || (options_.train_sigma && context.needs_gradient(stretch_));
@@ -174,12 +174,12 @@ class RkhsDenoiser final : public Layer<T> {
   };
 
   /// What the parameters stand for, with the slopes of the chain rule. Past the smoother's range, a value saturates.
-  struct Reading {
+  struct Decoded {
     Smoother smoother;
     double log_lambda_by_gamma = 0;
   };
 
-  [[nodiscard]] Reading read(const Parameters<T>& parameters) const {
+  [[nodiscard]] Decoded decoded(const Parameters<T>& parameters) const {
     const auto value = [&](ParameterId id, std::size_t j = 0) { return static_cast<double>(parameters.values(id)[j]); };
     HybridKernel kernel;
     for (std::size_t j = 0; j < parameters.values(sigma2_).size(); ++j) {
@@ -236,5 +236,15 @@ class RkhsDenoiser final : public Layer<T> {
   ParameterId boost_{};
   ParameterId omega_{};
 };
+
+template <Real T>
+class Sequential;
+
+/// The filter of a network's first denoiser, if it has one.
+template <Real T>
+std::optional<Smoother> smoother_of(const Sequential<T>& network) {
+  const auto* layer = network.template find<RkhsDenoiser>();
+  return layer ? std::optional(layer->smoother(network.parameters())) : std::nullopt;
+}
 
 }  // namespace rkhsnet

@@ -7,11 +7,8 @@
 #include "rkhsnet/layers/dense.hpp"
 #include "rkhsnet/layers/dropout.hpp"
 #include "rkhsnet/layers/fft_magnitude.hpp"
-#include "rkhsnet/layers/gate.hpp"
 #include "rkhsnet/layers/gram_row.hpp"
 #include "rkhsnet/layers/max_pool1d.hpp"
-#include "rkhsnet/layers/order_spectrum.hpp"
-#include "rkhsnet/layers/prominence.hpp"
 #include "rkhsnet/layers/relu.hpp"
 #include "rkhsnet/layers/rkhs_bands.hpp"
 #include "rkhsnet/layers/rkhs_denoiser.hpp"
@@ -19,13 +16,12 @@
 #include "rkhsnet/layers/standardise.hpp"
 #include "rkhsnet/layers/statistics.hpp"
 #include "rkhsnet/layers/tanh.hpp"
-#include "rkhsnet/layers/vote.hpp"
 #include "rkhsnet/nn/branches.hpp"
 #include "rkhsnet/nn/registry.hpp"
 
 namespace rkhsnet {
 
-/// A registry of all the library's layers.
+/// A registry of all the framework's layers.
 template <Real T>
 Registry<T> standard_layers() {
   Registry<T> registry;
@@ -37,13 +33,10 @@ Registry<T> standard_layers() {
   registry.template add<Dense>();
   registry.template add<Dropout>();
   registry.template add<FftMagnitude>();
-  registry.template add<Gate>();
   registry.template add<GlobalAvgPool1d>();
   registry.template add<GlobalMaxPool1d>();
   registry.template add<GramRow>();
   registry.template add<MaxPool1d>();
-  registry.template add<OrderSpectrum>();
-  registry.template add<Prominence>();
   registry.template add<Relu>();
   registry.template add<RkhsBands>();
   registry.template add<RkhsDenoiser>();
@@ -51,7 +44,6 @@ Registry<T> standard_layers() {
   registry.template add<Standardise>();
   registry.template add<Statistics>();
   registry.template add<Tanh>();
-  registry.template add<Vote>();
   return registry;
 }
 

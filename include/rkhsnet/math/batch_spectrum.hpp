@@ -4,7 +4,7 @@
 
 #include "rkhsnet/math/lane_fft.hpp"
 
-namespace rkhsnet::detail {
+namespace rkhsnet {
 
 /// Copies [time][window] values, each window less its mean, to wherever `to(time)` points.
 template <Real T, class Target>
@@ -89,4 +89,4 @@ class BatchSpectrum {
   Index batch_ = 0;
 };
 
-}  // namespace rkhsnet::detail
+}  // namespace rkhsnet

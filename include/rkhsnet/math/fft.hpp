@@ -8,7 +8,7 @@
 
 #include "rkhsnet/core/scalar.hpp"
 
-namespace rkhsnet::detail {
+namespace rkhsnet {
 
 /// The transform of real samples. After its first use at a size it allocates nothing.
 class RealFft {
@@ -64,4 +64,4 @@ class RealFft {
   std::vector<std::complex<double>> bins_;
 };
 
-}  // namespace rkhsnet::detail
+}  // namespace rkhsnet

@@ -11,7 +11,7 @@
 #include "rkhsnet/core/threads.hpp"
 #include "rkhsnet/math/simd.hpp"
 
-namespace rkhsnet::detail {
+namespace rkhsnet {
 
 /// Transforms a whole batch at once, on [time][window] arrays whose length is a power of two. With the windows in the
 /// SIMD lanes it is several times as fast as Eigen's FFT on each. It is Stockham's form, which needs no reordering.
@@ -123,4 +123,4 @@ class LaneBlocks {
   std::vector<LaneFft<T>> ffts_;
 };
 
-}  // namespace rkhsnet::detail
+}  // namespace rkhsnet

@@ -42,7 +42,7 @@ void multiply_matrices(Matrix<T> a, Matrix<T> b, T* c, const T* bias, bool add, 
     const Index width = std::min(panel, b.columns - job * panel);
     if (!b.by_rows) return transpose(from, b.rows, width, b.rows, to, panel);
     for (const T* end = to + b.rows * panel; to != end; from += b.columns, to += panel) {
-      cover<T>(width, [=]<class P>(Index i) { P::load(from + i).store(to + i); });
+      for_each_pack_overlapping<T>(width, [=]<class P>(Index i) { P::load(from + i).store(to + i); });
     }
   });
 

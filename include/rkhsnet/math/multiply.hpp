@@ -143,7 +143,7 @@ void multiply_strip(const Strip<T>& whole, Index lane, Index width, bool slack) 
   }
 }
 
-/// How wide the pieces of a Product should be for `multiply`: every block of rows reads the same stretch of the input,
+/// How wide the pieces of a Product should be for `multiply`: every block of rows reads the same chunk of the input,
 /// which should stay in the first-level cache.
 template <Real T>
 constexpr Index lanes_to_multiply(Index terms) {

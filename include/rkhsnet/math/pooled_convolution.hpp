@@ -16,10 +16,10 @@ struct PooledConvolution {
   Index pool = 1;
   bool rectify = false;
 
-  /// Writes the maxima and their places, as Pooling does, for the pools that meet no padding. Returns that half-open
+  /// Writes the maxima and their positions, as Pooling does, for the pools that meet no padding. Returns that half-open
   /// range, which is empty where this loop does not pay, or would lose a NaN.
   template <Real T>
-  std::pair<Index, Index> run(const Operands<T>& at, T* places, Index batch, Scratch<T>& scratch) const {
+  std::pair<Index, Index> run(const Operands<T>& at, T* argmax, Index batch, Scratch<T>& scratch) const {
     const Convolution& c = convolution;
     const Index terms = c.input.channels * c.taps;
     const Index filters = c.output.channels;
@@ -49,7 +49,7 @@ struct PooledConvolution {
                    terms,
                    terms,
                    pools * batch},
-                  c.stride * batch, places + to);
+                  c.stride * batch, argmax + to);
         }
       }
     });
@@ -61,7 +61,7 @@ struct PooledConvolution {
   static constexpr std::size_t packs = 2;
 
   template <Real T>
-  EIGEN_ALWAYS_INLINE void tile(const Strip<T>& strip, Index step, T* places) const {
+  EIGEN_ALWAYS_INLINE void tile(const Strip<T>& strip, Index step, T* argmax) const {
     const Tile<rows, packs, T> shaped(strip);
     const auto start = RunningMaximum<Pack<T>>::start(rectify);
     std::array maxima{start, start, start, start};
@@ -73,7 +73,7 @@ struct PooledConvolution {
 #pragma GCC unroll 4
     for (std::size_t cell = 0; cell < maxima.size(); ++cell) {
       maxima[cell].best.store(strip.at.output + shaped.offset(cell));
-      maxima[cell].place(pool).store(places + shaped.offset(cell));
+      maxima[cell].position(pool).store(argmax + shaped.offset(cell));
     }
   }
 };

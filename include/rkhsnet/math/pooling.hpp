@@ -11,7 +11,7 @@ namespace rkhsnet::detail {
 
 /// The loops of 1-D pooling on [channel][time][batch] arrays. Samples after the last whole pool are dropped.
 struct Pooling {
-  static constexpr Index most_size = Index{1} << 24;  ///< Places are held as floats.
+  static constexpr Index most_size = Index{1} << 24;  ///< Positions are held as floats.
 
   Index length = 1;
   Index size = 1;
@@ -20,20 +20,20 @@ struct Pooling {
   Index pools = (length - size) / stride + 1;
   Index output_length = pools;  ///< More, where these pools are a part of each channel of the output.
 
-  /// `places`, shaped like y, receives where in its pool each maximum lay: the first on a tie, and -1 if rectified.
+  /// `argmax`, shaped like y, receives where in its pool each maximum lay: the first on a tie, and -1 if rectified.
   template <Real T>
-  void maximum(const T* x, T* y, T* places, Index channels, Index batch) const {
+  void maximum(const T* x, T* y, T* argmax, Index channels, Index batch) const {
     using P = Pack<T>;
     for_each_row(channels, batch, [&](Index count, Index from, Index to) {
-      if (batch < P::size && size * stride <= P::size) return slide_maxima(x + from, y + to, places + to, count, batch);
-      if (batch < P::size) return gather_maxima(x + from, y + to, places + to, count, batch);
+      if (batch < P::size && size * stride <= P::size) return slide_maxima(x + from, y + to, argmax + to, count, batch);
+      if (batch < P::size) return gather_maxima(x + from, y + to, argmax + to, count, batch);
       for (Index pool = 0; pool < count; ++pool, from += stride * batch, to += batch) {
         const auto tile = [&]<std::size_t packs>(Index first) {
           find_maxima<P, packs>(
               [at = x + from + first, batch](Index step, Index lane) { return P::load(at + step * batch + lane); },
-              [y, places, at = to + first](Index lane, P best, P place) {
+              [y, argmax, at = to + first](Index lane, P best, P position) {
                 best.store(y + at + lane);
-                place.store(places + at + lane);
+                position.store(argmax + at + lane);
               });
         };
         // Each maximum waits for the one before it, so several registers go side by side.
@@ -45,7 +45,7 @@ struct Pooling {
   }
 
   template <Real T>
-  void maximum_gradient(const T* dy, const T* places, T* dx, Index channels, Index batch) const {
+  void maximum_gradient(const T* dy, const T* argmax, T* dx, Index channels, Index batch) const {
     using P = Pack<T>;
     const bool by_lane = batch < P::size || stride != size;
     if (by_lane) std::fill_n(dx, channels * length * batch, T{0});
@@ -53,14 +53,14 @@ struct Pooling {
       if (!by_lane) std::fill_n(dx + from + count * size * batch, (length - pools * size) * batch, T{0});
       for (Index pool = 0; pool < count; ++pool, from += stride * batch, to += batch) {
         for (Index lane = 0; by_lane && lane < batch; ++lane) {
-          if (places[to + lane] >= 0) dx[from + static_cast<Index>(places[to + lane]) * batch + lane] += dy[to + lane];
+          if (argmax[to + lane] >= 0) dx[from + static_cast<Index>(argmax[to + lane]) * batch + lane] += dy[to + lane];
         }
         if (by_lane) continue;
         Index lane = 0;
         for (; lane + 4 * P::size <= batch; lane += 4 * P::size)
-          spread<4>(dy + to, places + to, dx + from, lane, batch);
+          spread<4>(dy + to, argmax + to, dx + from, lane, batch);
         for (; lane < batch; lane += P::size)
-          spread<1>(dy + to, places + to, dx + from, std::min(lane, batch - P::size), batch);
+          spread<1>(dy + to, argmax + to, dx + from, std::min(lane, batch - P::size), batch);
       }
     });
   }
@@ -73,14 +73,14 @@ struct Pooling {
     };
     for_each_row(channels, batch, [&](Index count, Index from, Index to) {
       for (Index window = 0; batch < Pack<T>::size && window < batch; ++window) {
-        cover<T>(count, [&]<class P>(Index pool) {
+        for_each_pack_overlapping<T>(count, [&]<class P>(Index pool) {
           ColumnWalk<P> column = columns<P>(x + from, count, pool, batch);
           const auto load = [&](Index step) { return column(step * batch + window); };
           mean(P::all(0), load).scatter(y + to + pool * batch + window, batch);
         });
       }
       for (Index pool = 0; batch >= Pack<T>::size && pool < count; ++pool) {
-        cover<T>(batch, [&]<class P>(Index lane) {
+        for_each_pack_overlapping<T>(batch, [&]<class P>(Index lane) {
           const auto load = [&](Index step) { return P::load(x + from + (pool * stride + step) * batch + lane); };
           mean(P::all(0), load).store(y + to + pool * batch + lane);
         });
@@ -120,25 +120,26 @@ struct Pooling {
 
   /// For short pools of too few windows to fill a register. It is quickest to pool at every time, and keep some.
   template <Real T>
-  void slide_maxima(const T* x, T* y, T* places, Index count, Index batch) const {
+  void slide_maxima(const T* x, T* y, T* argmax, Index count, Index batch) const {
     constexpr Index room = 2 * Pack<T>::size * Pack<T>::size;
-    std::array<T, room> best;   // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
-    std::array<T, room> place;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
+    std::array<T, room> best;      // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
+    std::array<T, room> position;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
     const Index pitch = stride * batch;
     for (Index first = 0, at_once = room / pitch; first < count; first += at_once) {
       const Index now = std::min(at_once, count - first);
-      cover<T>((now - 1) * pitch + batch, [&, own = *this, from = x + first * pitch]<class P>(Index i) {
-        own.find_maxima<P, 1>([=](Index step, Index /*lane*/) { return P::load(from + step * batch + i); },
-                              [&](Index /*lane*/, P value, P where) {
-                                value.store(best.data() + i);
-                                where.store(place.data() + i);
-                              });
-      });
+      for_each_pack_overlapping<T>(
+          (now - 1) * pitch + batch, [&, own = *this, from = x + first * pitch]<class P>(Index i) {
+            own.find_maxima<P, 1>([=](Index step, Index /*lane*/) { return P::load(from + step * batch + i); },
+                                  [&](Index /*lane*/, P value, P where) {
+                                    value.store(best.data() + i);
+                                    where.store(position.data() + i);
+                                  });
+          });
       for (Index window = 0; window < batch; ++window) {
 #pragma GCC unroll 4
         for (Index pool = 0; pool < now; ++pool) {
           y[(first + pool) * batch + window] = best[to_size(pool * pitch + window)];
-          places[(first + pool) * batch + window] = place[to_size(pool * pitch + window)];
+          argmax[(first + pool) * batch + window] = position[to_size(pool * pitch + window)];
         }
       }
     }
@@ -146,14 +147,14 @@ struct Pooling {
 
   /// For longer pools of too few windows. The lanes then hold pools of one window.
   template <Real T>
-  void gather_maxima(const T* x, T* y, T* places, Index count, Index batch) const {
+  void gather_maxima(const T* x, T* y, T* argmax, Index count, Index batch) const {
     for (Index window = 0; window < batch; ++window) {
-      cover<T>(count, [=, own = *this]<class P>(Index pool) {
+      for_each_pack_overlapping<T>(count, [=, own = *this]<class P>(Index pool) {
         ColumnWalk<P> columns = own.columns<P>(x, count, pool, batch);
         own.find_maxima<P, 1>([&](Index step, Index /*lane*/) { return columns(step * batch + window); },
-                              [&](Index /*lane*/, P best, P place) {
+                              [&](Index /*lane*/, P best, P position) {
                                 best.scatter(y + pool * batch + window, batch);
-                                place.scatter(places + pool * batch + window, batch);
+                                position.scatter(argmax + pool * batch + window, batch);
                               });
       });
     }
@@ -163,7 +164,7 @@ struct Pooling {
   EIGEN_ALWAYS_INLINE void find_maxima(Load load, Store store) const {
     struct Running {
       RunningMaximum<P> maximum;
-      P poison;  // 0 · value keeps the NaN that the maximum would hide from the caller.
+      P nan_carry;  // 0 · value keeps the NaN that the maximum would hide from the caller.
     };
     std::array<Running, packs> running;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
     const auto lane_of = [](std::size_t pack) { return static_cast<Index>(pack) * P::size; };
@@ -174,28 +175,28 @@ struct Pooling {
       for (std::size_t pack = 0; pack < packs; ++pack) {
         const P value = load(step, lane_of(pack));
         running[pack].maximum.add(value);
-        running[pack].poison = multiply_add(P::all(0), value, running[pack].poison);
+        running[pack].nan_carry = multiply_add(P::all(0), value, running[pack].nan_carry);
       }
     }
 #pragma GCC unroll 4
     for (std::size_t pack = 0; pack < packs; ++pack) {
-      const auto& [maximum, poison] = running[pack];
-      store(lane_of(pack), maximum.best + poison, maximum.place(size));
+      const auto& [maximum, nan_carry] = running[pack];
+      store(lane_of(pack), maximum.best + nan_carry, maximum.position(size));
     }
   }
 
   /// Writes one pool of dx, for some registers of windows.
   template <std::size_t packs, Real T>
-  EIGEN_ALWAYS_INLINE void spread(const T* dy, const T* places, T* dx, Index lane, Index batch) const {
+  EIGEN_ALWAYS_INLINE void spread(const T* dy, const T* argmax, T* dx, Index lane, Index batch) const {
     using P = Pack<T>;
     const auto lane_of = [lane](std::size_t pack) { return lane + static_cast<Index>(pack) * P::size; };
     const auto gradient = P::template hold<packs>([&](std::size_t pack) { return dy + lane_of(pack); });
-    const auto place = P::template hold<packs>([&](std::size_t pack) { return places + lane_of(pack); });
+    const auto position = P::template hold<packs>([&](std::size_t pack) { return argmax + lane_of(pack); });
     P here = P::all(0);
     for (const T* end = dx + size * batch; dx != end; dx += batch, here = here + P::all(1)) {
 #pragma GCC unroll 4
       for (std::size_t pack = 0; pack < packs; ++pack)
-        zero_unless_equal(place[pack], here, gradient[pack]).store(dx + lane_of(pack));
+        zero_unless_equal(position[pack], here, gradient[pack]).store(dx + lane_of(pack));
     }
   }
 };

@@ -12,9 +12,9 @@ struct RunningMaximum {
   using T = typename P::Scalar;
 
   P best;
-  P age;  ///< The steps since the best, which cost less to keep than its place.
+  P age;  ///< The steps since the best, which cost less to keep than its position.
 
-  /// Rectified, it starts from 0, at the place -1.
+  /// Rectified, it starts from 0, at the position -1.
   static RunningMaximum start(bool rectify) {
     return {P::all(rectify ? 0 : std::numeric_limits<T>::lowest()), P::all(0)};
   }
@@ -25,7 +25,7 @@ struct RunningMaximum {
   }
 
   /// The first, on a tie.
-  [[nodiscard]] P place(Index steps) const { return P::all(static_cast<T>(steps - 1)) - age; }
+  [[nodiscard]] P position(Index steps) const { return P::all(static_cast<T>(steps - 1)) - age; }
 };
 
 }  // namespace rkhsnet::detail

@@ -16,7 +16,7 @@ struct Scratch {
   Product product{};
   Buffer<T> input{};     ///< A product's operand, rearranged.
   Buffer<T> output{};    ///< A product's result, before it is rearranged.
-  Buffer<T> unpooled{};  ///< Part of a layer's result, on the way to its tail.
+  Buffer<T> unpooled{};  ///< Part of a layer's result, on the way to its epilogue.
 };
 
 }  // namespace rkhsnet::detail

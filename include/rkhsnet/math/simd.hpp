@@ -161,14 +161,14 @@ template <Real T, class Body>
 
 /// The same for a body that may run twice on a value: the last register overlaps the one before it.
 template <Real T, class Body>
-[[gnu::flatten]] void cover(Index count, Body body) {
+[[gnu::flatten]] void for_each_pack_overlapping(Index count, Body body) {
   constexpr Index size = Pack<T>::size;
   for (Index at = 0; count >= size && at < count; at += size)
     body.template operator()<Pack<T>>(std::min(at, count - size));
   for (Index at = 0; count < size && at < count; ++at) body.template operator()<Pack<T, false>>(at);
 }
 
-/// The sum of `term.operator()<P>(position)` over [0, count). Short stretches are summed in T and their totals in
+/// The sum of `term.operator()<P>(position)` over [0, count). Short chunks are summed in T and their totals in
 /// double, so that float keeps its digits.
 template <Real T, class Term>
 [[gnu::flatten]] double sum_over(Index count, Term term) {

@@ -19,7 +19,7 @@ struct SparseGradient {
     const T* weight;
     const T* x;
     const T* dy;         ///< Of the maxima.
-    const T* places;     ///< As Pooling gives them.
+    const T* argmax;     ///< As Pooling gives them.
     T* weight_gradient;  ///< Added to, unless null.
     T* dx;               ///< Written, unless null.
   };
@@ -28,8 +28,8 @@ struct SparseGradient {
   template <Real T>
   [[nodiscard]] bool pays(Index batch) const {
     const auto real = [](Index count) { return static_cast<double>(count); };
-    const double turning = real(pool * convolution.stride) / real(convolution.output.channels * Pack<T>::size);
-    const double sparse = real(registers<T>()) * (2.5 + 30 / real(batch)) + 8 * turning;
+    const double transposing = real(pool * convolution.stride) / real(convolution.output.channels * Pack<T>::size);
+    const double sparse = real(registers<T>()) * (2.5 + 30 / real(batch)) + 8 * transposing;
     return sparse < real(pool) * (1.3 * real(convolution.taps) + 2 / real(convolution.input.channels)) / Pack<T>::size;
   }
 
@@ -38,15 +38,16 @@ struct SparseGradient {
     const Convolution& c = convolution;
     const Index pools = c.output.length / pool;
     const Index span = registers<T>() * Pack<T>::size;
-    const Index front = c.left + c.stride;  // A rectified maximum has the place -1, and the gradient 0.
+    const Index front = c.left + c.stride;  // A rectified maximum has the position -1, and the gradient 0.
     const Index pitch = spread_stride<T>(std::max(front + c.input.length, pools * pool * c.stride + span));
     const Index room = 2 * ((batch + 1) * pitch + c.output.channels * span);
     const Index cost = 8 * c.input.channels * c.output.channels * pools * batch * span;
     T* memory = scratch.input.reserve(room * scratch.threads.count_for(c.input.channels, cost));
     T* passed = scratch.output.reserve(c.output.channels * pools * batch);
-    cover<T>(c.output.channels * pools * batch, [passed, dy = arrays.dy, places = arrays.places]<class P>(Index i) {
-      zero_if_less(P::load(places + i), P::all(0), P::load(dy + i)).store(passed + i);
-    });
+    for_each_pack_overlapping<T>(c.output.channels * pools * batch,
+                                 [passed, dy = arrays.dy, argmax = arrays.argmax]<class P>(Index i) {
+                                   zero_if_less(P::load(argmax + i), P::all(0), P::load(dy + i)).store(passed + i);
+                                 });
 
     scratch.threads.run(c.input.channels, cost, [&](Index channel, Index thread) {
       T* x = memory + thread * room;
@@ -73,7 +74,7 @@ struct SparseGradient {
       for (Index p = 0; p < pools; ++p) {
         for (Index filter = 0; filter < c.output.channels; ++filter) {
           const Index maxima = (filter * pools + p) * batch;
-          const Maxima<T> of{passed + maxima, arrays.places + maxima, batch, pitch, c.stride};
+          const Maxima<T> of{passed + maxima, arrays.argmax + maxima, batch, pitch, c.stride};
           for (Index lane = 0; lane < span; lane += Pack<T>::size) {
             const Index time = (p * pool + 1) * c.stride + lane;
             const Index tap = filter * span + lane;
@@ -95,7 +96,7 @@ struct SparseGradient {
   template <Real T>
   struct Maxima {
     const T* gradients;
-    const T* places;
+    const T* argmax;
     Index batch;
     Index pitch;
     Index stride;
@@ -106,14 +107,14 @@ struct SparseGradient {
     return divide_up((convolution.taps - 1) * convolution.dilation + 1, Pack<T>::size);
   }
 
-  /// One register of taps, laid at the place of each maximum.
+  /// One register of taps, laid at the position of each maximum.
   template <bool with_dx, Real T>
   [[gnu::flatten]] static void visit(Maxima<T> of, const T* x, T* dx, const T* taps, T* sum) {
     using P = Pack<T>;
     const P weights = P::load(taps);
     std::array<P, 4> sums{P::load(sum), P::all(0), P::all(0), P::all(0)};
     const auto add = [&](Index window, P& to) {
-      const Index at = static_cast<Index>(of.places[window]) * of.stride;
+      const Index at = static_cast<Index>(of.argmax[window]) * of.stride;
       const P gradient = P::all(of.gradients[window]);
       to = multiply_add(gradient, P::load(x + at), to);
       if constexpr (with_dx) multiply_add(gradient, weights, P::load(dx + at)).store(dx + at);

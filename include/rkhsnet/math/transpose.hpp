@@ -72,10 +72,10 @@ void transpose(const T* from, Index rows, Index columns, T* to, Threads& threads
     std::copy_n(from, rows * columns, to);
     return;
   }
-  constexpr Index stretch = 256;
-  threads.run(divide_up(columns, stretch), rows * columns * Threads::cost_of_value, [&](Index job, Index /*thread*/) {
-    const Index first = job * stretch;
-    transpose(from + first, columns, rows, std::min(stretch, columns - first), to + first * rows, rows);
+  constexpr Index chunk = 256;
+  threads.run(divide_up(columns, chunk), rows * columns * Threads::cost_of_value, [&](Index job, Index /*thread*/) {
+    const Index first = job * chunk;
+    transpose(from + first, columns, rows, std::min(chunk, columns - first), to + first * rows, rows);
   });
 }
 

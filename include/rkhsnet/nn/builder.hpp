@@ -18,6 +18,7 @@ struct LayerEntry {
   Shape output{};
   int nesting = 0;  ///< How many Branches it lies within.
   std::shared_ptr<const Layer<T>> layer{};
+  std::vector<ParameterId> parameters{};  ///< In the order of their declaration, with those of the layers within it.
 };
 
 namespace detail {

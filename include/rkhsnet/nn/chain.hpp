@@ -64,9 +64,11 @@ class Chain {
     step.end_parameter = assembly.parameters.ids().size();
     assembly.layers[index].output = step.output;
     assembly.layers[index].layer = step.layer;
+    const std::span<const ParameterId> own = assembly.parameters.ids().subspan(step.first_parameter);
+    assembly.layers[index].parameters.assign(own.begin(), own.end());
     step.head = size();
     steps_.push_back(std::move(step));
-    extend_tail();
+    extend_epilogue();
   }
 
   [[nodiscard]] std::size_t size() const { return steps_.size(); }
@@ -93,7 +95,7 @@ class Chain {
         if (pass.writable && step.any_parameter(*pass.parameters, &Parameter::awaits_data)) {
           step.layer->calibrate(x, *pass.writable);
         }
-        step.layer->forward(x, y, Context<T>(pass, state.layers[i], last > i ? &step.tail : nullptr));
+        step.layer->forward(x, y, Context<T>(pass, state.layers[i], last > i ? &step.epilogue : nullptr));
       });
       x = y;
     }
@@ -115,7 +117,7 @@ class Chain {
       const ConstBatch<T> input = i == state.range.first ? x : output_of(i - 1, state, x.batch());
       const Batch<T> dx(state.gradients[turn % 2].reserve(input.size()), input.shape(), x.batch());
       steps_[i].layer->backward(input, output_of(last, state, x.batch()), dy, dx,
-                                BackwardContext<T>(pass, state.layers[i], last > i ? &steps_[i].tail : nullptr,
+                                BackwardContext<T>(pass, state.layers[i], last > i ? &steps_[i].epilogue : nullptr,
                                                    needs_input_gradient || i > first));
       dy = dx;
     }
@@ -152,9 +154,9 @@ class Chain {
     Shape output{};
     std::size_t first_parameter = 0;  ///< The range includes the parameters of the layer's own chains.
     std::size_t end_parameter = 0;
-    std::size_t head = 0;  ///< The position of the layer whose tail it is part of, or else its own.
-    std::size_t tail_layers = 0;
-    Tail tail{};
+    std::size_t head = 0;  ///< The position of the layer whose epilogue it is part of, or else its own.
+    std::size_t epilogue_layers = 0;
+    Epilogue epilogue{};
 
     template <class Test>
     [[nodiscard]] bool any_parameter(const Parameters<T>& parameters, Test test) const {
@@ -163,21 +165,21 @@ class Chain {
     }
   };
 
-  /// Makes the newest layer part of an earlier one's tail, if it can be.
-  void extend_tail() {
-    const std::optional<Tail> part = steps_.back().layer->as_tail();
+  /// Makes the newest layer part of an earlier one's epilogue, if it can be.
+  void extend_epilogue() {
+    const std::optional<Epilogue> part = steps_.back().layer->as_epilogue();
     if (!part || size() < 2) return;
     const std::size_t position = steps_[size() - 2].head;
     Step& head = steps_[position];
-    if (!head.layer->takes_tail() || head.tail.then(*part).pool > Pooling::most_size) return;
-    head.tail = head.tail.then(*part);
-    ++head.tail_layers;
+    if (!head.layer->takes_epilogue() || head.epilogue.then(*part).pool > Pooling::most_size) return;
+    head.epilogue = head.epilogue.then(*part);
+    ++head.epilogue_layers;
     steps_.back().head = position;
   }
 
-  /// The last layer that runs together with layer i. A range that ends within a tail runs it layer by layer.
+  /// The last layer that runs together with layer i. A range that ends within an epilogue runs it layer by layer.
   [[nodiscard]] std::size_t last_of(std::size_t i, const State& state) const {
-    return i + steps_[i].tail_layers < state.range.last ? i + steps_[i].tail_layers : i;
+    return i + steps_[i].epilogue_layers < state.range.last ? i + steps_[i].epilogue_layers : i;
   }
 
   [[nodiscard]] ConstBatch<T> output_of(std::size_t i, const State& state, Index batch) const {

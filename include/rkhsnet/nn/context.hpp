@@ -10,13 +10,13 @@
 #include "rkhsnet/core/random.hpp"
 #include "rkhsnet/math/array.hpp"
 #include "rkhsnet/math/scratch.hpp"
-#include "rkhsnet/nn/tail.hpp"
+#include "rkhsnet/nn/epilogue.hpp"
 
 namespace rkhsnet {
 
 enum class Mode { inference, training };
 
-/// Something known about each window of a batch, such as "rpm".
+/// Something known about each window of a batch, such as "temperature".
 template <Real T>
 struct Fact {
   std::string name{};
@@ -48,8 +48,8 @@ struct Pass {
 template <Real T>
 class Context {
  public:
-  Context(const detail::Pass<T>& pass, std::any& state, const detail::Tail* tail)
-      : pass_(pass), state_(&state), tail_(tail) {}
+  Context(const detail::Pass<T>& pass, std::any& state, const detail::Epilogue* epilogue)
+      : pass_(pass), state_(&state), epilogue_(epilogue) {}
 
   [[nodiscard]] bool training() const { return pass_.mode == Mode::training; }
   [[nodiscard]] const Parameters<T>& parameters() const { return *pass_.parameters; }
@@ -71,9 +71,9 @@ class Context {
   /// The workspace's threads.
   [[nodiscard]] Threads& threads() const { return scratch().threads; }
 
-  /// For the library's own layers. The tail is null unless the layer is to apply one: see Layer::takes_tail.
+  /// For the library's own layers. The epilogue is null unless the layer is to apply one: see Layer::takes_epilogue.
   [[nodiscard]] detail::Scratch<T>& scratch() const { return *pass_.scratch; }
-  [[nodiscard]] const detail::Tail* tail() const { return tail_; }
+  [[nodiscard]] const detail::Epilogue* epilogue() const { return epilogue_; }
 
   /// One value for each window. Throws if the batch does not carry this fact.
   [[nodiscard]] std::span<const T> fact(std::string_view name) const {
@@ -99,14 +99,15 @@ class Context {
 
   detail::Pass<T> pass_;
   std::any* state_;
-  const detail::Tail* tail_;
+  const detail::Epilogue* epilogue_;
 };
 
 template <Real T>
 class BackwardContext : public Context<T> {
  public:
-  BackwardContext(const detail::Pass<T>& pass, std::any& state, const detail::Tail* tail, bool needs_input_gradient)
-      : Context<T>(pass, state, tail), needs_input_gradient_(needs_input_gradient) {}
+  BackwardContext(const detail::Pass<T>& pass, std::any& state, const detail::Epilogue* epilogue,
+                  bool needs_input_gradient)
+      : Context<T>(pass, state, epilogue), needs_input_gradient_(needs_input_gradient) {}
 
   /// Add to these. The network sets them to zero before each backward pass, unless they are `assigned`.
   [[nodiscard]] ArrayView<T> gradients(ParameterId id) const { return as_array(this->writable().gradients(id)); }

@@ -43,13 +43,19 @@ class Layer {
   /// The frequency, in cycles a sample, above which the input no longer reaches the output.
   [[nodiscard]] virtual double band(const Parameters<T>& /*parameters*/) const { return 0.5; }
 
+  /// Whether it only regularises training, and passes its input on unchanged in inference.
+  [[nodiscard]] virtual bool training_only() const { return false; }
+
+  /// The facts that it reads, each with one typical value. A network file's check vector uses those values.
+  [[nodiscard]] virtual Facts<T> facts() const { return {}; }
+
   /// Gives the parameters that await data their first values, from a sample x of this layer's training input.
   virtual void calibrate(ConstBatch<T> /*x*/, Parameters<T>& /*parameters*/) const {}
 
-  /// The library's own layers fuse through these two. Where layers that are a tail follow one that takes a tail, that
-  /// one finds them in its context, and its y and dy are then those of the last of them.
-  [[nodiscard]] virtual std::optional<detail::Tail> as_tail() const { return std::nullopt; }
-  [[nodiscard]] virtual bool takes_tail() const { return false; }
+  /// The library's own layers fuse through these two. Where layers that are an epilogue follow one that takes an
+  /// epilogue, that one finds them in its context, and its y and dy are then those of the last of them.
+  [[nodiscard]] virtual std::optional<detail::Epilogue> as_epilogue() const { return std::nullopt; }
+  [[nodiscard]] virtual bool takes_epilogue() const { return false; }
 };
 
 }  // namespace rkhsnet

@@ -9,7 +9,7 @@
 
 namespace rkhsnet {
 
-/// The layer types that descriptions may name. `standard_layers` gives the library's; add your own to it.
+/// The layer types that descriptions may name. `standard_layers` gives the framework's; add your own to it.
 template <Real T>
 class Registry {
  public:
@@ -22,6 +22,12 @@ class Registry {
       reader.finish();
       return make_recipe<L, T>(std::move(options));
     };
+    return *this;
+  }
+
+  /// Adds all of another's types. They replace any of the same name.
+  Registry& add(const Registry& other) {
+    for (const auto& [type, maker] : other.makers_) makers_[type] = maker;
     return *this;
   }
 

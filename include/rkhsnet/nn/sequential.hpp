@@ -57,17 +57,14 @@ class Sequential {
 
   /// Stops a layer from learning, with all that lie within it, by a name such as "conv1d_1".
   Sequential& freeze(std::string_view name) {
-    std::vector<std::string_view> names(layers().size());
-    std::ranges::transform(layers(), names.begin(), &LayerEntry<T>::name);
-    const auto first = to_size(std::ranges::find(names, name) - names.begin());
-    require(first < names.size(), "no layer is named ", name, "; there are ", join(names));
-    for (std::size_t i = first; i == first || (i < names.size() && layers()[i].nesting > layers()[first].nesting);
-         ++i) {
-      for (const ParameterId id : parameters().ids()) {
-        if (parameters()[id].name.starts_with(layers()[i].name + '.')) parameters()[id].frozen = true;
-      }
+    std::vector<std::string_view> names;
+    for (const LayerEntry<T>& entry : layers()) {
+      names.emplace_back(entry.name);
+      if (entry.name != name) continue;
+      for (const ParameterId id : entry.parameters) parameters()[id].frozen = true;
+      return *this;
     }
-    return *this;
+    fail("no layer is named ", name, "; there are ", join(names));
   }
 
   /// How many layers at the front are `fixed`.
@@ -75,6 +72,23 @@ class Sequential {
     std::size_t count = 0;
     while (count < depth() && layer(count).layer->fixed()) ++count;
     return count;
+  }
+
+  /// The frequency, in cycles a sample, above which the input no longer reaches the output in inference.
+  [[nodiscard]] double band() const {
+    for (const LayerEntry<T>& entry : layers()) {
+      if (!entry.layer->training_only()) return entry.layer->band(parameters());
+    }
+    return 0.5;
+  }
+
+  /// The facts that its layers declare, each with a typical value. A name comes once for each layer that reads it.
+  [[nodiscard]] Facts<T> facts() const {
+    Facts<T> all;
+    for (const LayerEntry<T>& entry : layers()) {
+      for (Fact<T>& fact : entry.layer->facts()) all.push_back(std::move(fact));
+    }
+    return all;
   }
 
   /// The first layer of a type, or null.

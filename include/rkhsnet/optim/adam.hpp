@@ -47,20 +47,20 @@ class Adam final : public Optimizer<T> {
     epsilon_ = static_cast<T>(options_.epsilon * root);
   }
 
-  bool update(const typename Optimizer<T>::Stretch& stretch) override {
+  bool update(const typename Optimizer<T>::Chunk& chunk) override {
     const auto beta1 = static_cast<T>(options_.beta1);
     const auto beta2 = static_cast<T>(options_.beta2);
     const auto gain1 = static_cast<T>(1 - options_.beta1);
     const auto gain2 = static_cast<T>(1 - options_.beta2);
-    T* means = mean_.data() + stretch.offset;
-    T* squares = square_.data() + stretch.offset;
-    const bool finite = this->with_gradients(stretch, [=]<class P>(Index i, P g) {
+    T* means = mean_.data() + chunk.offset;
+    T* squares = square_.data() + chunk.offset;
+    const bool finite = this->with_gradients(chunk, [=]<class P>(Index i, P g) {
       flushed(multiply_add(P::all(beta1), P::load(means + i), P::all(gain1) * g)).store(means + i);
       flushed(multiply_add(P::all(beta2), P::load(squares + i), P::all(gain2) * g * g)).store(squares + i);
     });
     // In one loop with the above, the wait for the root and the quotient would hold up the loads.
     for_each_pack<T>(
-        stretch.size, [=, values = stretch.values, size = size_, keep = keep_, epsilon = epsilon_]<class P>(Index i) {
+        chunk.size, [=, values = chunk.values, size = size_, keep = keep_, epsilon = epsilon_]<class P>(Index i) {
           const P move = P::all(size) * P::load(means + i) / (sqrt(P::load(squares + i)) + P::all(epsilon));
           (P::all(keep) * P::load(values + i) - move).store(values + i);
         });

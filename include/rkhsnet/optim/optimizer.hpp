@@ -20,7 +20,7 @@ class Optimizer {
   virtual ~Optimizer() = default;
 
   /// Moves every trainable parameter by its gradient. A gradient that is not finite counts as 0, so that nothing is
-  /// spoilt, and the finished step then throws an Error.
+  /// corrupted, and the finished step then throws an Error.
   void step(Parameters<T>& parameters) {
     Threads alone;
     step(parameters, alone);
@@ -29,7 +29,7 @@ class Optimizer {
   /// The same, with large parameters shared among threads, such as a workspace's.
   void step(Parameters<T>& parameters, Threads& threads) {
     begin_step(parameters);
-    const Parameter* spoilt = nullptr;
+    const Parameter* non_finite = nullptr;
     for (const ParameterId id : parameters.ids()) {
       parameters[id].awaits_data = false;  // Training has begun from the stand-in, so calibration must not undo it.
       if (!parameters[id].trainable()) continue;
@@ -42,9 +42,10 @@ class Optimizer {
         if (!move(parameters[id], {values.data() + begin, gradients + begin, offset + begin, end - begin}))
           finite = false;
       });
-      if (!finite) spoilt = &parameters[id];  // Backward runs from the last layer, so the last shows where it began.
+      if (!finite)
+        non_finite = &parameters[id];  // Backward runs from the last layer, so the last shows where it began.
     }
-    if (spoilt) fail("the gradient of ", spoilt->name, " is not finite");
+    if (non_finite) fail("the gradient of ", non_finite->name, " is not finite");
   }
 
   [[nodiscard]] double learning_rate() const { return learning_rate_; }
@@ -57,7 +58,7 @@ class Optimizer {
 
  protected:
   /// Part of one parameter, short enough to stay in the cache.
-  struct Stretch {
+  struct Chunk {
     T* values;
     T* gradients;
     Index offset;  ///< Among all the network's values.
@@ -73,14 +74,14 @@ class Optimizer {
   virtual void begin_step(const Parameters<T>& parameters) = 0;
   virtual void begin_parameter(const Parameter& parameter, ParameterId id, double rate) = 0;
 
-  /// Several threads may call it at once, for stretches of the parameter that was begun last.
+  /// Several threads may call it at once, for chunks of the parameter that was begun last.
   /// Returns what `with_gradients` does.
-  virtual bool update(const Stretch& stretch) = 0;
+  virtual bool update(const Chunk& chunk) = 0;
 
-  /// Calls body(position, register of gradients) over the stretch. Returns whether all were finite.
+  /// Calls body(position, register of gradients) over the chunk. Returns whether all were finite.
   template <class Body>
-  static bool with_gradients(const Stretch& stretch, Body body) {
-    return 0 == sum_over<T>(stretch.size, [body, gradients = stretch.gradients]<class P>(Index i) {
+  static bool with_gradients(const Chunk& chunk, Body body) {
+    return 0 == sum_over<T>(chunk.size, [body, gradients = chunk.gradients]<class P>(Index i) {
              const P gradient = P::load(gradients + i);
              const P zero_if_finite = gradient * P::all(0);
              body(i, zero_unless_equal(zero_if_finite, P::all(0), gradient));
@@ -89,18 +90,18 @@ class Optimizer {
   }
 
  private:
-  bool move(const Parameter& parameter, const Stretch& stretch) {
+  bool move(const Parameter& parameter, const Chunk& chunk) {
     T lower = static_cast<T>(parameter.lower);
     const T upper = static_cast<T>(parameter.upper);
     if (parameter.floor_rule == FloorRule::push_back) {
-      for (Index i = 0; i < stretch.size; ++i) {
-        if (stretch.values[i] < lower) stretch.gradients[i] = -1;
+      for (Index i = 0; i < chunk.size; ++i) {
+        if (chunk.values[i] < lower) chunk.gradients[i] = -1;
       }
       lower = -std::numeric_limits<T>::infinity();
     }
-    const bool finite = update(stretch);
+    const bool finite = update(chunk);
     if (std::isfinite(lower) || std::isfinite(upper)) {
-      for (T& value : std::span(stretch.values, to_size(stretch.size))) value = std::clamp(value, lower, upper);
+      for (T& value : std::span(chunk.values, to_size(chunk.size))) value = std::clamp(value, lower, upper);
     }
     return finite;
   }

@@ -32,14 +32,14 @@ class Sgd final : public Optimizer<T> {
     decay_ = static_cast<T>(parameter.decays ? options_.weight_decay : 0);
   }
 
-  bool update(const typename Optimizer<T>::Stretch& stretch) override {
+  bool update(const typename Optimizer<T>::Chunk& chunk) override {
     const auto momentum = static_cast<T>(options_.momentum);
-    T* velocities = velocity_.data() + stretch.offset;
-    return this->with_gradients(stretch, [=, rate = rate_, decay = decay_]<class P>(Index i, P g) {
-      const P value = P::load(stretch.values + i);
+    T* velocities = velocity_.data() + chunk.offset;
+    return this->with_gradients(chunk, [=, rate = rate_, decay = decay_]<class P>(Index i, P g) {
+      const P value = P::load(chunk.values + i);
       const P velocity = flushed(P::all(momentum) * P::load(velocities + i) + g + P::all(decay) * value);
       velocity.store(velocities + i);
-      (value - P::all(rate) * velocity).store(stretch.values + i);
+      (value - P::all(rate) * velocity).store(chunk.values + i);
     });
   }
 

@@ -33,17 +33,19 @@ TextTable accuracy_table(const Comparison<T>& comparison) {
 
 namespace detail {
 
-inline void add_verdict(Page& page, std::string_view headline, std::vector<std::string> lines,
-                        const std::vector<std::string>& remarks, const ReportOptions& report) {
+inline void add_verdict(Page& page, std::string_view headline, std::vector<std::string> lines, const Remarks& remarks,
+                        const ReportOptions& report) {
   if (!report.notice.empty()) lines.insert(lines.begin(), report.notice);
   page.verdict(headline, lines);
   if (remarks.empty()) return;
   page.heading("Notes on the data");
-  page.list(remarks);
+  std::vector<std::string> notes(remarks.size());
+  std::ranges::transform(remarks, notes.begin(), &Remark::text);
+  page.list(notes);
 }
 
-inline void add_score(Page& page, const Evaluation& test, std::optional<double> snr,
-                      const std::vector<std::string>& remarks, const ReportOptions& report) {
+inline void add_score(Page& page, const Evaluation& test, std::optional<double> snr, const Remarks& remarks,
+                      const ReportOptions& report) {
   const ConfusionMatrix& confusion = test.confusion;
   std::vector<std::string> lines = split_sentences(test);
   Index weakest = 0;
@@ -96,7 +98,7 @@ TextTable training_settings(const Classifier<T>& model, const TrainingOptions& o
 }
 
 inline std::vector<std::string> schedule_row(TrainingOptions options, const std::string& model) {
-  options.model.name = model;
+  options.model.name = named_or_own(model);
   const Schedule schedule = options.schedule();
   return {
       model,
@@ -149,7 +151,7 @@ std::string training_report(const TrainingResult<T>& result, const TrainingOptio
   const Classifier<T>& model = result.classifier;
   Page page("Training report: " + model.name);
   if (result.test) {
-    std::vector<std::string> remarks = result.remarks;
+    Remarks remarks = result.remarks;
     remarks.insert(remarks.end(), result.test->remarks.begin(), result.test->remarks.end());
     detail::add_score(page, *result.test, options.test_snr ? options.test_snr : options.snr, remarks, report);
     if (!result.test->folds.values.empty())
@@ -158,7 +160,7 @@ std::string training_report(const TrainingResult<T>& result, const TrainingOptio
     detail::add_verdict(page, "This model is untested", {std::string(untested_text)}, result.remarks, report);
   }
 
-  detail::add_examination(page, model, result.trial, 2, report.threads);
+  detail::add_measurements(page, model, result.trial, 2, report.threads);
   TextTable settings = detail::training_settings(model, options);
   settings.insert(settings.end(), {{"added noise", noise_text(options.snr)},
                                    detail::schedule_row(options, model.name),
@@ -174,7 +176,7 @@ std::string evaluation_report(const Classifier<T>& model, const Trial& trial, co
   Page page("Evaluation report: " + model.name);
   const Evaluation test = score(model, trial, report.threads);
   detail::add_score(page, test, trial.snr, test.remarks, report);
-  detail::add_examination(page, model, trial, 2, report.threads);
+  detail::add_measurements(page, model, trial, 2, report.threads);
   TextTable settings = detail::model_settings(model);
   settings.insert(
       settings.end(),
@@ -225,7 +227,7 @@ std::string comparison_report(const Comparison<T>& comparison, const TrainingOpt
                           ". The classes are counted over all runs, and the rest is from the first."));
     detail::add_classes(page, cells[first].pooled, 3);
 
-    detail::add_examination(page, run.classifier, run.trial, 3, report.threads);
+    detail::add_measurements(page, run.classifier, run.trial, 3, report.threads);
     settings.push_back(detail::schedule_row(options, cells[first].model));
   }
   return detail::with_settings(page, settings, report);

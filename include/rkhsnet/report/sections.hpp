@@ -61,7 +61,7 @@ Chart noise_chart(const Classifier<T>& model, const Trial& trial, double guessin
 
 /// Everything that can be measured on a model and some windows.
 template <Real T>
-void add_examination(Page& page, const Classifier<T>& model, const Trial& trial, int level, Index threads) {
+void add_measurements(Page& page, const Classifier<T>& model, const Trial& trial, int level, Index threads) {
   const std::string data = concat("the ",
                                   trial.part == Part::train  ? "training"
                                   : trial.part == Part::test ? "scored"
@@ -105,12 +105,13 @@ void add_examination(Page& page, const Classifier<T>& model, const Trial& trial,
       chart.shaded.push_back({band.low * rate.value_or(1), band.high * rate.value_or(1)});
     drawings.push_back(draw(chart));
   }
-  page.figure(drawings,
-              concat("Each class's mean spectrum in ", data, ", from its own peak down to -60 dB. ",
-                     smoother ? concat("The denoising layer has learned the ", smoother_text(*smoother, rate), '.')
-                     : model.evidence.empty() ? "This model has no denoising layer."
-                                              : "The shaded bands speak for the class: it has more energy there than "
-                                                "the others, and the model listens to that."));
+  page.figure(
+      drawings,
+      concat("Each class's mean spectrum in ", data, ", from its own peak down to -60 dB. ",
+             smoother ? concat("The denoising layer has learned the ", smoother_text(*smoother, rate), '.')
+             : model.evidence.empty() ? "This model has no denoising layer."
+                                      : "The shaded bands are discriminative: the class has more energy there than "
+                                        "the others, and the model responds to that."));
   if (!model.evidence.empty()) page.table(evidence_table(model), false);
 
   const auto samples_of = [&](const Segment& segment) {
@@ -121,11 +122,10 @@ void add_examination(Page& page, const Classifier<T>& model, const Trial& trial,
   const auto label = to_size(std::ranges::find(own.labels, rows[loudest.row].label) - own.labels.begin());
   const std::optional<Smoother> shown = label < model.evidence.size() ? smoother_for(model.evidence[label]) : smoother;
   if (!shown) return;
-  const Level level_seen =
-      model.scaling.scale == Scale::window ? level_of(samples_of(loudest)) : model.scaling.levels.front();
+  const Level level_seen = model.scaling.level_for(samples_of(loudest), 0);
   page.figure({draw(denoising_chart(samples_of(loudest), level_seen.mean, *shown, rate))},
               concat("From ", rows[loudest.row].source, ", of the class ", rows[loudest.row].label,
-                     smoother ? "." : ". The filter passes the bands that speak for that class."));
+                     smoother ? "." : ". The filter passes that class's discriminative bands."));
 }
 
 }  // namespace rkhsnet::detail

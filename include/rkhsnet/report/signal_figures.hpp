@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "rkhsnet/diagnosis/examination.hpp"
 #include "rkhsnet/report/chart.hpp"
+#include "rkhsnet/report/measurements.hpp"
 #include "rkhsnet/rkhs/smoother.hpp"
 
 namespace rkhsnet {

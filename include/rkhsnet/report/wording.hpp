@@ -58,7 +58,7 @@ inline std::string bands_text(const std::vector<Band>& bands, std::optional<doub
 /// Empty for a model that does not explain itself.
 template <Real T>
 TextTable evidence_table(const Classifier<T>& model) {
-  TextTable rows(model.evidence.empty() ? 0 : 1, {"class", "bands that speak for it, strongest first"});
+  TextTable rows(model.evidence.empty() ? 0 : 1, {"class", "discriminative bands, strongest first"});
   for (std::size_t i = 0; i < model.evidence.size(); ++i)
     rows.push_back({model.labels[i], bands_text(model.evidence[i], model.rate)});
   return rows;
@@ -77,7 +77,7 @@ inline std::string smoother_text(const Smoother& smoother, std::optional<double>
                 ')');
 }
 
-/// How the scored data was chosen, and what the score therefore speaks for.
+/// How the scored data was chosen, and how new it therefore is to the model.
 inline std::vector<std::string> split_sentences(const Evaluation& evaluation) {
   const SplitRuleText rule = describe(evaluation.rule);
   std::string how = concat("Split: ", rule.name, ". ");
@@ -93,13 +93,13 @@ inline std::vector<std::string> split_sentences(const Evaluation& evaluation) {
                   names.size() <= 100 ? names : concat(evaluation.held_out.size(), " of them"), '.');
   }
   const bool blocks = evaluation.scope == SplitRule::time && !evaluation.folds.values.empty();
-  return {how, concat("The score speaks for ",
-                      blocks ? "other stretches of the same recordings, and not for another bearing"
-                             : describe(evaluation.scope).speaks_for,
+  return {how, concat("Tested on ",
+                      blocks ? "other parts of the training recordings, and not on unseen bearings"
+                             : describe(evaluation.scope).tested_on,
                       '.')};
 }
 
-inline constexpr std::string_view untested_text = "No test set was held out, so no score here speaks for new data.";
+inline constexpr std::string_view untested_text = "No test set was held out, so the model is untested on new data.";
 
 /// What it takes to beat guessing.
 inline double commonest_share(const ConfusionMatrix& confusion) {

@@ -24,7 +24,7 @@ class BandedFactor {
 
   /// With d the pivot: residual = λ/d and smooth = 1 - λ/d. Each has a recurrence of its own, since subtracting one
   /// from 1 would lose the other at an extreme λ.
-  struct Shares {
+  struct Weights {
     W residual;
     W smooth;
   };
@@ -50,7 +50,7 @@ class BandedFactor {
     const auto rounded = [](Wide value) { return static_cast<W>(static_cast<double>(value)); };
     for (last_ = 0;; ++last_) {
       const Wide inverse = Wide{1} / u_[0];
-      shares_.reserve(last_ + 1)[last_] = {rounded(Wide{lambda} * inverse), rounded(pivot_less_lambda * inverse)};
+      weights_.reserve(last_ + 1)[last_] = {rounded(Wide{lambda} * inverse), rounded(pivot_less_lambda * inverse)};
       W* column = columns_.reserve((last_ + 2) * stride()) + (last_ + 1) * stride();
       double remainder = 0;
       for (std::size_t j = 1; j <= width; ++j) {
@@ -90,7 +90,7 @@ class BandedFactor {
     return in_settled_rows ? below(last_) : Line{column(i - 1), 1 - stride()};
   }
 
-  [[nodiscard]] Shares shares(Index i) const { return shares_.data()[std::min(i, last_)]; }
+  [[nodiscard]] Weights weights(Index i) const { return weights_.data()[std::min(i, last_)]; }
 
  private:
   using Wide = std::conditional_t<std::is_same_v<W, float>, double, DoubleDouble>;
@@ -101,7 +101,7 @@ class BandedFactor {
   Index width_ = 0;
   Index last_ = 0;
   Buffer<W> columns_;
-  Buffer<Shares> shares_;
+  Buffer<Weights> weights_;
   std::vector<Wide> u_;
   std::vector<Wide> v_;
 };

@@ -15,7 +15,7 @@ struct Lanes {
   Index stride;
 };
 
-/// z = Hx and r = Rx for `packs` registers of signals. With a and b the factor's residual and smooth shares:
+/// z = Hx and r = Rx for `packs` registers of signals. With a and b the factor's residual and smooth weights:
 ///
 ///     up:    e = Σ L[i][i-j] y[i-j]      y[i] = x[i] - e          z[i] = b[i] x[i] + a[i] e
 ///     down:  e = Σ L[i+j][i] r[i+j]      r[i] = a[i] y[i] - e     z[i] += e
@@ -61,16 +61,16 @@ EIGEN_DONT_INLINE void sweep(const BandedFactor<W>& factor, Lanes<const W> x, La
     for (std::size_t t = 0; t < times; ++t) {
       if (done + static_cast<Index>(t) == length) return;
       const Index time = now + direction * static_cast<Index>(t);
-      const auto shares = factor.shares(time);
+      const auto weights = factor.weights(time);
 #pragma GCC unroll 4
       for (std::size_t pack = 0; pack < packs; ++pack) {
         const P e = sums[t * packs + pack];
         W* own_z = z.data + time * z.stride + lane_of(pack);
         W* own_r = r + time * lanes + lane_of(pack);
         const P given = P::load(up ? x.data + time * x.stride + lane_of(pack) : own_r);
-        const P result = (up ? given : P::all(shares.residual) * given) - e;
+        const P result = (up ? given : P::all(weights.residual) * given) - e;
         flushed(result).store(own_r);
-        (up ? multiply_add(P::all(shares.smooth), given, P::all(shares.residual) * e) : P::load(own_z) + e)
+        (up ? multiply_add(P::all(weights.smooth), given, P::all(weights.residual) * e) : P::load(own_z) + e)
             .store(own_z);
 #pragma GCC unroll 8
         for (std::size_t later = t + 1; later < times; ++later) {

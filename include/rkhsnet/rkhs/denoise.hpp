@@ -19,7 +19,7 @@ struct Denoised {
 
 /// Removes white noise with the smoother that fits the signal, and keeps its mean.
 ///
-/// A sharp blow is as white as the noise, and may be the very sign of a fault. So a sample stays as it was where the
+/// A sharp impact is as white as the noise, and may be what the signal is about. So a sample stays as it was where the
 /// smoother would move it further than the largest of so many Gaussian values is likely to be.
 template <Real T>
 Denoised<T> denoise(std::vector<T> signal) {

@@ -34,7 +34,7 @@ class WhittleFit {
 
   /// Adds terms for as long as each raises the likelihood by more than noise alone would.
   [[nodiscard]] Array run() const {
-    constexpr W price = 5;
+    constexpr W penalty = 5;
     Array smooth(std::max<Index>(power_.size() / 32, 1));
     for (Index i = 0; i < smooth.size(); ++i)
       smooth[i] = power_.segment(32 * i, std::min<Index>(32, power_.size())).mean();
@@ -45,8 +45,8 @@ class WhittleFit {
       start = refined(with_term(start), 6);
       const auto added = static_cast<W>(start.size() - best.size()) / 3;
       // Under many strong lines, the floor alone fits better than any model that has only some of them.
-      misses = cost(start) + price < before ? 0 : misses + 1;
-      if (cost(start) + price * added < cost(best)) best = start;
+      misses = cost(start) + penalty < before ? 0 : misses + 1;
+      if (cost(start) + penalty * added < cost(best)) best = start;
     }
     return refined(best, 30);
   }
@@ -123,12 +123,12 @@ class WhittleFit {
       const Array sum = model(at, &slopes);
       slopes.array().colwise() /= sum;
       const Eigen::MatrixX<W> information = slopes.transpose() * slopes;
-      const Eigen::VectorX<W> pull = slopes.transpose() * (power_ / sum - 1).matrix();
+      const Eigen::VectorX<W> score = slopes.transpose() * (power_ / sum - 1).matrix();
       const W before = now;
       for (int attempt = 0; attempt < 8 && now == before; ++attempt, damping *= 4) {
         Eigen::MatrixX<W> damped = information;
         damped.diagonal().array() += damping * (information.diagonal().array() + 0.1);
-        Array next = at + damped.llt().solve(pull).array();
+        Array next = at + damped.llt().solve(score).array();
         next[0] = std::max(next[0], least_log_);
         for (Index j = 1; j < next.size(); j += 3) {
           next[j] = std::clamp(next[j], least_log_ - 5, least_log_ + 25);
@@ -164,14 +164,14 @@ std::optional<Smoother> fit_smoother(std::span<const T> signal) {
   require(std::isfinite(level.rms()), "the signal is not finite");
   if (signal.size() < 64 || level.deviation == 0) return std::nullopt;
 
-  const Index stretches = divide_up(std::ssize(signal), 1 << 16);
-  const Index length = std::ssize(signal) / stretches;
-  const Index ordinates = detail::RealFft::size_for(length) / 2;
+  const Index chunks = divide_up(std::ssize(signal), 1 << 16);
+  const Index length = std::ssize(signal) / chunks;
+  const Index ordinates = RealFft::size_for(length) / 2;
   Array power = Array::Zero(std::min<Index>(ordinates, 1024));
   Array counts = power;
-  detail::RealFft fft;
-  for (Index stretch = 0; stretch < stretches; ++stretch) {
-    const auto bins = fft.transform(signal.data() + stretch * length, length, 1, level.mean);
+  RealFft fft;
+  for (Index chunk = 0; chunk < chunks; ++chunk) {
+    const auto bins = fft.transform(signal.data() + chunk * length, length, 1, level.mean);
     for (Index k = 1; k <= ordinates; ++k) {
       const Index bin = (2 * k - 1) * power.size() / (2 * ordinates);
       power[bin] += std::norm(bins[to_size(k)] / level.deviation);

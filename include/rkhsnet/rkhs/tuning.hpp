@@ -32,7 +32,7 @@ inline std::optional<Smoother> smoother_for(const std::vector<Band>& bands) {
 /// The kernel that, at the starting gain, keeps what stands above the noise floor of a spectrum P.
 ///
 /// The floor N is the spectrum's lowest decile. A bin that stands clear of it holds ln(P/N) of information, and the
-/// cut-off goes where 99% of the total lies below. The logarithm stops a strong shaft line from outvoting a weak
+/// cut-off goes where 99% of the total lies below. The logarithm stops a strong tone from outweighing a weak
 /// resonance far above it, as it would in a count of energy.
 inline GaussianKernel suggest_kernel(const MeanSpectrum& spectrum) {
   if (spectrum.segments() == 0) return transparent_kernel;

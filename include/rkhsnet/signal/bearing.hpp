@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "rkhsnet/core/shape.hpp"
-#include "rkhsnet/signal/impacts.hpp"
+#include "rkhsnet/diagnosis/simulate/impacts.hpp"
 
 namespace rkhsnet {
 
@@ -49,16 +49,16 @@ struct BearingSimulation {
   double rate = 24000;   ///< Hz
   Index samples = 48000;
   Resonance resonance{};
-  double severity = 1;           ///< The amplitude of the strongest blow.
-  double slip = 0.01;            ///< The deviation of each interval between blows, as a share of it.
-  double load_depth = 0.8;       ///< How much weaker a blow is opposite the load zone.
+  double severity = 1;           ///< The amplitude of the strongest impact.
+  double slip = 0.01;            ///< The deviation of each interval between impacts, as a share of it.
+  double load_depth = 0.8;       ///< How much weaker an impact is opposite the load zone.
   double unbalance = 0.05;       ///< The amplitude at the inner race's speed. Its second harmonic has half.
   double outer_unbalance = 0.1;  ///< The same for an outer race that turns, whose rotor is the heavier.
   double noise = 0.05;           ///< The deviation of the white noise.
 };
 
 /// The simulated acceleration of a bearing's housing, under a load that is fixed in space. A defect that turns passes
-/// through the load zone, which modulates its blows at the speed of its race or of the cage.
+/// through the load zone, which modulates its impacts at the speed of its race or of the cage.
 inline std::vector<double> simulate_bearing(const BearingSimulation& setup, Random& random) {
   require_count("the number of samples", setup.samples);
   require(setup.rate > 0, "the rate must be above 0, not ", setup.rate);

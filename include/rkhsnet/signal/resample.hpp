@@ -1,12 +1,13 @@
 #pragma once
 
+#include "rkhsnet/core/error.hpp"
+#include "rkhsnet/core/scalar.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <span>
 #include <vector>
-
-#include "rkhsnet/signal/recording.hpp"
 
 namespace rkhsnet {
 
@@ -65,8 +66,8 @@ inline std::vector<double> resample(std::span<const double> signal, double from_
   const auto mirrored = [&](Index i) {
     return i >= 0 && i <= last ? i : last - std::abs(std::abs(i) % (2 * last) - last);
   };
-  const double stretch = std::max(step, 1.0);
-  const double reach = detail::AntiAliasFilter::reach * stretch;
+  const double decimation = std::max(step, 1.0);
+  const double reach = detail::AntiAliasFilter::reach * decimation;
 
   std::vector<double> result(static_cast<std::size_t>(std::ceil(static_cast<double>(signal.size()) / step - 1e-9)));
   for (std::size_t n = 0; n < result.size(); ++n) {
@@ -74,18 +75,13 @@ inline std::vector<double> resample(std::span<const double> signal, double from_
     double sum = 0;
     double weights = 0;
     for (auto i = static_cast<Index>(std::ceil(centre - reach)); static_cast<double>(i) <= centre + reach; ++i) {
-      const double weight = filter((static_cast<double>(i) - centre) * (1 / stretch));
+      const double weight = filter((static_cast<double>(i) - centre) * (1 / decimation));
       sum += weight * (signal[to_size(mirrored(i))] - signal.front());  // So that a flat signal stays exactly flat.
       weights += weight;
     }
     result[n] = signal.front() + sum / weights;
   }
   return result;
-}
-
-/// Whether a recording has a rate, and it is another than this.
-inline bool needs_resampling(const Recording& recording, std::optional<double> rate) {
-  return rate && recording.rate && !same_rate(*rate, *recording.rate);
 }
 
 }  // namespace rkhsnet

@@ -14,7 +14,7 @@
 namespace rkhsnet {
 
 /// Welch's estimate of a spectrum's shape, over any number of signals: Hann segments that overlap by half. Each signal
-/// loses its mean and counts with unit power, so that a quiet machine weighs as much as a loud one.
+/// loses its mean and counts with unit power, so that a quiet signal weighs as much as a loud one.
 class MeanSpectrum {
  public:
   /// `segment` is a power of two, at least 4.
@@ -74,15 +74,7 @@ class MeanSpectrum {
   std::vector<double> taper_;
   std::vector<double> sum_;
   Index segments_ = 0;
-  detail::RealFft fft_;
+  RealFft fft_;
 };
-
-inline constexpr Index white_noise_segment = 128;
-
-inline bool is_white_noise(std::span<const double> samples) {
-  MeanSpectrum spectrum(white_noise_segment);
-  spectrum.add(samples.data(), std::ssize(samples));
-  return spectrum.white();
-}
 
 }  // namespace rkhsnet

@@ -175,7 +175,7 @@ class SignalStatistics {
 
   std::vector<double> x_;
   std::vector<double> gradient_;
-  detail::RealFft fft_;
+  RealFft fft_;
   std::span<std::complex<double>> bins_;
   double total_power_ = 0;
   Quantities q_{};

@@ -32,22 +32,22 @@ class Autoencoder {
     // Glorot's range for sigmoid units. From Dense's narrower start, a stack of them loses the signal layer by layer.
     const double bound = 4 * std::sqrt(6 / static_cast<double>(input.size() + hidden));
     Random random = Random(seed).fork(5);
-    for (T& value : values("dense_1.weight")) value = static_cast<T>(random.uniform(-bound, bound));
+    for (T& value : values(encoder_weight())) value = static_cast<T>(random.uniform(-bound, bound));
     Parameters<T>& parameters = network_.parameters();
     // The decoder's curvature grows as hidden / inputs, so at the full rate a code wider than its input would diverge.
-    parameters[parameters.find("dense_2.weight")].rate_multiplier =
+    parameters[network_.layer(2).parameters[0]].rate_multiplier =
         std::min(static_cast<double>(input.size()) / static_cast<double>(hidden), 1.0);
     if (units == Units::real) return;
     // Probabilities centre on a half, and the code should start centred too.
-    const auto weight = Eigen::MatrixX<T>::Map(values("dense_1.weight").data(), input.size(), hidden);
-    as_array(values("dense_1.bias")) = weight.colwise().sum().transpose().array() / -2;
+    const auto weight = Eigen::MatrixX<T>::Map(values(encoder_weight()).data(), input.size(), hidden);
+    as_array(values(encoder_bias())) = weight.colwise().sum().transpose().array() / -2;
   }
 
   [[nodiscard]] const Sequential<T>& network() const { return network_; }
 
   [[nodiscard]] EncoderWeights<T> encoder() const {
     const Parameters<T>& parameters = network_.parameters();
-    return {parameters.values(parameters.find("dense_1.weight")), parameters.values(parameters.find("dense_1.bias"))};
+    return {parameters.values(encoder_weight()), parameters.values(encoder_bias())};
   }
 
   [[nodiscard]] Tensor<T> encode(const Tensor<T>& x) const {
@@ -86,7 +86,9 @@ class Autoencoder {
     const Dataset<T>* data_;
   };
 
-  std::span<T> values(std::string_view name) { return network_.parameters().values(network_.parameters().find(name)); }
+  [[nodiscard]] ParameterId encoder_weight() const { return network_.layer(0).parameters[0]; }
+  [[nodiscard]] ParameterId encoder_bias() const { return network_.layer(0).parameters[1]; }
+  std::span<T> values(ParameterId id) { return network_.parameters().values(id); }
 
   Sequential<T> network_;
 };

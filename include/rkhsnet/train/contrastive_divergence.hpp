@@ -43,7 +43,7 @@ void require_suited_to_rbm(const Tensor<T>& v, Units units) {
 
 /// The gradient of one batch by contrastive divergence, with the memory that this takes.
 template <Real T>
-class Contrast {
+class ContrastiveDivergence {
  public:
   /// Sums of squares over the batch.
   struct Fit {
@@ -51,7 +51,7 @@ class Contrast {
     double power = 0;  ///< of the data
   };
 
-  explicit Contrast(const RbmOptions& options) : options_(options), scratch_{Threads(options.threads)} {}
+  explicit ContrastiveDivergence(const RbmOptions& options) : options_(options), scratch_{Threads(options.threads)} {}
 
   [[nodiscard]] Threads& threads() { return scratch_.threads; }
 
@@ -127,17 +127,17 @@ std::vector<double> train_rbm(Rbm<T>& rbm, const Dataset<T>& data, const RbmOpti
   Rbm<T> trained = rbm;
   std::vector<Index> order = data.indices();
   MiniBatch<T> batch;
-  detail::Contrast<T> contrast(options);
+  detail::ContrastiveDivergence<T> divergence(options);
   std::vector<double> errors;
   for (Index epoch = 1; epoch <= options.epochs; ++epoch) {
     random.shuffle(order);
-    typename detail::Contrast<T>::Fit fit;
+    typename detail::ContrastiveDivergence<T>::Fit fit;
     for_each_batch(order, options.batch, [&](std::span<const Index> indices) {
       data.load(indices, batch);
       if (epoch == 1) detail::require_suited_to_rbm(batch.inputs, units);
-      contrast.run(trained, batch.inputs, random, fit);
+      divergence.run(trained, batch.inputs, random, fit);
       try {
-        optimizer.step(trained.parameters(), contrast.threads());
+        optimizer.step(trained.parameters(), divergence.threads());
       } catch (const Error&) {  // A gradient overflowed. The check below says what to do about it.
         fit.error = HUGE_VAL;
       }

@@ -66,8 +66,6 @@ Tensor<T> layer_output(const Sequential<T>& network, const Dataset<T>& data, std
   return features(network, data, network.position(name) + 1).inputs();
 }
 
-namespace detail {
-
 /// A data set that is moved through a network's layers as they become final. It copies nothing until it has to.
 template <Real T>
 class StagedData {
@@ -90,5 +88,4 @@ class StagedData {
   TensorDataset<T> staged_;
 };
 
-}  // namespace detail
 }  // namespace rkhsnet

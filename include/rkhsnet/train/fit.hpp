@@ -58,14 +58,14 @@ History fit(Sequential<T>& network, SomeOptimizer&& optimizer, const Dataset<T>&
   calibrate(network, train, options.seed, options.threads);
   Parameters<T>& parameters = network.parameters();
   for (const ParameterId id : parameters.ids()) {
-    const auto dead = [&](T value) { return parameters[id].dead_start == static_cast<double>(value); };
-    require(!parameters[id].trainable() || std::ranges::none_of(parameters.values(id), dead), parameters[id].name,
-            " starts at ", parameters[id].dead_start.value_or(0),
+    const auto stationary = [&](T value) { return parameters[id].stationary_point == static_cast<double>(value); };
+    require(!parameters[id].trainable() || std::ranges::none_of(parameters.values(id), stationary), parameters[id].name,
+            " starts at ", parameters[id].stationary_point.value_or(0),
             ", where its gradient is always zero; start it elsewhere");
   }
 
-  detail::StagedData<T> staged_train(train, options.threads);
-  detail::StagedData<T> staged_validation(validation, options.threads);
+  StagedData<T> staged_train(train, options.threads);
+  StagedData<T> staged_validation(validation, options.threads);
   const Dataset<T>& train_inputs = staged_train.at(network, network.fixed_depth());
   const Dataset<T>& validation_inputs = staged_validation.at(network, network.fixed_depth());
   Trainer<T> trainer(random.bits(), options.threads, std::move(loss));

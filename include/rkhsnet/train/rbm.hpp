@@ -15,7 +15,7 @@ namespace rkhsnet {
 
 namespace detail {
 template <Real T>
-class Contrast;
+class ContrastiveDivergence;
 }
 
 /// A restricted Boltzmann machine with binary hidden units h, and visible units v that are binary or Gaussian with unit
@@ -96,7 +96,7 @@ class Rbm {
   }
 
  private:
-  friend class detail::Contrast<T>;
+  friend class detail::ContrastiveDivergence<T>;
   using Scratch = detail::Scratch<T>;
 
   // These work on arrays that are stored as [value][window].
@@ -107,13 +107,13 @@ class Rbm {
 
   void up(const T* v, T* h, Index batch, Scratch& scratch) const {
     hidden_input(v, h, batch, scratch);
-    squash(h, hidden() * batch);
+    apply_sigmoid(h, hidden() * batch);
   }
 
   void down(const T* h, T* v, Index batch, Scratch& scratch) const {
     product_.apply_transposed(data(weight_), h, v, batch, scratch);
     for (Index i = 0; i < visible(); ++i) as_array(std::span(v + i * batch, to_size(batch))) += data(visible_bias_)[i];
-    if (units_ == Units::binary) squash(v, visible() * batch);
+    if (units_ == Units::binary) apply_sigmoid(v, visible() * batch);
   }
 
   /// Adds `factor` times the mean of ∂F/∂θ to the gradients, for windows v with hidden probabilities h. It leaves out
@@ -121,7 +121,8 @@ class Rbm {
   void add_energy_gradient(const T* v, const T* h, Index batch, T factor, Scratch& scratch) {
     const T scale = -factor / static_cast<T>(batch);
     T* scaled = scratch.output.reserve(hidden() * batch);
-    cover<T>(hidden() * batch, [=]<class P>(Index i) { (P::load(h + i) * P::all(scale)).store(scaled + i); });
+    for_each_pack_overlapping<T>(hidden() * batch,
+                                 [=]<class P>(Index i) { (P::load(h + i) * P::all(scale)).store(scaled + i); });
     product_.outer(scaled, v, parameters_.gradients(weight_).data(), true, batch, scratch);
     for (auto [id, values] : {std::pair(hidden_bias_, h), std::pair(visible_bias_, v)}) {
       for (T& gradient : parameters_.gradients(id)) {
@@ -139,7 +140,7 @@ class Rbm {
     }
   }
 
-  static void squash(T* values, Index count) {
+  static void apply_sigmoid(T* values, Index count) {
     for_each_pack<T>(count, [values]<class P>(Index i) { Sigmoid<T>::value(P::load(values + i)).store(values + i); });
   }
 

@@ -78,7 +78,7 @@ class Trainer {
   Tensor<T> gradient_;
 };
 
-/// How a classifier's verdicts compare with a data set's labels. `classes` may exceed the network's, for labels that
+/// How a network's predictions compare with a data set's labels. `classes` may exceed the network's, for labels that
 /// it never saw.
 template <Real T>
 ConfusionMatrix confusion_matrix(const Sequential<T>& network, const Dataset<T>& data, Index classes = 0,

@@ -1,0 +1,37 @@
+#include "advice.hpp"
+
+namespace rkhsnet::cli {
+namespace {
+
+std::string_view advice_for(Remedy remedy) {
+  switch (remedy) {
+    case Remedy::none: break;
+    case Remedy::channel: return "; choose with --channel, or a manifest's channel column";
+    case Remedy::rate: return "; give --rate";
+    case Remedy::decimal: return "; give --decimal comma or --decimal point";
+    case Remedy::sample_format: return "; for binary samples, give --format";
+    case Remedy::rpm: return "; it needs --rpm";
+    case Remedy::row_rpm: return "; give an rpm column, or --rpm";
+    case Remedy::label: return "; check --label";
+    case Remedy::group: return "; --group names their column";
+    case Remedy::window: return ". Record for longer, or use a shorter --window";
+    case Remedy::time_split: return ". Add more, or use --split time, which tests only on these same recordings";
+  }
+  return "";
+}
+
+}  // namespace
+
+std::string with_advice(const std::exception& error) {
+  const auto* remediable = dynamic_cast<const RemediableError*>(&error);
+  return concat(error.what(), advice_for(remediable ? remediable->remedy() : Remedy::none));
+}
+
+std::vector<std::string> with_advice(const Remarks& remarks) {
+  std::vector<std::string> texts;
+  texts.reserve(remarks.size());
+  for (const auto& [text, remedy] : remarks) texts.push_back(concat(text, advice_for(remedy)));
+  return texts;
+}
+
+}  // namespace rkhsnet::cli

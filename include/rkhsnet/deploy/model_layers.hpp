@@ -1,0 +1,19 @@
+#pragma once
+
+#include "rkhsnet/diagnosis/models/rkhs_bands/layers/gate.hpp"
+#include "rkhsnet/diagnosis/models/rkhs_bands/layers/order_spectrum.hpp"
+#include "rkhsnet/diagnosis/models/rkhs_bands/layers/prominence.hpp"
+#include "rkhsnet/diagnosis/models/rkhs_bands/layers/vote.hpp"
+#include "rkhsnet/layers/standard_layers.hpp"
+
+namespace rkhsnet {
+
+/// A registry with the named models' own layers too, under any type name that it does not have yet.
+template <Real T>
+Registry<T> model_layers(const Registry<T>& given = standard_layers<T>()) {
+  Registry<T> own;
+  own.template add<Gate>().template add<OrderSpectrum>().template add<Prominence>().template add<Vote>();
+  return own.add(given);
+}
+
+}  // namespace rkhsnet

@@ -1,0 +1,20 @@
+#pragma once
+
+// The application's sizes past which input is refused before any work is done on it. docs/limits.md lists them.
+
+#include "rkhsnet/core/limits.hpp"
+
+namespace rkhsnet::limits {
+
+inline constexpr std::uint64_t manifest_bytes = std::uint64_t{1} << 26U;
+
+/// Of one array or sound file, over all its channels.
+inline constexpr std::uint64_t samples = std::uint64_t{1} << 29U;
+
+inline constexpr Index window = Index{1} << 22;
+inline constexpr Index classes = 1000;
+
+/// How far the shaft speed may lie from that of training, either way.
+inline constexpr double speed_factor = 50;
+
+}  // namespace rkhsnet::limits

@@ -1,0 +1,114 @@
+#pragma once
+
+// What a named model is made of. named_models.hpp lists them.
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rkhsnet/deploy/classifier.hpp"
+#include "rkhsnet/diagnosis/data/split.hpp"
+#include "rkhsnet/layers/gram_row.hpp"
+#include "rkhsnet/layers/rkhs_denoiser.hpp"
+#include "rkhsnet/train/pretrain.hpp"
+
+namespace rkhsnet {
+
+/// What a dense model sees of a window.
+enum class Input { raw, fft, stats };
+inline constexpr std::array<std::string_view, 3> input_names{"raw", "fft", "stats"};
+
+enum class Method { adam, sgd };
+inline constexpr std::array<std::string_view, 2> method_names{"adam", "sgd"};
+
+/// How a model is trained. SGD has a momentum of 0.5, as in Wang et al.
+struct Schedule {
+  Method optimizer = Method::adam;
+  double learning_rate = 3e-3;
+  Index epochs = 200;  ///< With 0, the model's training takes them from the amount of data.
+  Index pretrain_epochs = 0;
+};
+
+/// A named model's constants, with its paper's settings where the paper gives them.
+struct ModelKind {
+  std::string_view name{};
+  Index least_window = 1;
+  Schedule schedule{};
+  Input input = Input::raw;
+  bool augments = false;  ///< By default it trains with fresh noise.
+  bool uses_rpm = false;  ///< It reads the shaft speed, where that is known.
+  /// Which of the ModelOptions apply to it: `denoiser`; `input` and `hidden`; and `gram_row`.
+  bool denoiser = false;
+  bool dense = false;
+  bool gram_row = false;
+  std::string_view searched{};  ///< The name of the setting that a grid search chooses, if there is one.
+};
+
+/// A named model, and any changes to it. Those that do not apply to the model are ignored.
+struct ModelOptions {
+  std::string name = "rkhs-bands";  ///< Empty for a network that its user built, and that is only trained further.
+  RkhsDenoiserOptions denoiser{};
+  std::optional<Input> input{};
+  std::vector<Index> hidden{};  ///< The widths of the sigmoid layers.
+  GramRowOptions gram_row{};
+  std::optional<bool> augment{};  ///< Adds fresh noise in training. Unset, the model's own choice.
+  /// What the data is like. `train_classifier` fills these in.
+  std::optional<double> rate{};
+  std::optional<double> rpm{};  ///< Its usual shaft speed. A model that uses it then needs each window's.
+  bool window_scaled = true;
+
+  /// These two are defined with the list of models.
+  [[nodiscard]] inline const ModelKind& kind() const;
+  inline void validate(Index window) const;
+};
+
+/// All that a model's training gets.
+template <Real T>
+struct TrainingRun {
+  Classifier<T>& classifier;
+  Recordings rows;
+  const Split& split;
+  Index hop;  ///< Between training windows.
+  const Dataset<T>& train;
+  const Dataset<T>& validation;
+  Optimizer<T>& optimizer;
+  FitOptions fitting;
+  bool further;  ///< The classifier has been trained before.
+};
+
+/// A named model derives from this, gives its own `kind` and `build`, and hides whichever of the rest it does
+/// otherwise. By itself it stands for a network that its user built.
+struct Model {
+  static constexpr ModelKind kind{};
+
+  /// Appends the layers, up to the logits.
+  template <Real T>
+  static void build(Sequential<T>& /*network*/, const ModelOptions& /*options*/, Index /*classes*/) {
+    fail("only a named model can be built");
+  }
+
+  /// Is called only with some epochs.
+  template <Real T>
+  static PretrainingErrors pretrain(Sequential<T>& /*network*/, const ModelOptions& /*options*/,
+                                    const Dataset<T>& /*train*/, const FitOptions& /*fitting*/) {
+    return {};
+  }
+
+  template <Real T>
+  static History train(const TrainingRun<T>& run) {
+    return fit(run.classifier.network, run.optimizer, run.train, run.validation, run.fitting);
+  }
+
+  /// The setting that a grid search chooses, or null.
+  static std::optional<double>* searched(ModelOptions& /*options*/) { return nullptr; }
+
+  /// That setting's value in a calibrated network, and the most that it may be.
+  template <Real T>
+  static std::array<double, 2> suggested(const Sequential<T>& /*network*/) {
+    return {};
+  }
+};
+
+}  // namespace rkhsnet

@@ -1,0 +1,16 @@
+#pragma once
+
+// The deep learning framework. It needs only Eigen. Network files (serialize/network_file.hpp) are included by name.
+
+#include "rkhsnet/core/parallel.hpp"
+#include "rkhsnet/layers/standard_layers.hpp"
+#include "rkhsnet/math/pca.hpp"
+#include "rkhsnet/nn/corresponding_parameters.hpp"
+#include "rkhsnet/nn/gradient_check.hpp"
+#include "rkhsnet/nn/summary.hpp"
+#include "rkhsnet/optim/adam.hpp"
+#include "rkhsnet/optim/sgd.hpp"
+#include "rkhsnet/rkhs/denoise.hpp"
+#include "rkhsnet/signal/noise.hpp"
+#include "rkhsnet/signal/resample.hpp"
+#include "rkhsnet/train/pretrain.hpp"

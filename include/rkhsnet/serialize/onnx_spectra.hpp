@@ -1,0 +1,91 @@
+#pragma once
+
+// The layers that start from a Fourier transform, as ONNX. They work in double: ONNX Runtime's DFT in float errs by up
+// to 1e-3, and a logarithm magnifies any error in a quiet band.
+
+#include <string>
+#include <vector>
+
+#include "rkhsnet/layers/rkhs_bands.hpp"
+#include "rkhsnet/serialize/onnx_rule.hpp"
+#include "rkhsnet/signal/statistics.hpp"
+
+namespace rkhsnet::detail::onnx {
+
+using Value = OnnxGraph::Value;
+using Type = OnnxGraph::Type;
+
+inline Value fft_magnitude(OnnxGraph& g, const OnnxLayer& layer) {
+  const Value power = g.periodogram(g.cast(layer.x, Type::float64), layer.input, RealFft::size_for(layer.input.length));
+  return g.cast(g("Sqrt", {g("Div", {power, g.scalar(static_cast<double>(layer.input.length))})}), Type::float32);
+}
+
+inline Value rkhs_bands(OnnxGraph& g, const OnnxLayer& layer) {
+  const Index size = LaneFft<float>::size_for(layer.input.length);
+  const Index bins = size / 2 + 1;
+  const Index bands = *layer.setting("bands");
+  BandBank<float> bank;
+  bank.update(layer.values("centre"), layer.values("log_width"), layer.values("log_lambda"), size);
+  std::vector<float> table(to_size(bands * bins));
+  for (Index b = 0; b < bands; ++b) {
+    for (Index bin = bank[b].first_bin; const auto& gain : bank[b].gains) table[to_size(b * bins + bin++)] = gain.value;
+  }
+  const Value gains = g.cast(g.constant({bands, bins}, table), Type::float64);
+  const Value x = g.centred(g.cast(layer.x, Type::float64));
+  const Value least = g.scalar(double{RkhsBands<float>::least});
+  if (layer.setting<std::string>("output") == "energies") {
+    const Value sums = g("MatMul", {g.periodogram(x, layer.input, size), g("Transpose", {g.square(gains)})});
+    const Value energies = g("Mul", {sums, g.scalar(2 / static_cast<double>(size * layer.input.length))});
+    return g("Log", {g.cast(g("Add", {energies, least}), Type::float32)});
+  }
+  const Value passed =
+      g("Mul", {g.reshape(g.transform(x, layer.input, size), {-1, 1, bins, 2}), g.reshape(gains, {bands, bins, 1})});
+  const Value analytic = g("DFT", {g.reshape(g.slice(g.reshape(passed, {-1, 2 * bins}), 0, size), {-1, size / 2, 2})},
+                           {{"axis", 1}, {"inverse", 1}});
+  const Value squares = g("Mul", {g.sum(g.square(analytic)), g.scalar(std::pow(static_cast<double>(size) / 2, 2))});
+  const Value envelopes =
+      g.slice(g.reshape(g("Sqrt", {g("Add", {squares, least})}), {-1, size / 2}), 0, layer.entry->output.length);
+  return g.cast(g("Div", {envelopes, g.reduce("Mean", envelopes)}), Type::float32);
+}
+
+inline Value statistics(OnnxGraph& g, const OnnxLayer& layer) {
+  const auto mean = [&](const Value& values) { return g.reduce("Mean", values); };
+  const Value zero = g.scalar(0.0);
+  const auto power = [&](const Value& base, double exponent) {
+    const Value raised = g("Pow", {base, g.scalar(exponent)});
+    return exponent < 0 ? g("Where", {g("Greater", {base, zero}), raised, zero}) : raised;
+  };
+  const Value x = g.cast(layer.x, Type::float64);
+  const Value d = g.centred(x);
+  const Value size = g("Abs", {x});
+  const Index padded = RealFft::size_for(layer.input.length);
+  const Value spectrum = g.periodogram(d, layer.input, padded);
+  const Value shares = g("Mul", {spectrum, power(g.sum(spectrum), -1)});
+  std::vector<double> frequencies(to_size(padded / 2 + 1));
+  for (std::size_t k = 0; k < frequencies.size(); ++k)
+    frequencies[k] = static_cast<double>(k) / static_cast<double>(padded);
+  const Value f = g.constant({std::ssize(frequencies)}, frequencies);
+  const Value first = g.sum(g("Mul", {shares, f}));
+  const Value second = g.sum(g("Mul", {shares, g.square(f)}));
+  const std::array<Value, quantity_count> quantities{mean(x),
+                                                     mean(g.square(d)),
+                                                     mean(g("Mul", {g.square(d), d})),
+                                                     mean(g.square(g.square(d))),
+                                                     mean(g.square(x)),
+                                                     mean(g.square(g.square(x))),
+                                                     mean(size),
+                                                     mean(g("Sqrt", {size})),
+                                                     g.reduce("Max", size),
+                                                     g("Sub", {g.reduce("Max", x), g.reduce("Min", x)}),
+                                                     first,
+                                                     second,
+                                                     g("Max", {g("Sub", {second, g.square(first)}), zero})};
+  std::vector<Value> all;
+  all.reserve(statistic_formulas.size());
+  for (const StatisticFormula& formula : statistic_formulas)
+    all.push_back(g("Mul", {power(quantities.at(formula.first), formula.first_power),
+                            power(quantities.at(formula.second), formula.second_power)}));
+  return g.cast(g("Concat", all, {{"axis", 2}}), Type::float32);
+}
+
+}  // namespace rkhsnet::detail::onnx
