@@ -10,9 +10,9 @@ project(
     'debug=false',
     'b_ndebug=true',
     'warning_level=2',
-    # Files are compiled in groups, which share the work on Eigen and the library's templates.
+    # Files are compiled in groups, which share the work of reading the headers.
     'unity=on',
-    'unity_size=8',
+    'unity_size=12',
   ],
 )
 
@@ -26,7 +26,7 @@ endif
 install_subdir('include/rkhsnet', install_dir: get_option('includedir'))
 import('pkgconfig').generate(
   name: 'rkhsnet',
-  description: 'Diagnoses machine faults from noisy vibration recordings',
+  description: 'A minimal deep learning framework, and machine fault diagnosis built on it',
   requires: 'eigen3 >= 3.4',
   libraries: dependency('threads'),
   install_dir: get_option('datadir') / 'pkgconfig',
@@ -84,7 +84,7 @@ program = executable(
   'rkhsnet',
   cli_sources,
   cpp_args: '-DRKHSNET_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [rkhsnet_dep, file_deps, cli11_dep],
+  dependencies: [model_file_instances, file_deps, cli11_dep],
   install: true,
 )
 if is_disabler(program) and get_option('cli').allowed()

@@ -1,3 +1,5 @@
+subdir('instances')
+
 cli_sources = files(
   'cli/advice.cpp',
   'cli/arguments.cpp',
@@ -9,7 +11,6 @@ cli_sources = files(
   'cli/export.cpp',
   'cli/files.cpp',
   'cli/inspect.cpp',
-  'cli/library.cpp',
   'cli/main.cpp',
   'cli/predict.cpp',
   'cli/report_option.cpp',
@@ -21,7 +22,7 @@ cli_sources = files(
 
 example_programs = {}
 foreach name, extra : {'first_network': [], 'denoise_signal': [], 'custom_layer': json_dep}
-  example = executable(name, name + '.cpp', dependencies: [rkhsnet_dep, extra])
+  example = executable(name, name + '.cpp', dependencies: [float_instances, extra], link_with: double_instances)
   if not is_disabler(example)
     example_programs += {name: example}
   endif
@@ -29,7 +30,7 @@ endforeach
 
 paper_programs = {}
 foreach name : ['zhao', 'wang']
-  paper = executable(name, 'papers' / name + '.cpp', dependencies: [rkhsnet_dep, file_deps])
+  paper = executable(name, 'papers' / name + '.cpp', dependencies: [application_instances, file_deps])
   if not is_disabler(paper)
     paper_programs += {name: paper}
   endif

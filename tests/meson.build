@@ -5,50 +5,56 @@ endif
 test_dep = declare_dependency(
   include_directories: '.',
   compile_args: ['-UNDEBUG', '-DRKHSNET_FIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures')],
-  link_with: static_library('test-main', 'support/main.cpp'),
-  dependencies: rkhsnet_dep,
+  link_with: [static_library('test-main', 'support/main.cpp', build_by_default: false), double_instances],
 )
 
-# The tuned loops and the solver are tested as they ship. The other tests compile twice as fast at -O1.
+# The library's templates come from the instances, as they ship. The tests themselves compile twice as fast at -O1.
 quick = get_option('optimization') == '0' ? [] : ['optimization=1']
-numeric_tests = executable(
-  'numeric-tests',
+framework_tests = executable(
+  'framework-tests',
   'bench/reference_test.cpp',
-  'layers/rkhs_denoiser_test.cpp',
-  'math/loops_test.cpp',
-  'rkhs/kernel_fit_test.cpp',
-  'rkhs/smoother_test.cpp',
-  dependencies: test_dep,
-)
-test('numeric', numeric_tests, timeout: 900)
-
-core_tests = executable(
-  'core-tests',
   'core/core_test.cpp',
   'core/file_test.cpp',
   'core/threads_test.cpp',
-  'deploy/stream_test.cpp',
-  'diagnosis/band_model_test.cpp',
-  'diagnosis/further_training_test.cpp',
-  'diagnosis/split_test.cpp',
-  'diagnosis/threads_test.cpp',
-  'diagnosis/training_test.cpp',
-  'diagnosis/trust_test.cpp',
-  'io/text_test.cpp',
   'layers/bands_test.cpp',
   'layers/features_test.cpp',
   'layers/fusion_test.cpp',
   'layers/layers_test.cpp',
+  'layers/rkhs_denoiser_test.cpp',
+  'math/loops_test.cpp',
   'nn/network_test.cpp',
   'optim/optimizer_test.cpp',
-  'report/chart_test.cpp',
+  'rkhs/kernel_fit_test.cpp',
+  'rkhs/smoother_test.cpp',
   'signal/signal_test.cpp',
   'train/fit_test.cpp',
   'train/pretrain_test.cpp',
-  dependencies: test_dep,
+  dependencies: [test_dep, float_instances],
   override_options: quick,
 )
-test('core', core_tests, timeout: 900)
+test('framework', framework_tests, timeout: 900)
+
+# The counter replaces malloc, as the sanitizers do too.
+counts_allocations = cpp.has_function('__libc_malloc') and get_option('b_sanitize') == 'none'
+application_tests = executable(
+  'application-tests',
+  'deploy/stream_test.cpp',
+  'diagnosis/data/scaling_test.cpp',
+  'diagnosis/data/split_test.cpp',
+  'diagnosis/further_training_test.cpp',
+  'diagnosis/models/rkhs_bands_layers_test.cpp',
+  'diagnosis/models/rkhs_bands_test.cpp',
+  'diagnosis/simulate/simulate_test.cpp',
+  'diagnosis/threads_test.cpp',
+  'diagnosis/training_test.cpp',
+  'diagnosis/trust_test.cpp',
+  'io/text_test.cpp',
+  'report/chart_test.cpp',
+  counts_allocations ? ['support/count_malloc.cpp', 'train/allocation_test.cpp'] : [],
+  dependencies: [test_dep, application_instances],
+  override_options: quick + ['unity_size=99'],
+)
+test('application', application_tests, timeout: 900)
 
 # A part of the above, small enough to build again under ThreadSanitizer.
 executable(
@@ -56,7 +62,9 @@ executable(
   'core/threads_test.cpp',
   'deploy/stream_test.cpp',
   'diagnosis/threads_test.cpp',
-  dependencies: test_dep,
+  'support/main.cpp',
+  include_directories: '.',
+  dependencies: rkhsnet_dep,
   build_by_default: false,
 )
 
@@ -64,7 +72,8 @@ model_tests = executable(
   'model-tests',
   'deploy/model_file_test.cpp',
   'deploy/released_test.cpp',
-  dependencies: [test_dep, json_dep],
+  'serialize/network_file_test.cpp',
+  dependencies: [test_dep, model_file_instances],
   override_options: quick,
 )
 test('models', model_tests, timeout: 900)
@@ -79,7 +88,7 @@ file_tests = executable(
   'fuzz/mutation_test.cpp',
   'io/formats_test.cpp',
   'io/manifest_test.cpp',
-  dependencies: [test_dep, file_deps],
+  dependencies: [test_dep, model_file_instances, file_deps],
   override_options: quick,
 )
 test('files', file_tests, args: '--source-file-exclude=*/cli/*', timeout: 900)
@@ -103,21 +112,9 @@ if cpp.get_id() == 'clang'
     'fuzz/fuzz.cpp',
     cpp_args: '-fsanitize=fuzzer',
     link_args: '-fsanitize=fuzzer',
-    dependencies: [test_dep.partial_dependency(compile_args: true, includes: true), rkhsnet_dep, file_deps],
+    dependencies: [test_dep.partial_dependency(compile_args: true, includes: true), model_file_instances, file_deps],
     build_by_default: false,
   )
-endif
-
-# The counter replaces malloc, as the sanitizers do too.
-if cpp.has_function('__libc_malloc') and get_option('b_sanitize') == 'none'
-  allocation_tests = executable(
-    'allocation-tests',
-    'support/count_malloc.cpp',
-    'train/allocation_test.cpp',
-    dependencies: test_dep,
-    override_options: quick,
-  )
-  test('allocation', allocation_tests, timeout: 900)
 endif
 
 foreach name, example : example_programs

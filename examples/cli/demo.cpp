@@ -1,4 +1,5 @@
 #include <iostream>
+#include <rkhsnet/deploy/model_file.hpp>
 #include <rkhsnet/diagnosis/simulate/rigs.hpp>
 
 #include "commands.hpp"
@@ -46,7 +47,7 @@ struct Demo {
       models.push_back(json_of(*last, options));
       scores.push_back({name, percent(last->test.value_or(Evaluation{}).confusion.accuracy())});
     }
-    write_model(last->classifier, model_path);
+    save_model(last->classifier, model_path);
     write_file(report_path, training_report(*last, options,
                                             {"The data is simulated.",
                                              concat("rkhsnet demo -o ", shell_word(folder), " --seed ", seed),

@@ -1,4 +1,5 @@
 #include <iostream>
+#include <rkhsnet/deploy/model_file.hpp>
 
 #include "commands.hpp"
 #include "data_options.hpp"
@@ -24,7 +25,7 @@ struct Evaluate {
       require_snr(snr.value_or(0));
     });
     check_output(report.path(), std::array{std::filesystem::path(model_path)});
-    const Classifier<float> model = read_model(model_path);
+    const Classifier<float> model = load_model(model_path);
     const Trial trial = prepare_trial(model, data.load({report.path()}),
                                       {.hop = data.hop,
                                        .snr = snr,

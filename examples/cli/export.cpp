@@ -1,5 +1,6 @@
 #include <iostream>
 #include <rkhsnet/deploy/header_export.hpp>
+#include <rkhsnet/deploy/model_file.hpp>
 #include <rkhsnet/deploy/onnx_export.hpp>
 
 #include "commands.hpp"
@@ -25,7 +26,7 @@ struct Export {
     require(onnx || !std::filesystem::exists(path) || std::filesystem::is_empty(path) ||
                 read_file(path, 100).starts_with(exported_header_mark),
             output, " was not written by export, and must not be overwritten; choose another name");
-    const Classifier<float> model = read_model(input);
+    const Classifier<float> model = load_model(input);
     const std::string bytes = onnx ? model_to_onnx(model) : model_to_header(model, path.stem().string());
     write_file(path, bytes);
     if (json) return print_json({{"output", output}, {"format", onnx ? "onnx" : "header"}, {"bytes", bytes.size()}});

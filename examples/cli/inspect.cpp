@@ -1,4 +1,5 @@
 #include <iostream>
+#include <rkhsnet/deploy/model_file.hpp>
 #include <rkhsnet/io/channel_choice.hpp>
 #include <rkhsnet/nn/summary.hpp>
 #include <rkhsnet/serialize/safetensors.hpp>
@@ -87,7 +88,7 @@ struct Inspect {
   }
 
   void model() const {
-    const Classifier<float> model = read_model(path);
+    const Classifier<float> model = load_model(path);
     const std::optional<Smoother> smoother = smoother_of(model.network);
     const std::string_view scale = name_of(model.scaling.scale, scale_names);
     const std::uintmax_t bytes = std::filesystem::file_size(path);

@@ -1,4 +1,5 @@
 #include <iostream>
+#include <rkhsnet/deploy/model_file.hpp>
 #include <rkhsnet/deploy/stream.hpp>
 #include <rkhsnet/io/sample_feed.hpp>
 
@@ -27,7 +28,7 @@ struct Predict {
     const bool piped = std::ranges::count(files, "-") > 0;
     if (piped ? files.size() > 1 : format.has_value())
       throw UsageError("\"-\" reads standard input in place of all files, and only that has a --format");
-    const Classifier<float> model = read_model(model_path);
+    const Classifier<float> model = load_model(model_path);
     if (piped) return within("standard input", [&] { follow(model); });
     std::vector<Verdict> verdicts;
     verdicts.reserve(files.size());

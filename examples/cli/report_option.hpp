@@ -2,10 +2,10 @@
 
 #include <filesystem>
 #include <functional>
+#include <rkhsnet/report/reports.hpp>
 #include <string>
 
 #include "arguments.hpp"
-#include "library.hpp"
 
 namespace rkhsnet::cli {
 

@@ -4,10 +4,9 @@
 
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <rkhsnet/report/reports.hpp>
 #include <string>
 #include <vector>
-
-#include "library.hpp"
 
 namespace rkhsnet::cli {
 

@@ -1,6 +1,9 @@
 #include <iostream>
+#include <rkhsnet/deploy/model_file.hpp>
+#include <rkhsnet/rkhsnet.hpp>
 
 #include "commands.hpp"
+#include "files.hpp"
 #include "progress.hpp"
 #include "report_option.hpp"
 #include "results.hpp"
@@ -71,7 +74,7 @@ struct Train {
     if (from.empty()) return std::nullopt;
     for (const std::filesystem::path& path : {std::filesystem::path(output), report.path()})
       check_output(path, std::array{std::filesystem::path(from)});
-    Classifier<float> earlier = read_model(from);
+    Classifier<float> earlier = load_model(from);
     check_usage([&] {
       for (const std::string& name : frozen) earlier.network.freeze(name);
     });
@@ -123,7 +126,7 @@ struct Train {
       std::cerr << "Pre-training, layer by layer\n";
     const TrainingResult<float> result = train(earlier, rows, data, options);
     if (earlier) print_remarks(result.remarks);
-    write_model(result.classifier, output);
+    save_model(result.classifier, output);
     if (result.test) print_remarks(result.test->remarks);
     report.write(options.threads, [&](const ReportOptions& about) { return training_report(result, options, about); });
     if (json) {

@@ -1,10 +1,10 @@
 #pragma once
 
-// The deep learning framework. It needs only Eigen. Network files (serialize/network_file.hpp) are included by name.
+// The deep learning framework. It needs only Eigen. Network files (serialize/network_file.hpp) and PCA
+// (math/pca.hpp) are included by name, since they are slow to compile.
 
 #include "rkhsnet/core/parallel.hpp"
 #include "rkhsnet/layers/standard_layers.hpp"
-#include "rkhsnet/math/pca.hpp"
 #include "rkhsnet/nn/corresponding_parameters.hpp"
 #include "rkhsnet/nn/gradient_check.hpp"
 #include "rkhsnet/nn/summary.hpp"

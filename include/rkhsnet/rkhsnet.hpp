@@ -10,3 +10,4 @@
 #include "rkhsnet/diagnosis/search.hpp"
 #include "rkhsnet/diagnosis/simulate/rigs.hpp"
 #include "rkhsnet/framework.hpp"
+#include "rkhsnet/math/pca.hpp"

@@ -39,13 +39,14 @@ TEST_CASE_FIXTURE(Shell, "a bad recording is refused with its file and cause, an
     refused(name, read_file(scratch / name).substr(0, 300), "the file is truncated");
   }
 
-  refused("gap.csv", "x,y\n1.5,2\n4.5,\n2.5,7\n", "line 3, column 2: the sample is missing; --channel");
+  refused("gap.csv", "x,y\n1.5,2\n4.5,\n2.5,7\n",
+          "line 3, column 2: the sample is missing; the columns without gaps are x; choose with --channel");
   CHECK(json("inspect gap.csv --channel x")["channels"][0]["samples"] == 3);
   refused("open.csv", "7,5\n1,25\n", "its rows could be one column with decimal commas");
   CHECK(json("inspect open.csv --decimal comma")["channels"][0]["peak"] == 7.5);
   CHECK(json("inspect open.csv --decimal point")["channels"][1]["peak"] == 25);
   check_fails(1, "denoise open.csv --decimal point --sigma2 1 --lambda 1 -o out.npy",
-              "with --channel or a manifest's channel column: 1, 2");
+              ": 1, 2; choose with --channel, or a manifest's channel column");
   CHECK_FALSE(std::filesystem::exists(scratch / "out.npy"));
 }
 
@@ -191,7 +192,7 @@ TEST_CASE_FIXTURE(Shell, "several sensors are the channels of one model") {
   }
   const std::string train = "train set --window 250 --epochs 20 --batch 16 -o m --channel ";
   CHECK(json(train + "x")["test"]["accuracy"] < 0.7);
-  CHECK(json("predict m set/2/2.csv --channel y")[0]["doubt"] == "is from y, but the model is for x");
+  CHECK(json("predict m set/2/2.csv --channel y")[0]["doubt_details"] == "it is from y, but the model is for x");
   CHECK(json("evaluate m set --channel y")["speaks_for"] == "seen");
   CHECK(json(train + "x,y")["test"]["accuracy"] > 0.95);
   CHECK(json("predict m set/2/2.csv --channel x+y")[0]["label"] == "2");

@@ -21,10 +21,10 @@ TEST_CASE_FIXTURE(Tones, "each report has its parts with the verdict first, and 
     run(html.substr(start, html.find("</pre>") - start));
     CHECK(read_file(scratch / "my report.html") == html);
   };
-  check_report(train,
-               {"100.0% of 32 windows", "Confusion matrix", "Loss by epoch", "frequency, Hz", "speak for it", " Hz"});
+  check_report(train, {"100.0% of 32 windows", "Confusion matrix", "Loss by epoch", "frequency, Hz",
+                       "discriminative bands", " Hz"});
   check_report(train_rkhs_cnn + " --seed 5 --sigma2 1",
-               {"100.0% of 32 windows", "Split: recording", "speaks for another recording", "Confusion matrix",
+               {"100.0% of 32 windows", "Split: recording", "Tested on unseen recordings", "Confusion matrix",
                 "precision", "Loss by epoch", "λ by epoch", "Cut-off by epoch", "Accuracy against SNR", "PCA",
                 "frequency, Hz", "learned response", "before and after", "<td>seed</td>\n<td>5</td>"});
   check_report("evaluate m.safetensors data.csv", {"of 96 windows", "nothing new", "Confusion matrix", "Loss by epoch",

@@ -60,8 +60,8 @@ TEST_CASE_TEMPLATE("a saved model comes back whole", T, float, double) {
 
 TEST_CASE("every named model gives the same probabilities after saving and loading") {
   for (const ModelKind& kind : model_kinds) {
-    const auto raw = normal_tensor<float>(40, {1, std::max<Index>(kind.least_window(), 230)});
-    for (int variant = 0; variant < (kind.dense() ? 4 : 1); ++variant) {
+    const auto raw = normal_tensor<float>(40, {1, std::max<Index>(kind.least_window, 230)});
+    for (int variant = 0; variant < (kind.dense ? 4 : 1); ++variant) {
       INFO(std::string(kind.name), ", variant ", variant);
       const ModelOptions options{
           .name = std::string(kind.name),
@@ -81,7 +81,7 @@ TEST_CASE("the file follows the safetensors layout") {
   const auto size = decode<std::uint64_t>(bytes, 0);
   CHECK(size % 8 == 0);
   const auto header = nlohmann::json::parse(bytes.substr(8, size));
-  CHECK(header["__metadata__"]["format_version"] == "1");
+  CHECK(header["__metadata__"]["format_version"] == "2");
   const nlohmann::json& weight = header["conv1d_1.weight"];
   CHECK(weight["dtype"] == "F32");
   CHECK(weight["shape"] == nlohmann::json{3, 2, 3});
@@ -105,8 +105,8 @@ TEST_CASE("a truncated model file is refused, and a damaged one never loads as a
 }
 
 TEST_CASE("loading says what is wrong with a model file") {
-  CHECK_ERROR(model_from_bytes(altered([](Safetensors& file) { file.metadata["format_version"] = "2"; })),
-              "newer format version 2");
+  CHECK_ERROR(model_from_bytes(altered([](Safetensors& file) { file.metadata["format_version"] = "3"; })),
+              "newer format version 3");
   CHECK_ERROR(model_from_bytes(altered([](Safetensors& file) { file.metadata.erase("format"); })),
               "not an rkhsnet model");
   CHECK_ERROR(model_from_bytes(altered([](Safetensors& file) { file.tensors.erase("dense_1.bias"); })),
@@ -142,7 +142,8 @@ TEST_CASE("a description that asks for more than the file holds is refused befor
 }
 
 TEST_CASE("a user's layer loads through the registry, with the facts that it reads") {
-  const Classifier<float> model{Sequential<float>({1, 2}).add<Scaler>({.start = 3, .fact = "rpm"}), {"a", "b"}};
+  const Classifier<float> model{
+      Sequential<float>({1, 2}).add<Scaler>({.start = 3, .fact = "rpm"}), {"a", "b"}, {Scale::window}};
   const std::string bytes = model_to_bytes(model, {{"rpm", {1.5}}});
   CHECK_ERROR(model_from_bytes(bytes), "\"scaler\" is not in the registry");
   const Classifier<float> loaded = model_from_bytes(bytes, standard_layers<float>().add<Scaler>());
@@ -162,6 +163,34 @@ TEST_CASE("a broken model is not saved, and the old file stays") {
   model.network.parameters().values().back() = NAN;
   CHECK_ERROR(save_model(model, path), "dense_1.bias is not finite");
   CHECK(read_file(path) == "old");
+}
+
+TEST_CASE("a classifier that is made by hand scales nothing, before saving or after") {
+  // Only the level tells these two windows apart, so any scaling by the window would lose it.
+  Sequential<float> network({1, 2});
+  network.add<Dense>({.units = 2});
+  network.parameters().set(network.parameters().find("dense_1.weight"), std::array<float, 4>{0, 0, 1, 1});
+  network.parameters().set(network.parameters().find("dense_1.bias"), std::array<float, 2>{0, -5});
+  const Classifier<float> made{network, {"low", "high"}};
+  const std::string bytes = model_to_bytes(made);
+  for (const Classifier<float>& model : {made, model_from_bytes(bytes)}) {
+    const auto windows = model.classify({{{.samples = {1, 2, 3, 4}}}}).windows;
+    CHECK(windows.at(0).probabilities[1] == doctest::Approx(1 / (1 + std::exp(2))));
+    CHECK(windows.at(1).probabilities[1] == doctest::Approx(1 / (1 + std::exp(-2))));
+  }
+  CHECK(network_from_bytes(bytes).describe() == network.describe());
+  CHECK_ERROR(model_from_bytes(network_to_bytes(network)), "a network alone");
+}
+
+TEST_CASE("a classifier must have the speed of its layers, which its network's file keeps by itself") {
+  Classifier<float> model{make_model<float>({.rpm = 1500}, {1, 64}, 2), {"a", "b"}};
+  CHECK_ERROR(model.validate(), "reads the shaft speed");
+  model.rpm = 1400;
+  CHECK_ERROR(model.validate(), "reads the shaft speed");
+  const auto x = normal_tensor<float>(1, {1, 64});
+  const Facts<float> facts{{"rpm", {900}}};
+  CHECK(network_from_bytes(network_to_bytes(model.network), model_layers<float>())(x, facts) ==
+        model.network(x, facts));
 }
 
 }  // namespace

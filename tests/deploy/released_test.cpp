@@ -19,6 +19,9 @@ TEST_CASE("the model files of format version 1 open whole, and give what they al
     CHECK(model.labels == expected["labels"].get<std::vector<std::string>>());
     CHECK(model.rate == 12000);
     CHECK(model.provenance.seen.size() == 4);
+    CHECK(network_from_bytes(bytes, model_layers<float>()).describe() == model.network.describe());
+    CHECK(model_from_bytes(model_to_bytes(model)).classify(recording, 1750).probabilities ==
+          model.classify(recording, 1750).probabilities);
     const std::vector<WindowFinding> windows = model.classify(recording, expected["rpm"].get<double>()).windows;
     REQUIRE(windows.size() == item.value()["probabilities"].size());
     for (std::size_t i = 0; i < windows.size(); ++i) {
@@ -29,6 +32,13 @@ TEST_CASE("the model files of format version 1 open whole, and give what they al
         CHECK(windows[i].novelty.value() == doctest::Approx(item.value()["novelty"][i].get<double>()).epsilon(1e-3));
     }
   }
+}
+
+TEST_CASE("a file of format version 1 is still held to its check vector") {
+  Safetensors file = Safetensors::from_bytes(read_file(fixture("format-1/cnn.safetensors")));
+  file.tensors["dense_1.bias"] = Safetensors::Entry::of<float>({4}, std::array<float, 4>{9, 9, 9, 9});
+  file.metadata["checksum"] = detail::model_checksum(file);
+  CHECK_ERROR(model_from_bytes(file.to_bytes()), "does not reproduce its check vector");
 }
 
 }  // namespace

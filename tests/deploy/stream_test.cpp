@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "support/models.hpp"
+#include "support/remedy.hpp"
 
 namespace rkhsnet::test {
 namespace {
@@ -66,7 +67,7 @@ TEST_CASE("a bad sample or speed spoils only the verdicts that it touches") {
     stream.set_rpm(rpm);
     CHECK(streamed(stream, samples)[0] == (rpm > 0 ? clean[0] : std::vector<float>()));
   }
-  CHECK_ERROR(Stream(model, {}), "needs --rpm");
+  CHECK_REMEDY(Stream(model, {}), rpm);
 }
 
 TEST_CASE("a stream doubts a dead sensor, white noise and a change of gain, and forgets them") {
@@ -83,10 +84,10 @@ TEST_CASE("a stream doubts a dead sensor, white noise and a change of gain, and 
     return std::string(doubt);
   };
   CHECK(contains(last_doubt(5), "level"));
-  CHECK(last_doubt(1, 0) == "white noise");
+  CHECK(last_doubt(1, 0) == "is white noise");
   CHECK(contains(last_doubt(1e6), "level"));
   CHECK(last_doubt(1).empty());
-  CHECK(last_doubt(0) == "flat");
+  CHECK(last_doubt(0) == "is flat");
 }
 
 TEST_CASE("one const model serves many threads") {
@@ -105,6 +106,58 @@ TEST_CASE("one const model serves many threads") {
     for (auto& result : results) threads.emplace_back([&] { result = work(); });
     for (std::thread& thread : threads) thread.join();
     for (const auto& result : results) CHECK(result == work());
+  }
+}
+
+TEST_CASE("a stream and a file give the same doubt, in the same words") {
+  Classifier<float> model = untrained(model_kinds[1]);
+  model.scaling = {Scale::dataset, {{0, 1}, {0, 1}}, {{1, 1}, {1, 1}}};
+  model.sensors = {"x", "y"};
+  const auto check = [&](Doubt expected, const std::string& second_sensor, double tone, auto change) {
+    Random random(3);
+    Recording recording{.channels = {{.name = "x"}, {.name = second_sensor}}};
+    std::vector<double> interleaved = normal_values(2L * 230 * 8, random);
+    for (std::size_t i = 0; i < interleaved.size(); ++i) {
+      const double sample = interleaved[i] + tone * std::sin(0.2 * static_cast<double>(i));
+      interleaved[i] = i % 2 == 0 ? sample : change(sample);
+      recording.channels[i % 2].samples.push_back(interleaved[i]);
+    }
+    WindowFinding last;
+    Stream(model, {.rpm = 1500, .sensors = recording.names()}).push(interleaved, [&](const auto& verdict) {
+      last = verdict.finding();
+    });
+    const WindowFinding window = model.classify(recording, 1500).windows.back();
+    CHECK(window.cause == expected);
+    CHECK(last.cause == expected);
+    CHECK(last.doubt == window.doubt);
+    CHECK(last.unfamiliar == window.unfamiliar);
+    return window.details;
+  };
+  const auto same = [](double x) { return x; };
+  CHECK(check(Doubt::none, "y", 1, same).empty());
+  CHECK(check(Doubt::white_noise, "y", 0, same).empty());
+  CHECK(check(Doubt::other_sensors, "z", 1, same) == "it is from x,z, but the model is for x,y");
+  CHECK(
+      check(Doubt::other_mean, "y", 1, [](double x) { return x + 100; }).starts_with("in channel 2 of 2, its mean is"));
+  CHECK(contains(check(Doubt::other_deviation, "y", 1, [](double x) { return 9 * x; }), "against 1 to 1"));
+  CHECK(check(Doubt::clipped, "y", 1, [](double x) { return std::min(x, 1.0); }) == "in channel 2 of 2");
+  CHECK(check(Doubt::flat, "y", 1, [](double /*x*/) { return 0; }) == "in channel 2 of 2");
+}
+
+TEST_CASE("noise in training does not narrow the rates that a model takes") {
+  for (const bool augment : {false, true}) {
+    const Classifier<float> model{
+        make_model<float>({.name = "rkhs-cnn", .denoiser = {.sigma2 = 10, .gamma = 0}, .augment = augment}, {1, 500},
+                          2),
+        {"a", "b"},
+        {Scale::dataset, {{0, 1}}},
+        48000};
+    // At λ = 1 the gain S / (S + 1) is a hundredth of its peak where S = σ√(2π) · exp(-2π²σ²f²) is 0.00896.
+    CHECK(model.band() == doctest::Approx(0.1854).epsilon(1e-3));
+    Random random(1);
+    const std::vector<Channel> channels{{.samples = normal_values(2000, random)}};
+    CHECK_NOTHROW(static_cast<void>(model.classify({channels, 24000})));
+    CHECK_ERROR(model.classify({channels, 12000}), "lacks part of the band");
   }
 }
 

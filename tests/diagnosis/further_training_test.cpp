@@ -1,5 +1,6 @@
 #include <rkhsnet/diagnosis/further_training.hpp>
 #include <rkhsnet/diagnosis/simulate/rigs.hpp>
+#include <rkhsnet/report/reports.hpp>
 
 #include "support/checks.hpp"
 
@@ -43,6 +44,18 @@ TEST_CASE("further training refuses what would spoil the model") {
   CHECK_ERROR(train_further(frozen, rows), "every layer is frozen");
   rows[0].label = "cage";
   CHECK_ERROR(train_further(model, rows), "no class \"cage\"");
+}
+
+TEST_CASE("a network of the user's own trains further, whichever layers it has") {
+  const auto rows = simulate_bearing_rig({.bearings = 3, .seconds = 0.2, .noise = 0.1});
+  Sequential<float> network({1, 200});
+  network.add<FftMagnitude>().add<BatchNorm1d>().add<Dense>({.units = 9}).add<Gate>().add<Vote>({2});
+  const Classifier<float> model{.network = network, .labels = labels_of(rows), .name = "mine"};
+  const TrainingOptions options{.epochs = 15};
+  const TrainingResult<float> result = train_further(model, rows, options);
+  CHECK(result.test->confusion.accuracy() > 0.7);  // Chance is 0.25.
+  CHECK(result.classifier.name == "mine");
+  CHECK(contains(training_report(result, options), "adam at a rate of 0.003"));
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ TEST_CASE("a classifier learns simulated bearings, and evaluation repeats its te
   const Evaluation unseen = evaluate(result.classifier, strangers);
   CHECK(unseen.labels.back() == "cage");
   CHECK(unseen.confusion.accuracy() == 0);
-  CHECK(contains(unseen.remarks.at(0), "never saw the label \"cage\""));
+  CHECK(contains(unseen.remarks.at(0).text, "never saw the label \"cage\""));
 }
 
 TEST_CASE("wdcnn has the size that its paper gives, and learns simulated bearings") {
@@ -115,7 +115,7 @@ TEST_CASE("every dense model learns from every input, at mixed rates") {
       CHECK(result.test->confusion.accuracy() > 0.9);
       CHECK(result.pretraining.size() == 2);
       CHECK(result.classifier.rate == 1000);
-      CHECK(result.remarks == std::vector<std::string>{"2 recordings were resampled from 2000 Hz to 1000 Hz (tone 2)"});
+      CHECK(result.remarks == Remarks{{"2 recordings were resampled from 2000 Hz to 1000 Hz (tone 2)"}});
       CHECK(result.classifier.classify(*rows.back().recording).label == "tone 2");
       CHECK(result.classifier.classify(*rows.back().recording).windows.size() == 120);
       Recording clipped = *rows.back().recording;

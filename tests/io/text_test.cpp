@@ -3,6 +3,7 @@
 #include <rkhsnet/io/text.hpp>
 
 #include "support/checks.hpp"
+#include "support/remedy.hpp"
 
 namespace rkhsnet::test {
 namespace {
@@ -44,7 +45,7 @@ TEST_CASE("a lone comma is a decimal mark or a separator, and never a guess") {
   CHECK(only("0,51\n1,20\n2,33\n") == Samples{51, 20, 33});
   CHECK(parse_text("a,b\n7,5\n1,25\n").channels.size() == 2);
   CHECK(parse_text("7,5\n1,-25\n").channels.size() == 2);
-  CHECK_ERROR(parse_text("7,5\n1,25\n"), "give --decimal comma");
+  CHECK_REMEDY(within("a file", [] { return parse_text("7,5\n1,25\n"); }), decimal);
   CHECK_ERROR(parse_text("a\tb\n1,250\t1\n987\t2\n"), "seems to separate thousands");
   CHECK_ERROR(parse_text("a;b\n1,250;1\n0.5;2\n"), "line 3, column 1");
 }
@@ -67,7 +68,7 @@ TEST_CASE("a time column gives the rate, and is no signal") {
   CHECK(rate_of("Time (min),a\n", 1.0 / 60000, 9) == 1000);
   const Recording gap = parse_text("time,a\n0.000,5.5\n0.001,3\n0.002,4\n0.100,1\n0.101,7\n");
   CHECK(gap.rate == 1000);
-  CHECK(contains(gap.remarks.at(0), "uneven"));
+  CHECK(contains(gap.remarks.at(0).text, "uneven"));
   CHECK_FALSE(rate_of("n,a\n", 1, 3));
   CHECK(choose_channels(parse_text("1\n2\n3\n4\n")).length() == 4);  // A lone ramp is the signal.
 }
@@ -143,7 +144,7 @@ TEST_CASE("a gap spoils only its own column, and text or a short row spoils all"
   for (const char* text :
        {"x,y\n1.5,2\n0.5,NaN\n4,1\n", "x,y\n1.5,2\n0.5,\n4,1\n", "x,y,rpm\n1.5,2,900\n0.5,3,\n4,1,\n"})
     CHECK(chosen(text).channels[0].samples == Samples{1.5, 0.5, 4});
-  CHECK(contains(chosen("x,y\n1.5,2\n0.5,\n4,1\n").remarks.at(0), "line 3, column 2"));
+  CHECK(contains(chosen("x,y\n1.5,2\n0.5,\n4,1\n").remarks.at(0).text, "line 3, column 2"));
   CHECK_ERROR(chosen("x,y\n1.5,2\n,3\n4,1\n"), "line 3, column 1");
   CHECK_ERROR(chosen("x,y\n1.5,2\n4,1\n0.5"), "line 4, column 2");
   CHECK_ERROR(chosen("y,x\n1.5,2\n4,1\nsum,3\n"), "line 4, column 1");
@@ -157,11 +158,11 @@ TEST_CASE("a first sample is not lost as a heading, and times are not taken for 
   CHECK_ERROR(parse_text("x\n0.2\n\"\"\n0.1\n"), "line 3, column 1: the sample is missing");
   CHECK_ERROR(parse_text("x,y\n0.2-,1.5\n0.3,2\n0.1-,1\n"), "line 2, column 1");
   CHECK_ERROR(parse_text("0.16g\n0.2\n0.1\n"), "line 1, column 1");
-  CHECK(contains(parse_text("about 0.16\n0.2\n0.1\n").remarks.at(0), "taken for a heading"));
+  CHECK(contains(parse_text("about 0.16\n0.2\n0.1\n").remarks.at(0).text, "taken for a heading"));
   CHECK_ERROR(parse_text("time,x,heat\n0.0,0.3 g,40\n0.1,0.2 g,41\n0.2,0.5 g,40\n"),
               "line 2, column 2: \"0.3 g\" is not a plain number");
   CHECK_ERROR(parse_text("time,x\n0.0,over\n0.1,over\n0.2,over\n"), "only count time");
-  CHECK(contains(parse_text("x,y\n,0.3\n,0.2\n").remarks.at(0), "column x has no samples"));
+  CHECK(contains(parse_text("x,y\n,0.3\n,0.2\n").remarks.at(0).text, "column x has no samples"));
   CHECK_ERROR(parse_text("Frequency (Hz),x\n0,3\n0.5,1\n1,2\n"), "is a spectrum");
   std::string interleaved = "time,axis,value\n";
   for (int i = 0; i < 60; ++i) interleaved += concat(i / 3, ',', "xyz"[i % 3], ',', std::sin(i), '\n');
@@ -177,14 +178,14 @@ TEST_CASE("data is not taken for a title, nor a title for data") {
   CHECK(parse_text("0,1,2\n0.5,0.1,0.2\n-0.3,0.4,0.1\n").length() == 2);
   CHECK(choose_channels(parse_text(",0\n0,0.5\n1,0.1\n2,0.3\n")).channels[0].samples == Samples{0.5, 0.1, 0.3});
   CHECK(parse_text("Device,ACME\nH,V\n0.5,1\n-2,3\n").names() == std::vector<std::string>{"H", "V"});
-  CHECK(contains(parse_text("a,b\n0.5,1\n,\n-2,3\n,\n").remarks.at(0), "skipped: 1"));
+  CHECK(contains(parse_text("a,b\n0.5,1\n,\n-2,3\n,\n").remarks.at(0).text, "skipped: 1"));
   CHECK(parse_text("x;y\nm/s²;m/s2\n0.5;1\n-2;3\n").names() == std::vector<std::string>{"x", "y"});
   CHECK(parse_text("Time (ms) Accel (g)\n0 3\n0.5 1\n1 2\n").rate == 2000);
   CHECK_FALSE(parse_text("a,T\n0.5,20.1\n-2,20.2\n1,20.3\n").rate);
 }
 
 TEST_CASE("a heading or times of day give the rate") {
-  CHECK(contains(parse_text("fs = 500\ntime,x\n0,3\n0.001,1\n0.002,2\n").remarks.at(0), "neither is used"));
+  CHECK(contains(parse_text("fs = 500\ntime,x\n0,3\n0.001,1\n0.002,2\n").remarks.at(0).text, "neither is used"));
   for (const std::string title :
        {"Sample rate: 25.6 kHz", "# fs = 25600", "Sample rate: 25.600 Hz", "Sampling rate 25.6 kS/s",
         "Sampling Frequency (Hz),25600", "SampleRate,25600,Hz", "Delta_X,3.906250E-5"})
@@ -202,7 +203,8 @@ TEST_CASE("a heading or times of day give the rate") {
     CHECK(parse_text(text).rate == 2000);
   }
   const Recording unitless = parse_text("time,x\n0.0,3\n0.5,1\n1.0,2\n");
-  CHECK(contains(choose_channels(unitless).remarks.at(0), "give --rate 2000"));
+  CHECK(contains(choose_channels(unitless).remarks.at(0).text, "it is 2000 Hz"));
+  CHECK(choose_channels(unitless).remarks.at(0).remedy == Remedy::rate);
   CHECK(choose_channels(unitless, "", 2000).rate == 2000);
 }
 

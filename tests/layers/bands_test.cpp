@@ -83,27 +83,6 @@ TEST_CASE("a band's envelope is the modulation of a carrier at its centre") {
   }
 }
 
-TEST_CASE("a line that is tied to the shaft stays in its bin at any speed") {
-  Sequential<double> network({1, 1000});
-  network.add<OrderSpectrum>({.bins = 50, .highest = 0.25, .rpm = 1000});
-  for (const double rpm : {600.0, 1000.0, 1730.0}) {
-    const Tensor<double> y =
-        network(window_of(1000, [&](double t) { return std::sin(circle * 0.1 * rpm / 1000 * t); }), {{"rpm", {rpm}}});
-    CHECK(std::ranges::max_element(y.values()) - y.values().begin() == 19);
-  }
-  CHECK_ERROR(network(Tensor<double>(1, {1, 1000})), "needs the rpm");
-  CHECK_ERROR(network(Tensor<double>(1, {1, 1000}), {{"rpm", {1}}}), "within a factor of 100");
-}
-
-TEST_CASE("prominence and a vote follow their formulas") {
-  const Tensor<double> powers(1, {2, 2}, std::array{1.0, 30.0, 3.0, 70.0});
-  const Tensor<double> prominence = Sequential<double>({2, 2}).add<Prominence>()(powers);
-  CHECK(relative_error(prominence.values(), std::array{-std::log(5), std::log(5)}) < 1e-6);
-  const Tensor<double> logits(1, {4, 1}, std::array{0.0, std::log(3), 5.0, 5.0});
-  const Tensor<double> vote = Sequential<double>({4, 1}).add<Vote>({2})(logits);
-  CHECK(relative_error(vote.values(), std::array{std::log(0.25 * 0.5) / 2, std::log(0.75 * 0.5) / 2}) < 1e-12);
-}
-
 TEST_CASE("added noise has the strength that was asked for, is fresh each time, and is absent in inference") {
   const auto x = normal_tensor<float>(3, {1, 20000});
   Sequential<float> network(x.shape());
@@ -117,18 +96,12 @@ TEST_CASE("added noise has the strength that was asked for, is fresh each time, 
   CHECK(network(x) == x);
 }
 
-TEST_CASE("the layers of rkhs-bands pass the gradient check") {
+TEST_CASE("bands and added noise pass the gradient check") {
   for (const Index length : {32, 45}) {
     for (const BandOutput output : {BandOutput::energies, BandOutput::envelopes})
       CHECK(check_gradients<RkhsBands>({2, length}, {.bands = 3, .output = output},
                                        {.batch = length == 32 ? 9 : 2, .jitter = 0.03}));
-    for (const bool as_features : {false, true})
-      CHECK(check_gradients<OrderSpectrum>({2, length}, {.bins = 9, .rpm = 100, .as_features = as_features},
-                                           {.facts = {{"rpm", {40, 100, 230}}}}));
   }
-  CHECK(check_gradients<Prominence>({3, 7}));
-  CHECK(check_gradients<Gate>({2, 3}));
-  CHECK(check_gradients<Vote>({12, 1}, {3}));
   CHECK(check_gradients<AddNoise>({2, 15}, {.share = 0.8, .keep_power = false}, {.batch = 9}));
 }
 

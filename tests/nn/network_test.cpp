@@ -1,4 +1,5 @@
 #include <rkhsnet/layers/standard_layers.hpp>
+#include <rkhsnet/nn/corresponding_parameters.hpp>
 #include <rkhsnet/nn/gradient_check.hpp>
 #include <rkhsnet/nn/losses.hpp>
 #include <rkhsnet/nn/summary.hpp>
@@ -176,6 +177,18 @@ TEST_CASE("the losses have their textbook values, even for huge logits") {
   CHECK(relative_error(gradient.values(), std::array{0.125, -0.125, 0.5, -0.5}) < 1e-6);
   CHECK_ERROR(softmax_cross_entropy(logits, std::array{0, 2}, gradient), "label 2 is outside");
   CHECK(mean_squared_error(Tensor<float>(1, {2, 1}, std::array{1.0F, 3.0F}), Tensor<float>(1, {2, 1}), gradient) == 5);
+}
+
+TEST_CASE("layers that were trained apart find their counterparts by their options, whatever their names") {
+  Sequential<float> part({3, 1});
+  part.add<Dense>({.units = 2});
+  Sequential<float> whole({3, 1});
+  whole.add<Dense>({.units = 3}).add<Dense>({.units = 2});
+  const auto pairs = corresponding_parameters(part, whole);
+  REQUIRE(pairs.size() == 2);
+  CHECK(whole.parameters()[pairs[0].second].name == "dense_2.weight");
+  CHECK(whole.parameters()[pairs[1].second].name == "dense_2.bias");
+  CHECK_ERROR(corresponding_parameters(whole, part), "no layer like dense_1");
 }
 
 }  // namespace

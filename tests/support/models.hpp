@@ -9,7 +9,7 @@ namespace rkhsnet::test {
 
 /// A small named model for two sensors, calibrated on noise but not trained.
 inline Classifier<float> untrained(const ModelKind& kind, Input input = Input::raw) {
-  const auto raw = normal_tensor<float>(30, {2, std::max<Index>(kind.least_window(), 230)});
+  const auto raw = normal_tensor<float>(30, {2, std::max<Index>(kind.least_window, 230)});
   const ModelOptions options{
       .name = std::string(kind.name), .input = input, .hidden = {9, 5}, .gram_row = {.centres = 12}, .rpm = 1500};
   Classifier<float> model{

@@ -36,9 +36,9 @@ class Checksum {
  public:
   template <class Range>
   Checksum& add(const Range& values) {
-    for (const std::byte byte : std::as_bytes(std::span(values))) {
-      value_ = (value_ ^ std::to_integer<std::uint64_t>(byte)) * 0x100000001b3;
-    }
+    const auto* bytes = reinterpret_cast<const unsigned char*>(std::data(values));
+    for (std::size_t i = 0; i < std::size(values) * sizeof(*std::data(values)); ++i)
+      value_ = (value_ ^ bytes[i]) * 0x100000001b3;
     return *this;
   }
 

@@ -15,20 +15,28 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 
   /// Puts "`where`: " before the message.
-  void locate(std::string_view where) { runtime_error::operator=(runtime_error(concat(where, ": ", what()))); }
+  [[gnu::cold, gnu::noinline]] void locate(std::string_view where) {
+    runtime_error::operator=(runtime_error(concat(where, ": ", what())));
+  }
 };
 
+namespace detail {
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void throw_error(std::initializer_list<Printable> message) {
+  throw Error(Printable::print(message));
+}
+
+}  // namespace detail
+
 template <class... Parts>
-[[noreturn]] void fail(const Parts&... message) {
-  throw Error(concat(message...));
+[[noreturn, gnu::cold, gnu::noinline]] void fail(const Parts&... message) {
+  detail::throw_error({detail::Printable(message)...});
 }
 
 /// The message is built only on failure, so a check that passes allocates nothing.
 template <class... Parts>
 void require(bool condition, const Parts&... message) {
-  if (!condition) [[unlikely]] {
-    fail(message...);
-  }
+  if (!condition) fail(message...);
 }
 
 /// Runs `work`, and puts "`where`: " before the message of any Error from it.

@@ -1,6 +1,6 @@
 #pragma once
 
-// Sizes past which input is refused before any work is done on it. docs/limits.md lists them.
+// Sizes past which input is refused before any work is done on it. docs/data.md lists them.
 
 #include <cstdint>
 

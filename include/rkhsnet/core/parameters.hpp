@@ -56,8 +56,8 @@ template <Real T>
 class Parameters {
  public:
   /// Appends a parameter of zeros. Spans from earlier calls become invalid.
-  ParameterId add(Parameter parameter) {
-    require(!lookup(parameter.name), "two parameters are named ", parameter.name);
+  [[gnu::cold]] ParameterId add(Parameter parameter) {
+    require(position_of(parameter.name) == entries_.size(), "two parameters are named ", parameter.name);
     Index count = 1;
     for (const Index dimension : parameter.dimensions) {
       require(dimension >= 1 && dimension <= limits::values / count, parameter.name, " must have from 1 to ",
@@ -66,11 +66,12 @@ class Parameters {
     }
     require(count <= room_ - std::ssize(values_), parameter.name, " would take the network past its limit of ", room_,
             " values");
-    ids_.push_back(ParameterId{entries_.size()});
+    const ParameterId id{entries_.size()};
+    ids_.reserve(std::ssize(entries_) + 1)[entries_.size()] = id;
     entries_.push_back({std::move(parameter), values_.size(), to_size(count)});
     values_.resize(values_.size() + to_size(count));
     gradients_.resize(values_.size());
-    return ids_.back();
+    return id;
   }
 
   /// Sets the limit on all values together, for the parameters that are added next.
@@ -81,20 +82,18 @@ class Parameters {
     if (count >= entries_.size()) return;
     values_.resize(entries_[count].offset);
     gradients_.resize(values_.size());
-    entries_.resize(count);
-    ids_.resize(count);
+    while (entries_.size() > count) entries_.pop_back();
   }
 
   /// In the order of the flat buffers.
-  [[nodiscard]] std::span<const ParameterId> ids() const { return ids_; }
+  [[nodiscard]] std::span<const ParameterId> ids() const { return {ids_.data(), entries_.size()}; }
 
   /// By a full name such as "conv1d_1.weight".
   [[nodiscard]] ParameterId find(std::string_view name) const {
-    if (const auto id = lookup(name)) return *id;
-    std::vector<std::string_view> names(entries_.size());
-    std::ranges::transform(entries_, names.begin(),
-                           [](const Entry& each) { return std::string_view(each.parameter.name); });
-    fail("no parameter is named ", name, "; there are ", join(names));
+    if (const std::size_t at = position_of(name); at < entries_.size()) return ParameterId{at};
+    std::string names;
+    for (const Entry& each : entries_) names += concat(names.empty() ? "" : ", ", each.parameter.name);
+    fail("no parameter is named ", name, "; there are ", names);
   }
 
   Parameter& operator[](ParameterId id) { return entries_[static_cast<std::size_t>(id)].parameter; }
@@ -119,12 +118,12 @@ class Parameters {
   /// Gives a parameter its values, which calibration then leaves alone.
   void set(ParameterId id, std::span<const T> source) {
     require(source.size() == entry(id).size, (*this)[id].name, " has ", entry(id).size, " values, not ", source.size());
-    std::ranges::copy(source, values(id).begin());
+    std::copy_n(source.data(), source.size(), values(id).data());
     (*this)[id].awaits_data = false;
   }
 
   void set(ParameterId id, T value) {
-    std::ranges::fill(values(id), value);
+    for (T& each : values(id)) each = value;
     (*this)[id].awaits_data = false;
   }
 
@@ -137,15 +136,14 @@ class Parameters {
 
   [[nodiscard]] const Entry& entry(ParameterId id) const { return entries_[static_cast<std::size_t>(id)]; }
 
-  [[nodiscard]] std::optional<ParameterId> lookup(std::string_view name) const {
-    for (const ParameterId id : ids_) {
-      if ((*this)[id].name == name) return id;
-    }
-    return std::nullopt;
+  [[nodiscard]] std::size_t position_of(std::string_view name) const {
+    std::size_t at = 0;
+    while (at < entries_.size() && entries_[at].parameter.name != name) ++at;
+    return at;
   }
 
   std::vector<Entry> entries_;
-  std::vector<ParameterId> ids_;
+  Buffer<ParameterId> ids_;
   AlignedVector<T> values_;
   AlignedVector<T> gradients_;
   Index room_ = limits::values;

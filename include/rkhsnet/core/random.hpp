@@ -1,11 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <iterator>
 #include <numbers>
-#include <ranges>
 #include <utility>
 
 #include "rkhsnet/core/scalar.hpp"
@@ -48,9 +49,10 @@ class Random {
   /// In [0, count), for count >= 1. The bias is count / 2⁶⁴.
   Index below(Index count) { return static_cast<Index>(bits() % static_cast<std::uint64_t>(count)); }
 
-  template <std::ranges::random_access_range Range>
+  /// Of any range with random access.
+  template <class Range>
   void shuffle(Range& items) {
-    const auto first = std::ranges::begin(items);
+    const auto first = std::begin(items);
     for (Index last = std::ssize(items) - 1; last > 0; --last) std::iter_swap(first + last, first + below(last + 1));
   }
 

@@ -21,11 +21,11 @@ class Tensor {
   Tensor(Index batch, Shape shape, std::span<const T> values) : Tensor(batch, shape) {
     require(std::ssize(values) == size(), batch, " windows of ", shape, " need ", size(), " values, not ",
             values.size());
-    std::ranges::copy(values, data());
+    std::copy_n(values.data(), values.size(), data());
   }
 
   /// Keeps its memory when it shrinks. The values are unspecified afterwards.
-  void resize(Index batch, Shape shape) {
+  [[gnu::noinline]] void resize(Index batch, Shape shape) {
     shape.validate();
     require_count("the number of windows", batch, 0);
     values_.resize(to_size(batch * shape.size()));

@@ -2,11 +2,9 @@
 
 #include <initializer_list>
 #include <locale>
-
 #include <sstream>
 #include <string>
 #include <string_view>
-#include <type_traits>
 #include <utility>
 
 namespace rkhsnet {
@@ -18,20 +16,33 @@ namespace detail {
 class Printable {
  public:
   template <class Value>
-  explicit Printable(const Value& value)
-      : value_(&value),
-        print_([](std::ostream& out, const void* erased) { out << *static_cast<const Value*>(erased); }) {}
+  explicit Printable(const Value& value) : value_(&value), print_(print_one<Value>) {}
+  explicit Printable(const char* text) : value_(text), print_(print_text) {}
+  explicit Printable(std::ios_base& (&manipulator)(std::ios_base&)) : manipulator_(manipulator) {}
 
   [[gnu::noinline]] static std::string print(std::initializer_list<Printable> parts) {
     std::ostringstream out;
     out.imbue(std::locale::classic());
-    for (const Printable& part : parts) part.print_(out, part.value_);
+    for (const Printable& part : parts) {
+      if (part.manipulator_) {
+        out << part.manipulator_;
+      } else {
+        part.print_(out, part.value_);
+      }
+    }
     return std::move(out).str();
   }
 
  private:
-  const void* value_;
-  void (*print_)(std::ostream&, const void*);
+  template <class Value>
+  static void print_one(std::ostream& out, const void* erased) {
+    out << *static_cast<const Value*>(erased);
+  }
+  static void print_text(std::ostream& out, const void* erased) { out << static_cast<const char*>(erased); }
+
+  const void* value_ = nullptr;
+  void (*print_)(std::ostream&, const void*) = nullptr;
+  std::ios_base& (*manipulator_)(std::ios_base&) = nullptr;
 };
 
 }  // namespace detail
@@ -39,7 +50,7 @@ class Printable {
 /// The parts as one string, whatever the host's locale.
 template <class... Parts>
 std::string concat(const Parts&... parts) {
-  return detail::Printable::print({detail::Printable(static_cast<const std::decay_t<const Parts>&>(parts))...});
+  return detail::Printable::print({detail::Printable(parts)...});
 }
 
 template <class Range>

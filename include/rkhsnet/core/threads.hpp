@@ -24,7 +24,7 @@ class Pool {
  public:
   using Call = void (*)(const void* work, Index job, Index thread);
 
-  explicit Pool(Index most_threads) : shares_(to_size(most_threads)) {}
+  explicit Pool(Index most_threads) : slots_(to_size(most_threads)) {}
 
   Pool(const Pool&) = delete;
   Pool(Pool&&) = delete;
@@ -34,17 +34,18 @@ class Pool {
   ~Pool() {
     stopping_ = true;
     announce();
-    for (std::thread& helper : helpers_) helper.join();
+    for (Index thread = 1; thread < started_; ++thread) slots_[to_size(thread)].helper.join();
   }
 
   void run(Index threads, Index jobs, const void* work, Call call) {
-    while (std::ssize(helpers_) + 1 < threads) helpers_.emplace_back(&Pool::help, this, std::ssize(helpers_) + 1);
+    for (; started_ < threads; ++started_)
+      slots_[to_size(started_)].helper = std::thread([this, thread = started_] { help(thread); });
     work_ = work;
     call_ = call;
     threads_ = threads;
     for (Index thread = 0; thread < threads; ++thread) {
-      shares_[to_size(thread)].next.store(jobs * thread / threads, std::memory_order_relaxed);
-      shares_[to_size(thread)].end = jobs * (thread + 1) / threads;
+      slots_[to_size(thread)].next.store(jobs * thread / threads, std::memory_order_relaxed);
+      slots_[to_size(thread)].end = jobs * (thread + 1) / threads;
     }
     active_ += open;
     announce();
@@ -55,9 +56,11 @@ class Pool {
   }
 
  private:
-  struct alignas(64) Share {
+  /// One thread, and its range of the jobs.
+  struct alignas(64) Slot {
     std::atomic<Index> next = 0;
     Index end = 0;
+    std::thread helper;
   };
 
   static constexpr std::uint32_t open = 1U << 31U;
@@ -89,9 +92,9 @@ class Pool {
   void take_jobs(Index thread) {
     const Index threads = threads_;
     for (Index turn = 0; turn < threads; ++turn) {
-      Share& share = shares_[to_size((thread + turn) % threads)];
+      Slot& slot = slots_[to_size((thread + turn) % threads)];
       try {
-        for (Index job = share.next++; job < share.end; job = share.next++) call_(work_, job, thread);
+        for (Index job = slot.next++; job < slot.end; job = slot.next++) call_(work_, job, thread);
       } catch (...) {
         if (!failed_.exchange(true)) error_ = std::current_exception();
       }
@@ -106,8 +109,8 @@ class Pool {
   const void* work_ = nullptr;
   Call call_ = nullptr;
   std::exception_ptr error_;
-  std::vector<Share> shares_;
-  std::vector<std::thread> helpers_;
+  std::vector<Slot> slots_;
+  Index started_ = 1;  // The owner is thread 0.
 };
 
 }  // namespace detail
@@ -148,8 +151,7 @@ class Threads {
   /// each job writes its own results, these cannot depend on the count. A job must not call `run`.
   template <class Work>
   void run(Index jobs, Index cost, const Work& work) {
-    dispatch(jobs, cost, &work,
-             [](const void* erased, Index job, Index thread) { (*static_cast<const Work*>(erased))(job, thread); });
+    dispatch(jobs, cost, &work, call_as<Work>);
   }
 
   /// Calls work(begin, end) for chunks that cover [0, values), and that do not depend on the count.
@@ -161,7 +163,12 @@ class Threads {
   }
 
  private:
-  void dispatch(Index jobs, Index cost, const void* work, detail::Pool::Call call) {
+  template <class Work>
+  static void call_as(const void* work, Index job, Index thread) {
+    (*static_cast<const Work*>(work))(job, thread);
+  }
+
+  [[gnu::noinline]] void dispatch(Index jobs, Index cost, const void* work, detail::Pool::Call call) {
     const Index threads = count_for(jobs, cost);
     if (threads < 2) {
       for (Index job = 0; job < jobs; ++job) call(work, job, 0);

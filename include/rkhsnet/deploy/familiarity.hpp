@@ -22,7 +22,7 @@ struct Familiarity {
 
   /// One caller's memory. After its first use, nothing here allocates.
   struct Scratch {
-    RealFft fft;
+    RealFft<> fft;
     std::vector<double> levels;
     std::vector<double> sums;
   };

@@ -7,7 +7,6 @@
 #include <set>
 #include <string>
 #include <string_view>
-#include <variant>
 
 #include "rkhsnet/deploy/classifier.hpp"
 #include "rkhsnet/deploy/model_layers.hpp"
@@ -47,18 +46,17 @@ inline std::string literal(const std::array<double, 2>& pair) {
 inline std::string literal(std::optional<double> value) { return value ? literal(*value) : "std::nullopt"; }
 
 inline std::string literal(const Setting& setting) {
-  const auto code = []<class Value>(const Value& value) -> std::string {
-    if constexpr (std::same_as<Value, std::monostate>) {
-      return "std::monostate{}";
-    } else if constexpr (std::same_as<Value, bool>) {
-      return value ? "true" : "false";
+  std::string code = "{}";
+  setting.value.visit([&]<class Value>(const Value& value) {
+    if constexpr (std::same_as<Value, bool>) {
+      code = value ? "true" : "false";
     } else if constexpr (std::same_as<Value, std::int64_t>) {
-      return concat("std::int64_t{", value, '}');
+      code = concat("std::int64_t{", value, '}');
     } else {
-      return literal(value);
+      code = literal(value);
     }
-  };
-  return concat("Setting{", literal(setting.name), ", ", std::visit(code, setting.value), '}');
+  });
+  return concat("Setting{", literal(setting.name), ", ", code, '}');
 }
 
 inline std::string literal(const LayerDescription& layer);

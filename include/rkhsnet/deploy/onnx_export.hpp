@@ -38,7 +38,7 @@ inline Value scaled(OnnxGraph& g, const Scaling& scaling, const Value& samples) 
 
 /// Of scaled windows, as [batch].
 inline Value novelty(OnnxGraph& g, const Familiarity& familiarity, const Value& x, Shape shape) {
-  const Index size = RealFft::size_for(shape.length);
+  const Index size = RealFft<>::size_for(shape.length);
   const Index levels = familiarity.bands * shape.channels;
   std::vector<double> shares(to_size((size / 2 + 1) * familiarity.bands));
   for (Index k = 1; k <= usable_bins(size); ++k)

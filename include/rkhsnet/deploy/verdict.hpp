@@ -55,11 +55,6 @@ inline ChannelDoubt level_doubt(const Scaling& scaling, ChannelViews signal) {
 /// The checks that need more than a window, which varies too much to tell.
 class SignalCheck {
  public:
-  SignalCheck() {
-    const std::array<double, segment> impulse{1};
-    spectrum_.add(impulse.data(), segment);  // Sizes its buffers.
-  }
-
   /// `recorded` is the signal as it was given, and `input` the same at the model's rate.
   ChannelDoubt operator()(const Scaling& scaling, ChannelViews recorded, ChannelViews input, bool other_sensors) {
     bool noise = true;
@@ -73,9 +68,7 @@ class SignalCheck {
   }
 
  private:
-  static constexpr Index segment = 128;
-
-  MeanSpectrum spectrum_{segment};
+  MeanSpectrum spectrum_{128};
 };
 
 struct Conclusion {

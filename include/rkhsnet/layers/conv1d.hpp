@@ -56,7 +56,7 @@ class Conv1d final : public Layer<T> {
   static constexpr std::string_view type = "conv1d";
   using Options = Conv1dOptions;
 
-  Conv1d(const Options& options, Builder<T>& builder) {
+  [[gnu::cold]] Conv1d(const Options& options, Builder<T>& builder) {
     options.validate();
     const Shape input = builder.input();
     const Index span = (options.kernel - 1) * options.dilation + 1;

@@ -18,7 +18,7 @@ class Dense final : public Layer<T> {
   static constexpr std::string_view type = "dense";
   using Options = DenseOptions;
 
-  Dense(const Options& options, Builder<T>& builder) : product_{options.units, builder.input().size()} {
+  [[gnu::cold]] Dense(const Options& options, Builder<T>& builder) : product_{options.units, builder.input().size()} {
     require_count("units", options.units);
     weight_ = builder.add_random(
         {.name = "weight", .dimensions = {options.units, product_.inputs}, .decays = true, .assigned = true},

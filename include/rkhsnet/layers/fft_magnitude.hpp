@@ -19,12 +19,12 @@ class FftMagnitude final : public Layer<T> {
       : scale_(1 / std::sqrt(static_cast<double>(builder.input().length))) {}
 
   [[nodiscard]] Shape output_shape(Shape input) const override {
-    return {input.channels, RealFft::size_for(input.length) / 2 + 1};
+    return {input.channels, RealFft<>::size_for(input.length) / 2 + 1};
   }
   [[nodiscard]] bool fixed() const override { return true; }
 
   void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const override {
-    auto& fft = context.template state<RealFft>();
+    auto& fft = context.template state<RealFft<>>();
     for_each_signal(x, [&](Index window, Index channel) {
       const auto bins = fft.transform(&x(window, channel), x.shape().length, x.batch());
       for (Index k = 0; k < std::ssize(bins); ++k)
@@ -34,7 +34,7 @@ class FftMagnitude final : public Layer<T> {
 
   void backward(ConstBatch<T> x, ConstBatch<T> /*y*/, ConstBatch<T> dy, Batch<T> dx,
                 const BackwardContext<T>& context) const override {
-    auto& fft = context.template state<RealFft>();
+    auto& fft = context.template state<RealFft<>>();
     for_each_signal(x, [&](Index window, Index channel) {
       const auto bins = fft.transform(&x(window, channel), x.shape().length, x.batch());
       for (Index k = 0; k < std::ssize(bins); ++k) {

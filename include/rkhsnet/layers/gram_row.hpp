@@ -73,12 +73,12 @@ class GramRow final : public Layer<T> {
     }
     if (!parameters[parameter_].awaits_data) return;
     const auto centres = centre_matrix(parameters.values(centres_)).leftCols(std::min<Index>(options_.centres, 256));
-    std::vector<double> distances;
+    std::vector<T> distances;
     for (Index i = 0; i < centres.cols(); ++i) {
-      for (Index j = 0; j < i; ++j) distances.push_back(static_cast<double>((centres.col(i) - centres.col(j)).norm()));
+      for (Index j = 0; j < i; ++j) distances.push_back((centres.col(i) - centres.col(j)).norm());
     }
-    std::ranges::sort(distances);
-    const double median = distances.empty() ? 0 : distances[distances.size() / 2];
+    std::sort(distances.begin(), distances.end());
+    const double median = distances.empty() ? 0 : static_cast<double>(distances[distances.size() / 2]);
     const double mean_square_norm = static_cast<double>(centres.squaredNorm()) / static_cast<double>(centres.cols());
     parameters.set(parameter_, static_cast<T>(form(parameters).parameter_for(median, mean_square_norm)));
   }

@@ -66,7 +66,7 @@ class RkhsDenoiser final : public Layer<T> {
   static constexpr std::string_view type = "rkhs_denoiser";
   using Options = RkhsDenoiserOptions;
 
-  RkhsDenoiser(const Options& options, Builder<T>& builder) : options_(options) {
+  [[gnu::cold]] RkhsDenoiser(const Options& options, Builder<T>& builder) : options_(options) {
     options.validate();
     const HybridKernel kernel = starting_kernel(options);
     const Index count = std::ssize(kernel.terms());
@@ -106,7 +106,7 @@ class RkhsDenoiser final : public Layer<T> {
     return smoother(parameters).edge(0.01).value_or(0.5);
   }
 
-  void calibrate(ConstBatch<T> x, Parameters<T>& parameters) const override {
+  [[gnu::cold]] void calibrate(ConstBatch<T> x, Parameters<T>& parameters) const override {
     if (parameters[sigma2_].awaits_data) {
       MeanSpectrum spectrum(std::clamp<Index>(static_cast<Index>(std::bit_floor(to_size(x.shape().length))), 4, 128));
       for_each_signal(
@@ -149,11 +149,9 @@ class RkhsDenoiser final : public Layer<T> {
       T* own_dx = context.needs_input_gradient() ? dx.data() + offset : nullptr;
       const auto rg = solver.template solve<T>({dy.data() + offset, batch}, {own_dx, batch}, lanes, length);
       by_log_lambda -= solver.template dot_residual<T>({y.data() + offset, batch}, lanes, length);
-      for (Index lane = 0; for_sigma && lane < lanes; ++lane) {
-        state.kernel_gradient.add(rg.data + lane, state.residual.data() + lane, rg.stride);
-      }
+      if (for_sigma) state.kernel_gradient.add(rg.data, state.residual.data(), lanes, rg.stride);
     });
-    context.gradients(gamma_) += static_cast<T>(by_log_lambda * now.log_lambda_by_gamma);
+    context.gradients(gamma_)[0] += static_cast<T>(by_log_lambda * now.log_lambda_by_gamma);
     for (Index j = 0; for_sigma && j < std::ssize(now.smoother.kernel().terms()); ++j) {
       const KernelTerm& term = now.smoother.kernel().terms()[to_size(j)];
       const KernelTerm::Spectrum total = state.kernel_gradient.total(term);

@@ -28,7 +28,7 @@ class Standardise final : public Layer<T> {
     // A value that should be 0, such as the mean of a centred window, holds the rounding of the others.
     const double typical = x.array().template cast<double>().abs().mean();
     for (Index i = 0; i < x.shape().size(); ++i) {
-      const Eigen::ArrayXd values = ArrayView<const T>(x.data() + i * x.batch(), x.batch()).template cast<double>();
+      const auto values = ArrayView<const T>(x.data() + i * x.batch(), x.batch()).template cast<double>().eval();
       const double mean = values.mean();
       const double deviation = std::sqrt((values - mean).square().mean());
       const double rounding = 8 * std::numeric_limits<T>::epsilon() * std::max(std::abs(mean), typical) + 1e-30;

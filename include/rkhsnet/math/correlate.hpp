@@ -124,9 +124,11 @@ void correlate(const Product& product, const T* gradient, const T* input, T* wei
                                               {3, 4, 4, correlate_rows<3, 4, T>},
                                               {8, 1, 3, correlate_rows<8, 1, T>},
                                               {1, 8, 3, correlate_rows<1, 8, T>}}};
-  const Tile& tile = *std::ranges::min_element(tiles, {}, [&](const Tile& each) {
+  const auto time = [&](const Tile& each) {
     return divide_up(layout.rows, each.rows) * divide_up(terms, each.terms) * each.time;
-  });
+  };
+  Tile tile = tiles[0];
+  for (const Tile& each : tiles) tile = time(each) < time(tile) ? each : tile;
   threads.run(divide_up(layout.rows, tile.rows), product.cost(),
               [&](Index job, Index /*thread*/) { tile.work(product, gradient, input, weight, job * tile.rows); });
 }

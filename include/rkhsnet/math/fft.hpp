@@ -11,6 +11,7 @@
 namespace rkhsnet {
 
 /// The transform of real samples. After its first use at a size it allocates nothing.
+template <Real W = double>
 class RealFft {
  public:
   /// The least size from `count` that is four times a product of 2, 3 and 5. Eigen's FFT is quadratic in any other
@@ -26,32 +27,32 @@ class RealFft {
   }
 
   /// size_for(count) zeros, to be filled with samples before `transform`.
-  std::span<double> input(Index count) {
-    samples_.assign(to_size(size_for(count)), 0.0);
+  std::span<W> input(Index count) {
+    samples_.assign(to_size(size_for(count)), 0);
     return samples_;
   }
 
   /// Bins 0 to n/2. Bin k lies at k/n cycles a sample.
-  std::span<std::complex<double>> transform() {
+  std::span<std::complex<W>> transform() {
     bins_.resize(samples_.size() / 2 + 1);
-    fft_.SetFlag(Eigen::FFT<double>::HalfSpectrum);
-    fft_.SetFlag(Eigen::FFT<double>::Unscaled);
+    fft_.SetFlag(Eigen::FFT<W>::HalfSpectrum);
+    fft_.SetFlag(Eigen::FFT<W>::Unscaled);
     fft_.fwd(bins_.data(), samples_.data(), std::ssize(samples_));
     return bins_;
   }
 
   /// The transform of `count` samples that lie `stride` apart, less `offset`.
   template <Real T>
-  std::span<std::complex<double>> transform(const T* signal, Index count, Index stride, double offset = 0) {
-    const std::span<double> samples = input(count);
-    for (Index i = 0; i < count; ++i) samples[to_size(i)] = static_cast<double>(signal[i * stride]) - offset;
+  std::span<std::complex<W>> transform(const T* signal, Index count, Index stride, W offset = 0) {
+    const std::span<W> samples = input(count);
+    for (Index i = 0; i < count; ++i) samples[to_size(i)] = static_cast<W>(signal[i * stride]) - offset;
     return transform();
   }
 
   /// Once the caller has overwritten each bin with dJ/d(real) + i·dJ/d(imaginary): dJ/d(sample).
-  std::span<const double> gradient() {
+  std::span<const W> gradient() {
     // The inverse of a real transform counts every inner bin twice.
-    for (std::complex<double>& bin : bins_) bin /= 2;
+    for (std::complex<W>& bin : bins_) bin /= 2;
     bins_.front() = 2 * bins_.front().real();
     bins_.back() = 2 * bins_.back().real();
     fft_.inv(samples_.data(), bins_.data(), std::ssize(samples_));
@@ -59,9 +60,9 @@ class RealFft {
   }
 
  private:
-  Eigen::FFT<double> fft_;
-  std::vector<double> samples_;
-  std::vector<std::complex<double>> bins_;
+  Eigen::FFT<W> fft_;
+  std::vector<W> samples_;
+  std::vector<std::complex<W>> bins_;
 };
 
 }  // namespace rkhsnet

@@ -21,7 +21,7 @@ class LaneFft {
   static Index size_for(Index count) { return static_cast<Index>(std::bit_ceil(to_size(std::max<Index>(count, 4)))); }
 
   /// Makes room, but leaves the values undefined. Both parts move with each transform.
-  void prepare(Index size, Index batch) {
+  [[gnu::noinline]] void prepare(Index size, Index batch) {
     batch_ = batch;
     if (size != size_) {
       size_ = size;
@@ -54,7 +54,7 @@ class LaneFft {
 
  private:
   /// Swapping the two parts gives the inverse.
-  void transform(Index re, Index im) {
+  [[gnu::noinline]] void transform(Index re, Index im) {
     for (Index n = size_, run = batch_; n > 1; side_ = 1 - side_) {
       const T* x = real();
       T* y = values_.data() + (1 - side_) * 2 * part_;

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <span>
-#include <vector>
 
-#include "rkhsnet/core/scalar.hpp"
+#include "rkhsnet/core/buffer.hpp"
 
 namespace rkhsnet::detail {
 
@@ -43,16 +42,14 @@ class Product {
   /// Forgets the terms and pieces, and keeps their memory.
   void start(const Layout& layout) {
     layout_ = layout;
-    pieces_.clear();
-    first_term_ = term_count_ = cost_ = 0;
+    piece_count_ = first_term_ = term_count_ = cost_ = 0;
   }
 
   /// Room for the terms of the pieces that are added next.
   Term* new_terms(Index count) {
     first_term_ = term_count_;
     term_count_ += count;
-    if (term_count_ > std::ssize(terms_)) terms_.resize(to_size(term_count_));
-    return terms_.data() + first_term_;
+    return terms_.reserve(term_count_) + first_term_;
   }
 
   /// The same, filled with terms that are evenly spaced.
@@ -68,9 +65,9 @@ class Product {
     cost_ += 2 * layout_.rows * piece.terms * piece.runs * piece.width;
     const Index runs_at_once = std::max<Index>(lanes / piece.width, 1);
     for (Index run = 0; run < piece.runs; run += runs_at_once) {
-      for (Index lane = 0; lane < piece.width; lane += pieces_.back().width) {
+      for (Index lane = 0; lane < piece.width; lane += pieces_.data()[piece_count_++].width) {
         const Index left = piece.width - lane;
-        Piece& part = pieces_.emplace_back(piece);
+        Piece& part = pieces_.reserve(piece_count_ + 1)[piece_count_] = piece;
         part.input += run * layout_.input_step + lane;
         part.output += run * layout_.output_step + lane;
         part.width = 2 * left < 3 * lanes ? left : lanes;
@@ -80,7 +77,7 @@ class Product {
   }
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
-  [[nodiscard]] std::span<const Piece> pieces() const { return pieces_; }
+  [[nodiscard]] std::span<const Piece> pieces() const { return {pieces_.data(), to_size(piece_count_)}; }
   [[nodiscard]] const Term* terms(const Piece& piece) const { return terms_.data() + piece.first_term; }
   [[nodiscard]] Index term_count() const { return term_count_; }
 
@@ -89,8 +86,9 @@ class Product {
 
  private:
   Layout layout_;
-  std::vector<Term> terms_;
-  std::vector<Piece> pieces_;
+  Buffer<Term> terms_;
+  Buffer<Piece> pieces_;
+  Index piece_count_ = 0;
   Index first_term_ = 0;
   Index term_count_ = 0;
   Index cost_ = 0;

@@ -18,7 +18,8 @@ struct LayerEntry {
   Shape output{};
   int nesting = 0;  ///< How many Branches it lies within.
   std::shared_ptr<const Layer<T>> layer{};
-  std::vector<ParameterId> parameters{};  ///< In the order of their declaration, with those of the layers within it.
+  std::size_t first_parameter = 0;  ///< See `Sequential::parameters_of`.
+  std::size_t end_parameter = 0;
 };
 
 namespace detail {
@@ -51,10 +52,10 @@ class Builder {
   [[nodiscard]] Random& random() { return random_; }
 
   /// Declares a parameter whose values all start at `value`. Its name gains the layer's as a prefix.
-  ParameterId add(Parameter parameter, double value = 0) {
+  [[gnu::cold, gnu::noinline]] ParameterId add(Parameter parameter, double value = 0) {
     parameter.name = concat(name_, '.', parameter.name);
     const ParameterId id = assembly_->parameters.add(std::move(parameter));
-    std::ranges::fill(values(id), static_cast<T>(value));
+    for (T& each : values(id)) each = static_cast<T>(value);
     return id;
   }
 

@@ -28,8 +28,11 @@ class Chain {
   /// The chain's memory in a workspace.
   struct State {
     LayerRange range;  ///< What the last forward pass ran.
-    std::vector<Buffer<T>> outputs;
-    std::vector<std::any> layers;
+    struct OfLayer {
+      Buffer<T> output;
+      std::any own;
+    };
+    std::vector<OfLayer> layers;
     std::array<Buffer<T>, 2> gradients;  ///< Each layer reads one and writes the other.
   };
 
@@ -41,11 +44,11 @@ class Chain {
   }
 
   /// If the layer throws, the chain and the assembly stay as they were.
-  void add(const Recipe<T>& recipe, Assembly<T>& assembly, int nesting) {
+  [[gnu::cold]] void add(const Recipe<T>& recipe, Assembly<T>& assembly, int nesting) {
     require(std::ssize(assembly.layers) < limits::layers, "a network has at most ", limits::layers, " layers");
     const std::string& type = recipe.description.type;
-    const auto same_type =
-        std::ranges::count(assembly.layers, type, [](auto& entry) { return entry.description.type; });
+    Index same_type = 0;
+    for (const LayerEntry<T>& entry : assembly.layers) same_type += entry.description.type == type ? 1 : 0;
     const std::size_t index = assembly.layers.size();
     Step step{.name = concat(type, '_', same_type + 1), .first_parameter = assembly.parameters.ids().size()};
     assembly.layers.push_back({.name = step.name, .description = recipe.description, .nesting = nesting});
@@ -57,15 +60,15 @@ class Chain {
         step.output.validate();
       });
     } catch (...) {
-      assembly.layers.resize(index);
+      while (assembly.layers.size() > index) assembly.layers.pop_back();
       assembly.parameters.truncate(step.first_parameter);
       throw;
     }
     step.end_parameter = assembly.parameters.ids().size();
     assembly.layers[index].output = step.output;
     assembly.layers[index].layer = step.layer;
-    const std::span<const ParameterId> own = assembly.parameters.ids().subspan(step.first_parameter);
-    assembly.layers[index].parameters.assign(own.begin(), own.end());
+    assembly.layers[index].first_parameter = step.first_parameter;
+    assembly.layers[index].end_parameter = step.end_parameter;
     step.head = size();
     steps_.push_back(std::move(step));
     extend_epilogue();
@@ -84,18 +87,17 @@ class Chain {
   /// The result lies in `state`, or is x itself. A pass with writable parameters calibrates each layer on the way.
   ConstBatch<T> forward(ConstBatch<T> x, State& state, const Pass<T>& pass, LayerRange range = {}) const {
     state.range = {range.first, std::min(range.last, size())};
-    state.outputs.resize(size());
     state.layers.resize(size());
     for (std::size_t i = range.first; i < state.range.last; i = last_of(i, state) + 1) {
       const Step& step = steps_[i];
       const std::size_t last = last_of(i, state);
       const Shape shape = steps_[last].output;
-      const Batch<T> y(state.outputs[last].reserve(shape.size() * x.batch()), shape, x.batch());
+      const Batch<T> y(state.layers[last].output.reserve(shape.size() * x.batch()), shape, x.batch());
       within(step.name, [&] {
-        if (pass.writable && step.any_parameter(*pass.parameters, &Parameter::awaits_data)) {
+        if (pass.writable && step.awaits_data(*pass.parameters)) {
           step.layer->calibrate(x, *pass.writable);
         }
-        step.layer->forward(x, y, Context<T>(pass, state.layers[i], last > i ? &step.epilogue : nullptr));
+        step.layer->forward(x, y, Context<T>(pass, state.layers[i].own, last > i ? &step.epilogue : nullptr));
       });
       x = y;
     }
@@ -105,10 +107,8 @@ class Chain {
   /// Returns dJ/dx if it is needed. If not, the pass stops at the first layer that has something to learn.
   ConstBatch<T> backward(ConstBatch<T> x, ConstBatch<T> dy, State& state, const Pass<T>& pass,
                          bool needs_input_gradient) const {
-    const auto learns = [](const Parameter& parameter) { return !parameter.frozen; };
     std::size_t first = state.range.first;
-    while (!needs_input_gradient && first < state.range.last &&
-           !steps_[first].any_parameter(*pass.parameters, learns)) {
+    while (!needs_input_gradient && first < state.range.last && !steps_[first].learns(*pass.parameters)) {
       ++first;
     }
     for (std::size_t i = state.range.last, turn = 0; i-- > first; ++turn) {
@@ -117,7 +117,7 @@ class Chain {
       const ConstBatch<T> input = i == state.range.first ? x : output_of(i - 1, state, x.batch());
       const Batch<T> dx(state.gradients[turn % 2].reserve(input.size()), input.shape(), x.batch());
       steps_[i].layer->backward(input, output_of(last, state, x.batch()), dy, dx,
-                                BackwardContext<T>(pass, state.layers[i], last > i ? &steps_[i].epilogue : nullptr,
+                                BackwardContext<T>(pass, state.layers[i].own, last > i ? &steps_[i].epilogue : nullptr,
                                                    needs_input_gradient || i > first));
       dy = dx;
     }
@@ -134,17 +134,17 @@ class Chain {
   /// The position after the last layer that has a parameter to calibrate.
   [[nodiscard]] std::size_t calibration_depth(const Parameters<T>& parameters) const {
     std::size_t depth = size();
-    while (depth > 0 && !steps_[depth - 1].any_parameter(parameters, &Parameter::awaits_data)) --depth;
+    while (depth > 0 && !steps_[depth - 1].awaits_data(parameters)) --depth;
     return depth;
   }
 
-  /// The name of the first layer whose last output held NaN or infinity.
-  [[nodiscard]] std::optional<std::string> first_non_finite(const State& state, Index batch) const {
+  /// The name of the first layer whose last output held NaN or infinity, or null.
+  [[nodiscard]] const std::string* first_non_finite(const State& state, Index batch) const {
     for (std::size_t i = state.range.first; i < state.range.last; i = last_of(i, state) + 1) {
       const ConstBatch<T> y = output_of(last_of(i, state), state, batch);
-      if (!all_finite(y.data(), y.size())) return steps_[i].name;
+      if (!all_finite(y.data(), y.size())) return &steps_[i].name;
     }
-    return std::nullopt;
+    return nullptr;
   }
 
  private:
@@ -158,10 +158,14 @@ class Chain {
     std::size_t epilogue_layers = 0;
     Epilogue epilogue{};
 
-    template <class Test>
-    [[nodiscard]] bool any_parameter(const Parameters<T>& parameters, Test test) const {
-      return std::ranges::any_of(parameters.ids().subspan(first_parameter, end_parameter - first_parameter),
-                                 [&](ParameterId id) { return std::invoke(test, parameters[id]); });
+    [[nodiscard]] bool awaits_data(const Parameters<T>& all) const { return any(all, &Parameter::awaits_data, true); }
+    [[nodiscard]] bool learns(const Parameters<T>& all) const { return any(all, &Parameter::frozen, false); }
+
+    [[nodiscard]] bool any(const Parameters<T>& all, bool Parameter::*flag, bool value) const {
+      for (std::size_t i = first_parameter; i < end_parameter; ++i) {
+        if (all[ParameterId{i}].*flag == value) return true;
+      }
+      return false;
     }
   };
 
@@ -183,7 +187,7 @@ class Chain {
   }
 
   [[nodiscard]] ConstBatch<T> output_of(std::size_t i, const State& state, Index batch) const {
-    return {state.outputs[i].data(), steps_[i].output, batch};
+    return {state.layers[i].output.data(), steps_[i].output, batch};
   }
 
   Shape input_;

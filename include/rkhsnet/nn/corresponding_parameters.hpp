@@ -19,8 +19,8 @@ std::vector<std::pair<ParameterId, ParameterId>> corresponding_parameters(const 
     while (match != whole.layers().end() && (match->description != layer.description || match->output != layer.output))
       ++match;
     require(match != whole.layers().end(), "the network has no layer like ", layer.name);
-    for (std::size_t i = 0; i < layer.parameters.size(); ++i)
-      pairs.emplace_back(layer.parameters[i], match->parameters.at(i));
+    for (std::size_t i = 0; i < part.parameters_of(layer).size(); ++i)
+      pairs.emplace_back(part.parameters_of(layer)[i], whole.parameters_of(*match)[i]);
   }
   return pairs;
 }

@@ -36,35 +36,37 @@ struct GradientReport {
 };
 
 /// Holds a network's backward pass against central differences, for every input value and every trainable value.
-inline GradientReport check_gradients(Sequential<double> network, const GradientCheckOptions& options = {}) {
+template <std::same_as<double> T>
+GradientReport check_gradients(Sequential<T> network, const GradientCheckOptions& options = {}) {
   Random random(options.seed);
   const auto draw = [&](Shape shape) {
-    Tensor<double> tensor(options.batch, shape);
+    Tensor<T> tensor(options.batch, shape);
     for (double& value : tensor.values()) value = random.normal();
     return tensor;
   };
-  Parameters<double>& parameters = network.parameters();
+  Parameters<T>& parameters = network.parameters();
   for (const ParameterId id : parameters.ids()) {
     if (!parameters[id].trainable()) continue;
     for (double& value : parameters.values(id)) {
       value = std::clamp(value + options.jitter * random.uniform(-1, 1), parameters[id].lower, parameters[id].upper);
     }
   }
-  Tensor<double> input = draw(network.input_shape());
-  const Tensor<double> weights = draw(network.output_shape());
+  Tensor<T> input = draw(network.input_shape());
+  const Tensor<T> weights = draw(network.output_shape());
 
-  Workspace<double> workspace;
-  Tensor<double> output_gradient = weights;
+  Workspace<T> workspace;
+  const Facts<T>& facts = options.facts;
+  Tensor<T> output_gradient = weights;
   const auto loss = [&] {
     workspace.random() = random;  // The same dropout mask each time.
-    const Tensor<double>& output = network.forward(input, workspace, options.mode, options.facts);
+    const Tensor<T>& output = network.forward(input, workspace, options.mode, facts);
     if (options.loss) return options.loss(output, output_gradient);
     return (as_array(output.values()) * as_array(weights.values())).sum();
   };
 
   // The second round finds the first one's values in every buffer, which exposes a layer that adds where it should
   // write.
-  Tensor<double> input_gradient;
+  Tensor<T> input_gradient;
   double value_of_loss = 0;
   for (int round = 0; round < 2; ++round) {
     value_of_loss = loss();
@@ -72,8 +74,8 @@ inline GradientReport check_gradients(Sequential<double> network, const Gradient
   }
 
   GradientReport report;
-  const auto compare = [&](const std::string& name, std::span<double> values, std::span<const double> gradients) {
-    Eigen::ArrayXd differences(std::ssize(values));
+  const auto compare = [&](const std::string& name, std::span<T> values, std::span<const T> gradients) {
+    Eigen::ArrayX<T> differences(std::ssize(values));
     for (std::size_t i = 0; i < values.size(); ++i) {
       const double centre = values[i];
       values[i] = centre + options.step;
@@ -98,10 +100,10 @@ inline GradientReport check_gradients(Sequential<double> network, const Gradient
 }
 
 /// The same for one layer, on an input of this shape.
-template <template <class> class L>
+template <template <class> class L, std::same_as<double> T = double>
 GradientReport check_gradients(Shape input, const typename L<double>::Options& layer = {},
                                const GradientCheckOptions& options = {}) {
-  return check_gradients(Sequential<double>(input, options.seed).add<L>(layer), options);
+  return check_gradients(Sequential<T>(input, options.seed).template add<L>(layer), options);
 }
 
 }  // namespace rkhsnet

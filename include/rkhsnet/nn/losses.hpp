@@ -13,7 +13,8 @@ namespace rkhsnet {
 /// Writes exp(logits) / Σ exp(logits), in place if wanted, and returns ln Σ exp(logits).
 template <Real T>
 double softmax(std::span<const T> logits, std::span<T> probabilities) {
-  const T largest = std::ranges::max(logits);
+  T largest = logits[0];
+  for (const T logit : logits) largest = std::max(largest, logit);
   T sum = 0;
   for (std::size_t i = 0; i < logits.size(); ++i) sum += probabilities[i] = safe_exp(logits[i] - largest);
   for (T& probability : probabilities) probability /= sum;
@@ -42,7 +43,7 @@ double softmax_cross_entropy(const Tensor<T>& logits, std::span<const int> label
     sum += softmax<T>(logits.window(window), gradient.window(window)) - truth;
     gradient.window(window)[to_size(label)] -= 1;
   }
-  as_array(gradient.values()) /= static_cast<T>(batch);
+  for (T& value : gradient.values()) value /= static_cast<T>(batch);
   return sum / static_cast<double>(batch);
 }
 

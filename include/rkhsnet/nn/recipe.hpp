@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <optional>
@@ -21,15 +20,45 @@ struct NoOptions {
   void fields(auto& /*field*/) {}
 };
 
+namespace detail {
+
+/// A layer's type with its options.
+template <Real T>
+struct LayerFactory {
+  LayerFactory() = default;
+  LayerFactory(const LayerFactory&) = delete;
+  LayerFactory(LayerFactory&&) = delete;
+  LayerFactory& operator=(const LayerFactory&) = delete;
+  LayerFactory& operator=(LayerFactory&&) = delete;
+  virtual ~LayerFactory() = default;
+
+  /// The caller owns the result. Its smart pointer is then compiled once, and not for each type of layer.
+  virtual const Layer<T>* new_layer(Builder<T>& builder) const = 0;
+};
+
+template <class Built, class Options, Real T>
+struct FactoryOf final : LayerFactory<T> {
+  Options options;
+
+  explicit FactoryOf(Options given) : options(std::move(given)) {}
+  const Layer<T>* new_layer(Builder<T>& builder) const override { return new Built(options, builder); }
+};
+
+}  // namespace detail
+
 /// A layer that is chosen but not yet built.
 template <Real T>
 struct Recipe {
   LayerDescription description{};
-  std::function<std::shared_ptr<const Layer<T>>(Builder<T>&)> build{};
+  std::shared_ptr<const detail::LayerFactory<T>> factory{};
+
+  [[nodiscard]] std::shared_ptr<const Layer<T>> build(Builder<T>& builder) const {
+    return std::shared_ptr<const Layer<T>>(factory->new_layer(builder));
+  }
 };
 
 template <template <class> class L, Real T>
-Recipe<T> make_recipe(typename L<T>::Options options);
+[[gnu::cold]] Recipe<T> make_recipe(typename L<T>::Options options);
 
 /// A list of layers, for Branches. An empty one passes its input on.
 template <Real T>
@@ -56,7 +85,7 @@ struct FieldWriter {
   LayerDescription description;
 
   template <class Member>
-  void operator()(std::string_view name, const Member& member) {
+  [[gnu::noinline]] void operator()(std::string_view name, const Member& member) {
     if constexpr (std::is_floating_point_v<Member>) {
       put(name, static_cast<double>(member));
     } else if constexpr (std::is_integral_v<Member> && !std::is_same_v<Member, bool>) {
@@ -71,7 +100,7 @@ struct FieldWriter {
     if (member) {
       (*this)(name, *member);
     } else {
-      put(name, std::monostate{});
+      put(name, {});
     }
   }
 
@@ -88,22 +117,20 @@ struct FieldWriter {
     }
   }
 
-  template <class Value>
-  void put(std::string_view name, const Value& value) {
-    Setting& setting = description.settings.emplace_back();
-    setting.name = name;
-    setting.value = value;
+  [[gnu::noinline]] void put(std::string_view name, const Setting::Value& value) {
+    description.settings.push_back({std::string(name), value});
   }
 };
 
 }  // namespace detail
 
 template <template <class> class L, Real T>
-Recipe<T> make_recipe(typename L<T>::Options options) {
+[[gnu::cold]] Recipe<T> make_recipe(typename L<T>::Options options) {
   detail::FieldWriter writer{{.type = std::string(L<T>::type)}};
   options.fields(writer);
-  return {std::move(writer.description),
-          [options](Builder<T>& builder) { return std::make_shared<const L<T>>(options, builder); }};
+  const detail::LayerFactory<T>* factory = new detail::FactoryOf<L<T>, typename L<T>::Options, T>(std::move(options));
+  return {.description = std::move(writer.description),
+          .factory = std::shared_ptr<const detail::LayerFactory<T>>(factory)};
 }
 
 }  // namespace rkhsnet

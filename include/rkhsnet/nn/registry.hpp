@@ -82,15 +82,16 @@ class Registry {
     }
 
     template <class Value>
-    static const Value& get(const Setting& setting) {
-      require(std::holds_alternative<Value>(setting.value), setting.name, " has a value of the wrong type");
-      return std::get<Value>(setting.value);
+    static Value get(const Setting& setting) {
+      const std::optional<Value> value = setting.value.get<Value>();
+      require(value.has_value(), setting.name, " has a value of the wrong type");
+      return *value;
     }
 
     template <class Member>
     static void read(const Setting& setting, Member& member) {
       if constexpr (std::is_floating_point_v<Member>) {
-        const auto* whole = std::get_if<std::int64_t>(&setting.value);
+        const auto whole = setting.value.get<std::int64_t>();
         member = whole ? static_cast<Member>(*whole) : static_cast<Member>(get<double>(setting));
       } else if constexpr (std::is_integral_v<Member> && !std::is_same_v<Member, bool>) {
         require(std::in_range<Member>(get<std::int64_t>(setting)), setting.name, " is out of range");
@@ -103,7 +104,7 @@ class Registry {
     template <class Member>
     static void read(const Setting& setting, std::optional<Member>& member) {
       member.reset();
-      if (!std::holds_alternative<std::monostate>(setting.value)) read(setting, member.emplace());
+      if (setting.value.has_value()) read(setting, member.emplace());
     }
 
     const LayerDescription* description_;

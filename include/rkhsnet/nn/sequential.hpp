@@ -55,13 +55,18 @@ class Sequential {
     fail("no layer outside a branch is named ", name);
   }
 
+  /// A layer's parameters in the order of their declaration, with those of any layers within it.
+  [[nodiscard]] std::span<const ParameterId> parameters_of(const LayerEntry<T>& entry) const {
+    return parameters().ids().subspan(entry.first_parameter, entry.end_parameter - entry.first_parameter);
+  }
+
   /// Stops a layer from learning, with all that lie within it, by a name such as "conv1d_1".
   Sequential& freeze(std::string_view name) {
     std::vector<std::string_view> names;
     for (const LayerEntry<T>& entry : layers()) {
       names.emplace_back(entry.name);
       if (entry.name != name) continue;
-      for (const ParameterId id : entry.parameters) parameters()[id].frozen = true;
+      for (const ParameterId id : parameters_of(entry)) parameters()[id].frozen = true;
       return *this;
     }
     fail("no layer is named ", name, "; there are ", join(names));
@@ -138,9 +143,7 @@ class Sequential {
   }
 
   /// Whether any parameter is still to be taken from data.
-  [[nodiscard]] bool awaits_data() const {
-    return std::ranges::any_of(parameters().ids(), [&](ParameterId id) { return parameters()[id].awaits_data; });
-  }
+  [[nodiscard]] bool awaits_data() const { return chain_.calibration_depth(parameters()) > 0; }
 
   /// Takes those parameters from a sample of the training windows. `fit` calls this; a loop of your own should too.
   void calibrate(const Tensor<T>& sample, const Facts<T>& facts = {}, LayerRange range = {}, Index threads = 1) {
@@ -154,12 +157,13 @@ class Sequential {
     if (!holds_pass(workspace)) return std::nullopt;
     const Index batch = workspace.output_.batch();
     if (!all_finite(input_in(workspace).data(), input_in(workspace).size())) return "the input";
-    return chain_.first_non_finite(workspace.chain_, batch);
+    if (const std::string* name = chain_.first_non_finite(workspace.chain_, batch)) return *name;
+    return std::nullopt;
   }
 
  private:
-  const Tensor<T>& run(const Tensor<T>& input, Workspace<T>& workspace, Mode mode, const Facts<T>& facts,
-                       LayerRange range, Parameters<T>* calibrated) const {
+  [[gnu::noinline]] const Tensor<T>& run(const Tensor<T>& input, Workspace<T>& workspace, Mode mode,
+                                         const Facts<T>& facts, LayerRange range, Parameters<T>* calibrated) const {
     require(range.first <= std::min(range.last, depth()), "the network has ", depth(), " layers, and no range from ",
             range.first);
     const Shape shape = chain_.shape_before(range.first);
@@ -171,7 +175,12 @@ class Sequential {
     }
     workspace.network_ = nullptr;
     workspace.mode_ = mode;
-    workspace.facts_ = facts;
+    workspace.facts_.resize(facts.size());
+    for (std::size_t i = 0; i < facts.size(); ++i) {
+      workspace.facts_[i].name = facts[i].name;
+      workspace.facts_[i].values.resize(facts[i].values.size());
+      std::copy_n(facts[i].values.data(), input.batch(), workspace.facts_[i].values.data());
+    }
     const ConstBatch<T> x = to_batch(input, workspace.input_, workspace.threads());
     to_tensor(chain_.forward(x, workspace.chain_, pass_in(workspace, calibrated), range), workspace.output_,
               workspace.threads());
@@ -191,7 +200,7 @@ class Sequential {
   }
 
   [[nodiscard]] bool holds_pass(const Workspace<T>& workspace) const {
-    return workspace.network_ == this && workspace.chain_.outputs.size() == chain_.size();
+    return workspace.network_ == this && workspace.chain_.layers.size() == chain_.size();
   }
 
   [[nodiscard]] ConstBatch<T> input_in(const Workspace<T>& workspace) const {

@@ -3,7 +3,6 @@
 #include <iomanip>
 #include <ostream>
 #include <string>
-#include <variant>
 
 #include "rkhsnet/nn/sequential.hpp"
 
@@ -20,32 +19,35 @@ Index count_trainable(const Parameters<T>& parameters, std::string_view prefix =
   return count;
 }
 
+namespace detail {
+
+[[gnu::noinline]] inline void add_summary_row(std::string& text, std::string_view name, std::string_view shape,
+                                              std::string_view count, std::string_view settings) {
+  text += concat(std::left, std::setw(22), name, ' ', std::setw(14), shape, std::right, std::setw(10), count, settings);
+  text.erase(text.find_last_not_of(' ') + 1);
+  text += '\n';
+}
+
+}  // namespace detail
+
 /// A table of the layers, with each one's output shape, trainable values and settings.
 template <Real T>
-std::string summary(const Sequential<T>& network) {
+[[gnu::cold]] std::string summary(const Sequential<T>& network) {
   std::string text;
-  const auto row = [&](const std::string& name, const auto& shape, const auto& count, const std::string& settings) {
-    text += concat(std::left, std::setw(22), name, ' ', std::setw(14), concat(shape), std::right, std::setw(10), count,
-                   settings);
-    text.erase(text.find_last_not_of(' ') + 1);
-    text += '\n';
-  };
+  const auto row = [&](std::string_view name, std::string_view shape, std::string_view count,
+                       std::string_view settings) { detail::add_summary_row(text, name, shape, count, settings); };
   row("layer", "output", "parameters", "  settings");
-  row("input", network.input_shape(), "", "");
+  row("input", concat(network.input_shape()), "", "");
   for (const LayerEntry<T>& entry : network.layers()) {
     std::string settings = " ";
     for (const Setting& setting : entry.description.settings) {
-      const auto append = [&]<class Value>(const Value& value) {
-        if constexpr (!std::is_same_v<Value, std::monostate>) {
-          settings += concat(' ', setting.name, '=', std::boolalpha, value);
-        }
-      };
-      std::visit(append, setting.value);
+      setting.value.visit(
+          [&](const auto& value) { settings += concat(' ', setting.name, '=', std::boolalpha, value); });
     }
-    row(std::string(to_size(2 * Index{entry.nesting}), ' ') + entry.name, entry.output,
-        count_trainable(network.parameters(), entry.name + '.'), settings);
+    row(concat(std::setw(2 * entry.nesting), "", entry.name), concat(entry.output),
+        concat(count_trainable(network.parameters(), concat(entry.name, '.'))), settings);
   }
-  row("total", "", count_trainable(network.parameters()), "");
+  row("total", "", concat(count_trainable(network.parameters())), "");
   return text;
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <type_traits>
-#include <vector>
 
 #include "rkhsnet/core/buffer.hpp"
 #include "rkhsnet/math/double_double.hpp"
@@ -40,33 +39,32 @@ class BandedFactor {
     const double epsilon = tolerance * std::min(lambda, 1.0);
     width_ = std::min(kernel.half_width(epsilon), length - 1);
     const std::size_t width = to_size(width_);
-    u_.resize(width + 1);
-    kernel.fill_lags(std::span(u_));
-    v_.assign(width + 2, {});
-    std::copy(u_.begin() + 1, u_.end(), v_.begin() + 1);
-    Wide pivot_less_lambda = u_[0];
-    u_[0] = u_[0] + Wide{lambda};
+    Wide* const u = generators_.reserve(2 * width_ + 3);
+    Wide* const v = u + width + 1;
+    kernel.fill_lags(u, width_ + 1);
+    for (std::size_t j = 0; j < width + 2; ++j) v[j] = j == 0 || j > width ? Wide{} : u[j];
+    Wide pivot_less_lambda = u[0];
+    u[0] = u[0] + Wide{lambda};
 
     const auto rounded = [](Wide value) { return static_cast<W>(static_cast<double>(value)); };
     for (last_ = 0;; ++last_) {
-      const Wide inverse = Wide{1} / u_[0];
+      const Wide inverse = Wide{1} / u[0];
       weights_.reserve(last_ + 1)[last_] = {rounded(Wide{lambda} * inverse), rounded(pivot_less_lambda * inverse)};
       W* column = columns_.reserve((last_ + 2) * stride()) + (last_ + 1) * stride();
       double remainder = 0;
       for (std::size_t j = 1; j <= width; ++j) {
-        column[j - 1] = rounded(u_[j] * inverse);
-        remainder += std::abs(static_cast<double>(v_[j]));
+        column[j - 1] = rounded(u[j] * inverse);
+        remainder += std::abs(static_cast<double>(v[j]));
       }
       std::fill_n(column + width, spare, W{0});
       if (last_ == length - 1 || remainder * remainder * static_cast<double>(inverse) <= epsilon) break;
 
-      const Wide reflection = v_[1] * inverse;
-      pivot_less_lambda = pivot_less_lambda - reflection * v_[1];
+      const Wide reflection = v[1] * inverse;
+      pivot_less_lambda = pivot_less_lambda - reflection * v[1];
       for (std::size_t j = 0; j <= width; ++j) {
-        const Wide u = u_[j];
-        const Wide v = v_[j + 1];
-        u_[j] = u - reflection * v;
-        v_[j] = v - reflection * u;
+        const Wide before = u[j];
+        u[j] = before - reflection * v[j + 1];
+        v[j] = v[j + 1] - reflection * before;
       }
     }
 
@@ -102,8 +100,7 @@ class BandedFactor {
   Index last_ = 0;
   Buffer<W> columns_;
   Buffer<Weights> weights_;
-  std::vector<Wide> u_;
-  std::vector<Wide> v_;
+  Buffer<Wide> generators_;
 };
 
 }  // namespace rkhsnet::detail

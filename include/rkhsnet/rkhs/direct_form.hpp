@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <vector>
 
 #include "rkhsnet/math/affine.hpp"
 #include "rkhsnet/math/convolution.hpp"
@@ -59,17 +58,19 @@ class DirectForm {
       --reach;
     if (reach > most_reach || 2 * reach > problem.length) return;
 
-    exact_taps_.assign(response, response + reach);
-    taps_.resize(to_size(2 * reach - 1));
-    for (Index i = 0; i < 2 * reach - 1; ++i) taps_[to_size(i)] = static_cast<T>(response[std::abs(i - (reach - 1))]);
-    corners_.resize(to_size(2 * reach * reach));
+    double* exact_taps = exact_taps_.reserve(reach);
+    std::copy_n(response, reach, exact_taps);
+    T* taps = taps_.reserve(2 * reach - 1);
+    for (Index i = 0; i < 2 * reach - 1; ++i) taps[i] = static_cast<T>(response[std::abs(i - (reach - 1))]);
+    T* corners = corners_.reserve(2 * reach * reach);
     for (Index first = 0, lanes = 0; first < reach; first += lanes) {
       lanes = BlockSolver<double>::lanes_for(reach - first);
       const double* columns = respond(first, lanes, 2 * reach);
       for (Index i = 0; i < reach; ++i) {
         for (Index j = first; j < first + lanes; ++j) {
-          const auto excess = static_cast<T>(columns[i * lanes + j - first] - exact_taps_[to_size(std::abs(i - j))]);
-          corners_[to_size(i * reach + j)] = corners_.rbegin()[i * reach + j] = flushed(Pack<T, false>{excess}).raw;
+          const auto excess = static_cast<T>(columns[i * lanes + j - first] - exact_taps[std::abs(i - j)]);
+          corners[i * reach + j] = corners[2 * reach * reach - 1 - (i * reach + j)] =
+              flushed(Pack<T, false>{excess}).raw;
         }
       }
     }
@@ -87,12 +88,12 @@ class DirectForm {
 
   SmoothingProblem problem_;
   Index reach_ = 0;  // The taps from the middle outwards, and the side of a corner. 0 where the form does not suit.
-  std::vector<T> taps_;
-  std::vector<T> corners_;
+  Buffer<T> taps_;
+  Buffer<T> corners_;
   Buffer<T> edge_;
   BlockSolver<double> solver_;
   Buffer<double> impulses_;
-  std::vector<double> exact_taps_;
+  Buffer<double> exact_taps_;
 };
 
 }  // namespace rkhsnet::detail

@@ -96,8 +96,8 @@ class HybridKernel {
   /// last digits, and K stays positive definite. Rounding each k(n) to double would instead cost 1e-4 of the result at
   /// the floor of λ.
   template <class Number>
-  void fill_lags(std::span<Number> lags) const {
-    std::ranges::fill(lags, Number{});
+  void fill_lags(Number* lags, Index count) const {
+    for (Index n = 0; n < count; ++n) lags[n] = Number{};
     for (const KernelTerm& term : terms()) {
       const double exponent = -0.5 / term.sigma2;
       const Number q = term.sigma2 > 1 ? Number{1} + Number{std::expm1(exponent)} : Number{std::exp(exponent)};
@@ -108,8 +108,8 @@ class HybridKernel {
       Number ratio = q;
       Number cosine{1};
       Number before = turn;
-      for (Number& lag : lags) {
-        lag = lag + power * cosine;
+      for (Index n = 0; n < count; ++n) {
+        lags[n] = lags[n] + power * cosine;
         power = power * ratio;
         ratio = ratio * q2;
         before = std::exchange(cosine, (turn + turn) * cosine - before);
@@ -119,7 +119,7 @@ class HybridKernel {
   }
 
   friend bool operator==(const HybridKernel& a, const HybridKernel& b) {
-    return std::ranges::equal(a.terms(), b.terms());
+    return std::equal(a.terms_.data(), a.terms_.data() + a.count_, b.terms_.data(), b.terms_.data() + b.count_);
   }
 
  private:

@@ -166,10 +166,10 @@ std::optional<Smoother> fit_smoother(std::span<const T> signal) {
 
   const Index chunks = divide_up(std::ssize(signal), 1 << 16);
   const Index length = std::ssize(signal) / chunks;
-  const Index ordinates = RealFft::size_for(length) / 2;
+  const Index ordinates = RealFft<>::size_for(length) / 2;
   Array power = Array::Zero(std::min<Index>(ordinates, 1024));
   Array counts = power;
-  RealFft fft;
+  RealFft<typename Array::Scalar> fft;
   for (Index chunk = 0; chunk < chunks; ++chunk) {
     const auto bins = fft.transform(signal.data() + chunk * length, length, 1, level.mean);
     for (Index k = 1; k <= ordinates; ++k) {

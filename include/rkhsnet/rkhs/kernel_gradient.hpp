@@ -1,10 +1,8 @@
 #pragma once
 
-#include <complex>
-#include <span>
-#include <vector>
+#include <algorithm>
 
-#include "rkhsnet/math/fft.hpp"
+#include "rkhsnet/math/lane_fft.hpp"
 #include "rkhsnet/rkhs/hybrid_kernel.hpp"
 
 namespace rkhsnet::detail {
@@ -17,17 +15,26 @@ class KernelGradient {
     lambda_ = lambda;
     length_ = length;
     // Padded so that what wraps around is under the rounding error, even after the division by λ.
-    padded_ = RealFft::size_for(length + kernel.half_width(1e-20 * std::min(lambda, 1.0)));
-    cross_.assign(to_size(padded_ / 2 + 1), 0.0);
+    padded_ = LaneFft<double>::size_for(length + kernel.half_width(1e-20 * std::min(lambda, 1.0)));
+    std::fill_n(cross_.reserve(padded_ / 2 + 1), padded_ / 2 + 1, 0.0);
   }
 
-  /// Adds one pair of residuals Rg and Rx, whose samples lie `stride` apart.
+  /// Adds `count` pairs of residuals Rg and Rx, which lie side by side with their samples `stride` apart. Two signals
+  /// share a complex transform, and what mixes them cancels between a frequency and its mirror image.
   template <Real W>
-  void add(const W* residual_g, const double* residual_x, Index stride) {
-    const auto g = transform(of_g_, residual_g, stride);
-    const auto x = transform(of_x_, residual_x, stride);
-    for (std::size_t bin = 0; bin < cross_.size(); ++bin) {
-      cross_[bin] += g[bin].real() * x[bin].real() + g[bin].imag() * x[bin].imag();
+  void add(const W* residual_g, const double* residual_x, Index count, Index stride) {
+    constexpr Index most = 16;
+    for (Index first = 0; first < count; first += most) {
+      const Index signals = std::min(most, count - first);
+      transform(g_, residual_g + first, signals, stride);
+      transform(x_, residual_x + first, signals, stride);
+      const Index lanes = divide_up(signals, 2);
+      for (Index k = 0; k < padded_; ++k) {
+        double sum = 0;
+        for (Index i = k * lanes; i < (k + 1) * lanes; ++i)
+          sum += g_.real()[i] * x_.real()[i] + g_.imaginary()[i] * x_.imaginary()[i];
+        cross_.data()[std::min(k, padded_ - k)] += sum;
+      }
     }
   }
 
@@ -35,8 +42,8 @@ class KernelGradient {
   [[nodiscard]] KernelTerm::Spectrum total(const KernelTerm& term) const {
     const auto padded = static_cast<double>(padded_);
     KernelTerm::Spectrum sum;
-    for (std::size_t bin = 0; bin < cross_.size(); ++bin) {
-      const double cross = (bin == 0 || bin + 1 == cross_.size() ? 1 : 2) * cross_[bin] / (padded * lambda_);
+    for (Index bin = 0; bin <= padded_ / 2; ++bin) {
+      const double cross = cross_.data()[bin] / (padded * lambda_);
       const KernelTerm::Spectrum own = term.spectrum(static_cast<double>(bin) / padded);
       sum = {sum.value + cross * own.value, sum.by_sigma2 + cross * own.by_sigma2, sum.by_omega + cross * own.by_omega};
     }
@@ -45,18 +52,26 @@ class KernelGradient {
 
  private:
   template <Real W>
-  std::span<const std::complex<double>> transform(RealFft& fft, const W* signal, Index stride) const {
-    const std::span<double> samples = fft.input(padded_);
-    for (Index i = 0; i < length_; ++i) samples[to_size(i)] = static_cast<double>(signal[i * stride]);
-    return fft.transform();
+  [[gnu::noinline]] void transform(LaneFft<double>& fft, const W* signals, Index count, Index stride) const {
+    const Index lanes = divide_up(count, 2);
+    fft.prepare(padded_, lanes);
+    fft.clear(length_, padded_);
+    for (Index t = 0; t < length_; ++t) {
+      for (Index lane = 0; lane < lanes; ++lane) {
+        const W* pair = signals + t * stride + 2 * lane;
+        fft.real()[t * lanes + lane] = static_cast<double>(pair[0]);
+        fft.imaginary()[t * lanes + lane] = 2 * lane + 1 < count ? static_cast<double>(pair[1]) : 0;
+      }
+    }
+    fft.forward();
   }
 
   double lambda_ = 1;
   Index length_ = 0;
   Index padded_ = 0;
-  RealFft of_g_;
-  RealFft of_x_;
-  std::vector<double> cross_;
+  LaneFft<double> g_;
+  LaneFft<double> x_;
+  Buffer<double> cross_;
 };
 
 }  // namespace rkhsnet::detail

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <numbers>
 #include <optional>
-#include <ranges>
 #include <span>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "rkhsnet/math/transpose.hpp"
@@ -31,7 +31,7 @@ class Smoother {
   }
 
   /// The smoother whose λ gives this gain at zero frequency.
-  static Smoother with_gain(GaussianKernel kernel, double gain_at_zero) {
+  [[gnu::noinline]] static Smoother with_gain(GaussianKernel kernel, double gain_at_zero) {
     require(gain_at_zero > 0 && gain_at_zero < 1, "the gain at zero must lie between 0 and 1, not ", gain_at_zero);
     return {kernel, kernel.spectrum(0).value * (1 - gain_at_zero) / gain_at_zero};
   }
@@ -52,41 +52,30 @@ class Smoother {
   [[nodiscard]] double lambda() const { return lambda_; }
 
   /// The frequency response away from the edges, S / (S + λ). There is no phase shift.
-  [[nodiscard]] double gain(double frequency) const {
+  [[nodiscard, gnu::noinline]] double gain(double frequency) const {
     const double spectrum = kernel_.spectrum(frequency);
     return spectrum / (spectrum + lambda_);
   }
 
   /// Where the gain is above this share of its highest, from low to high.
   [[nodiscard]] std::vector<Band> bands(double share = half_power) const {
-    const Index steps = kernel_.low_pass() ? 1 : 4096;  // The narrowest term is five steps wide.
-    const auto frequency = [steps](Index step) { return 0.5 * static_cast<double>(step) / static_cast<double>(steps); };
-    std::vector<double> gains(to_size(steps + 1));
-    for (Index step = 0; step <= steps; ++step) gains[to_size(step)] = gain(frequency(step));
-    const double least = share * std::ranges::max(gains);
-    std::vector<Band> found(gains.front() > least ? 1 : 0, {0, 0.5});
-    for (Index step = 0; step < steps; ++step) {
-      const bool inside = gains[to_size(step)] > least;
-      if (inside == (gains[to_size(step + 1)] > least)) continue;
-      const double crossing =
-          bisect(frequency(step), frequency(step + 1), [&](double at) { return (gain(at) > least) == inside; });
-      if (!inside) found.push_back({crossing, 0.5});
-      if (inside) found.back().high = crossing;
-    }
+    std::vector<Band> found;
+    for_each_band(share, [&](Band band) { found.push_back(band); });
     return found;
   }
 
   /// Where the gain falls under this share of its highest for good. None if it never does.
-  [[nodiscard]] std::optional<double> edge(double share) const {
-    const std::vector<Band> passed = bands(share);
-    return passed.empty() || passed.back().high == 0.5 ? std::nullopt : std::optional(passed.back().high);
+  [[nodiscard, gnu::noinline]] std::optional<double> edge(double share) const {
+    double last = 0.5;
+    for_each_band(share, [&](Band band) { last = band.high; });
+    return last == 0.5 ? std::nullopt : std::optional(last);
   }
 
   /// Where it is 3 dB down.
   [[nodiscard]] std::optional<double> cutoff() const { return edge(half_power); }
 
   /// Smooths one signal of any length, given as any contiguous range of float or double.
-  template <std::ranges::contiguous_range Signal, Real T = std::ranges::range_value_t<Signal>>
+  template <class Signal, Real T = std::remove_cvref_t<decltype(*std::data(std::declval<const Signal&>()))>>
   [[nodiscard]] std::vector<T> apply(const Signal& signal) const {
     const std::span<const T> x(signal);
     if (!all_finite(x.data(), std::ssize(x))) {
@@ -104,6 +93,28 @@ class Smoother {
   static constexpr double half_power = std::numbers::sqrt2 / 2;
 
   [[nodiscard]] bool passes(double frequency, double share) const { return gain(frequency) > share * gain(0); }
+
+  template <class Work>
+  void for_each_band(double share, const Work& work) const {
+    const Index steps = kernel_.low_pass() ? 1 : 4096;  // The narrowest term is five steps wide.
+    const auto frequency = [steps](Index step) { return 0.5 * static_cast<double>(step) / static_cast<double>(steps); };
+    std::vector<double> gains(to_size(steps + 1));
+    double least = 0;
+    for (Index step = 0; step <= steps; ++step) {
+      gains[to_size(step)] = gain(frequency(step));
+      least = std::max(least, share * gains[to_size(step)]);
+    }
+    double low = 0;
+    for (Index step = 0; step < steps; ++step) {
+      const bool inside = gains[to_size(step)] > least;
+      if (inside == (gains[to_size(step + 1)] > least)) continue;
+      const double crossing =
+          bisect(frequency(step), frequency(step + 1), [&](double at) { return (gain(at) > least) == inside; });
+      if (inside) work(Band{low, crossing});
+      low = crossing;
+    }
+    if (gains.back() > least) work(Band{low, 0.5});
+  }
 
   /// Where `holds` turns from true to false.
   template <class Predicate>

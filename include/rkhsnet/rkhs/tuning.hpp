@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -34,22 +33,27 @@ inline std::optional<Smoother> smoother_for(const std::vector<Band>& bands) {
 /// The floor N is the spectrum's lowest decile. A bin that stands clear of it holds ln(P/N) of information, and the
 /// cut-off goes where 99% of the total lies below. The logarithm stops a strong tone from outweighing a weak
 /// resonance far above it, as it would in a count of energy.
-inline GaussianKernel suggest_kernel(const MeanSpectrum& spectrum) {
+[[gnu::cold]] inline GaussianKernel suggest_kernel(const MeanSpectrum& spectrum) {
   if (spectrum.segments() == 0) return transparent_kernel;
-  const std::vector<double> power = spectrum.power();
-  std::vector<double> sorted = power;
-  std::ranges::sort(sorted);
-  const double floor = std::max(sorted[sorted.size() / 10], 1e-12 * sorted.back());
+  std::vector<double> power = spectrum.power();
+  double decile = HUGE_VAL;
+  double peak = 0;
+  for (const double bin : power) {  // There are few, and so no need to sort them.
+    std::size_t not_above = 0;
+    for (const double other : power) not_above += other <= bin ? 1 : 0;
+    if (not_above > power.size() / 10) decile = std::min(decile, bin);
+    peak = std::max(peak, bin);
+  }
+  const double floor = std::max(decile, 1e-12 * peak);
   // The decile lies 1.3 standard errors under the true floor, which leaves over 5 between that and this threshold.
   const double clear = floor * (1 + 7 / std::sqrt(static_cast<double>(spectrum.segments())));
 
-  std::vector<double> information(power.size());
-  std::ranges::transform(power, information.begin(),
-                         [&](double bin) { return bin > clear ? std::log(bin / floor) : 0; });
-  std::partial_sum(information.begin(), information.end(), information.begin());
-  const auto last_bin = std::ranges::lower_bound(information, 0.99 * information.back()) - information.begin();
+  double information = 0;
+  for (double& bin : power) bin = information += bin > clear ? std::log(bin / floor) : 0;
+  std::size_t last_bin = 0;
+  while (power[last_bin] < 0.99 * information) ++last_bin;
   const double cutoff = 0.5 * static_cast<double>(last_bin + 1) / static_cast<double>(power.size() - 1);
-  if (information.back() == 0 || cutoff >= 0.5) return transparent_kernel;
+  if (information == 0 || cutoff >= 0.5) return transparent_kernel;
   return {Smoother::with_cutoff(std::max(cutoff, 0.005), starting_gain).sigma2()};
 }
 

@@ -2,7 +2,6 @@
 
 #include <nlohmann/json.hpp>
 #include <string>
-#include <variant>
 
 #include "rkhsnet/nn/description.hpp"
 
@@ -14,10 +13,7 @@ inline void to_json(nlohmann::json& json, const LayerDescription& layer) {
   json = {{"type", layer.type}, {"settings", nlohmann::json::object()}};
   for (const Setting& setting : layer.settings) {
     nlohmann::json& slot = json["settings"][setting.name];
-    const auto put = [&]<class Value>(const Value& value) {
-      if constexpr (!std::is_same_v<Value, std::monostate>) slot = value;
-    };
-    std::visit(put, setting.value);
+    setting.value.visit([&](const auto& value) { slot = value; });
   }
   if (!layer.branches.empty()) json["branches"] = layer.branches;
 }

@@ -23,8 +23,7 @@ struct OnnxLayer {
   [[nodiscard]] std::optional<Value> setting(std::string_view name) const {
     const std::vector<Setting>& all = entry->description.settings;
     const auto found = std::ranges::find(all, name, &Setting::name);
-    const Value* value = found == all.end() ? nullptr : std::get_if<Value>(&found->value);
-    return value ? std::optional(*value) : std::nullopt;
+    return found == all.end() ? std::nullopt : found->value.template get<Value>();
   }
 
   [[nodiscard]] std::span<const float> values(std::string_view parameter) const {

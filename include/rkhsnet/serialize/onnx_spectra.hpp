@@ -16,7 +16,8 @@ using Value = OnnxGraph::Value;
 using Type = OnnxGraph::Type;
 
 inline Value fft_magnitude(OnnxGraph& g, const OnnxLayer& layer) {
-  const Value power = g.periodogram(g.cast(layer.x, Type::float64), layer.input, RealFft::size_for(layer.input.length));
+  const Value power =
+      g.periodogram(g.cast(layer.x, Type::float64), layer.input, RealFft<>::size_for(layer.input.length));
   return g.cast(g("Sqrt", {g("Div", {power, g.scalar(static_cast<double>(layer.input.length))})}), Type::float32);
 }
 
@@ -58,7 +59,7 @@ inline Value statistics(OnnxGraph& g, const OnnxLayer& layer) {
   const Value x = g.cast(layer.x, Type::float64);
   const Value d = g.centred(x);
   const Value size = g("Abs", {x});
-  const Index padded = RealFft::size_for(layer.input.length);
+  const Index padded = RealFft<>::size_for(layer.input.length);
   const Value spectrum = g.periodogram(d, layer.input, padded);
   const Value shares = g("Mul", {spectrum, power(g.sum(spectrum), -1)});
   std::vector<double> frequencies(to_size(padded / 2 + 1));

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include "rkhsnet/core/error.hpp"
@@ -19,13 +20,14 @@ inline void require_snr(double snr) {
 
 /// The signal plus white Gaussian noise, at exactly this ratio of powers in dB. The signal's power is taken about its
 /// mean, so that an offset such as gravity does not count as signal.
-inline std::vector<double> add_noise(std::span<const double> signal, double snr, Random& random) {
+template <Real T = double>
+std::vector<T> add_noise(std::span<const std::type_identity_t<T>> signal, double snr, Random& random) {
   require_snr(snr);
-  std::vector<double> noisy(signal.size());
-  for (double& sample : noisy) sample = random.normal();
-  const double drawn = level_of<double>(noisy).rms();
+  std::vector<T> noisy(signal.size());
+  for (T& sample : noisy) sample = static_cast<T>(random.normal());
+  const double drawn = level_of<T>(noisy).rms();
   const double gain = level_of(signal).deviation * std::pow(10, -snr / 20) / drawn;
-  for (std::size_t i = 0; i < signal.size(); ++i) noisy[i] = signal[i] + gain * noisy[i];
+  for (std::size_t i = 0; i < signal.size(); ++i) noisy[i] = signal[i] + static_cast<T>(gain) * noisy[i];
   return noisy;
 }
 

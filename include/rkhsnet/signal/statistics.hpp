@@ -64,7 +64,8 @@ inline constexpr std::array<StatisticFormula, 18> statistic_formulas{{
 
 /// Eighteen statistics of a signal, and their gradient. The list of Wang et al. is not available, so this one is our
 /// choice. Frequencies are in cycles a sample, and a ratio to zero is 0.
-class SignalStatistics {
+template <Real W>
+class BasicSignalStatistics {
  public:
   static constexpr std::size_t count = detail::statistic_formulas.size();
   using Values = std::array<double, count>;
@@ -86,7 +87,7 @@ class SignalStatistics {
   }
 
   /// Given dJ/d(statistic), dJ/d(sample) for the signal that was measured last. It may be called once for each.
-  std::span<const double> gradient(const Values& by_statistic) {
+  std::span<const W> gradient(const Values& by_statistic) {
     using enum detail::Quantity;
     Quantities by{};
     for (std::size_t i = 0; i < count; ++i) {
@@ -103,7 +104,7 @@ class SignalStatistics {
       const double by_power = by[frequency1] * (f - q_[frequency1]) + by[frequency2] * (f * f - q_[frequency2]);
       bins_[k] *= total_power_ > 0 ? 2 * by_power / total_power_ : 0;
     }
-    const std::span<const double> spectral = fft_.gradient();
+    const std::span<const W> spectral = fft_.gradient();
 
     // First by the samples about their mean. Removing the mean then removes the mean of this gradient.
     const auto n = static_cast<double>(x_.size());
@@ -139,7 +140,7 @@ class SignalStatistics {
 
   void measure_time() {
     using enum detail::Quantity;
-    const auto x = Eigen::ArrayXd::Map(x_.data(), std::ssize(x_));
+    const auto x = Eigen::ArrayX<W>::Map(x_.data(), std::ssize(x_));
     q_[mean_value] = x[0] + (x - x[0]).mean();  // Exact for a flat signal.
     const auto d = x - q_[mean_value];
     q_[central2] = d.square().mean();
@@ -173,14 +174,17 @@ class SignalStatistics {
     q_[frequency_variance] = std::max(q_[frequency2] - q_[frequency1] * q_[frequency1], 0.0);
   }
 
-  std::vector<double> x_;
-  std::vector<double> gradient_;
-  RealFft fft_;
-  std::span<std::complex<double>> bins_;
+  std::vector<W> x_;
+  std::vector<W> gradient_;
+  RealFft<W> fft_;
+  std::span<std::complex<W>> bins_;
   double total_power_ = 0;
   Quantities q_{};
   std::size_t lowest_ = 0;
   std::size_t highest_ = 0;
 };
+
+/// A template, so that only its users compile it.
+using SignalStatistics = BasicSignalStatistics<double>;
 
 }  // namespace rkhsnet

@@ -35,7 +35,7 @@ class Autoencoder {
     for (T& value : values(encoder_weight())) value = static_cast<T>(random.uniform(-bound, bound));
     Parameters<T>& parameters = network_.parameters();
     // The decoder's curvature grows as hidden / inputs, so at the full rate a code wider than its input would diverge.
-    parameters[network_.layer(2).parameters[0]].rate_multiplier =
+    parameters[network_.parameters_of(network_.layer(2))[0]].rate_multiplier =
         std::min(static_cast<double>(input.size()) / static_cast<double>(hidden), 1.0);
     if (units == Units::real) return;
     // Probabilities centre on a half, and the code should start centred too.
@@ -86,8 +86,8 @@ class Autoencoder {
     const Dataset<T>* data_;
   };
 
-  [[nodiscard]] ParameterId encoder_weight() const { return network_.layer(0).parameters[0]; }
-  [[nodiscard]] ParameterId encoder_bias() const { return network_.layer(0).parameters[1]; }
+  [[nodiscard]] ParameterId encoder_weight() const { return network_.parameters_of(network_.layer(0))[0]; }
+  [[nodiscard]] ParameterId encoder_bias() const { return network_.parameters_of(network_.layer(0))[1]; }
   std::span<T> values(ParameterId id) { return network_.parameters().values(id); }
 
   Sequential<T> network_;

@@ -106,7 +106,7 @@ class TensorDataset final : public Dataset<T> {
 
   static void gather(const Tensor<T>& from, std::span<const Index> indices, Tensor<T>& to) {
     to.resize(from.batch() == 0 ? 0 : std::ssize(indices), from.shape());
-    for (Index i = 0; i < to.batch(); ++i) std::ranges::copy(from.window(indices[to_size(i)]), to.window(i).begin());
+    for (Index i = 0; i < to.batch(); ++i) std::copy_n(&from(indices[to_size(i)], 0), from.shape().size(), &to(i, 0));
   }
 
   template <class Value>

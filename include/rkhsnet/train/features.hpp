@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <map>
+#include <memory>
 #include <vector>
 
 #include "rkhsnet/nn/sequential.hpp"
@@ -14,12 +14,23 @@ template <Real T>
 std::vector<Index> balanced_sample(const Dataset<T>& data, Index count, std::uint64_t seed = 0) {
   std::vector<Index> order = data.indices();
   Random(seed).shuffle(order);
-  std::map<int, Index> seen;
-  std::vector<Index> turn(order.size());
-  for (const Index index : order) turn[to_size(index)] = seen[data.label(index)]++;
-  std::ranges::stable_sort(order, {}, [&](Index index) { return turn[to_size(index)]; });
-  order.resize(std::min(order.size(), to_size(count)));
-  return order;
+  // A stable counting sort by each example's turn: how many of its class come before it.
+  std::vector<Index> seen;
+  std::vector<Index> turns(order.size());
+  std::vector<Index> starts(order.size() + 1);
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    const int label = data.label(order[i]);
+    require(label >= 0 && label < limits::values, "labels count from 0, but one is ", label);
+    if (label >= std::ssize(seen)) seen.resize(to_size(label) + 1);
+    turns[i] = seen[to_size(label)]++;
+    ++starts[to_size(turns[i]) + 1];
+  }
+  for (std::size_t turn = 1; turn < starts.size(); ++turn) starts[turn] += starts[turn - 1];
+  std::vector<Index> sample(std::min(order.size(), to_size(count)));
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    if (const Index position = starts[to_size(turns[i])]++; position < count) sample[to_size(position)] = order[i];
+  }
+  return sample;
 }
 
 /// Gives the parameters that await data their values, from a balanced sample of the training examples.
@@ -43,18 +54,23 @@ TensorDataset<T> features(const Sequential<T>& network, const Dataset<T>& data, 
   const auto store = [&](const Tensor<T>& part, Index first, Tensor<T>& whole) {
     if (part.batch() == 0) return;
     whole.resize(data.size(), part.shape());
-    std::ranges::copy(part.values(), &whole(first, 0));
+    std::copy_n(part.data(), part.size(), &whole(first, 0));
+  };
+  const auto store_values = [&](const auto& part, Index first, auto& whole) {
+    if (part.empty()) return;
+    whole.resize(to_size(data.size()));
+    std::copy_n(part.data(), part.size(), whole.data() + first);
   };
   for_each_batch(data.indices(), 64, [&](std::span<const Index> indices) {
     data.load(indices, batch);
     store(network.forward(batch.inputs, workspace, Mode::inference, batch.facts, {data.depth(), depth}),
           indices.front(), all.inputs);
     store(batch.targets, indices.front(), all.targets);
-    all.labels.insert(all.labels.end(), batch.labels.begin(), batch.labels.end());
+    store_values(batch.labels, indices.front(), all.labels);
     all.facts.resize(batch.facts.size());
     for (std::size_t i = 0; i < batch.facts.size(); ++i) {
       all.facts[i].name = batch.facts[i].name;
-      all.facts[i].values.insert(all.facts[i].values.end(), batch.facts[i].values.begin(), batch.facts[i].values.end());
+      store_values(batch.facts[i].values, indices.front(), all.facts[i].values);
     }
   });
   return {std::move(all), depth};
@@ -70,22 +86,20 @@ Tensor<T> layer_output(const Sequential<T>& network, const Dataset<T>& data, std
 template <Real T>
 class StagedData {
  public:
-  StagedData(const Dataset<T>& data, Index threads) : source_(&data), threads_(threads) {}
+  StagedData(const Dataset<T>& data, Index threads) : current_(&data), threads_(threads) {}
 
   const Dataset<T>& at(const Sequential<T>& network, std::size_t depth) {
-    if (depth > current().depth()) {
-      staged_ = features(network, current(), depth, threads_);
-      source_ = nullptr;
+    if (depth > current_->depth()) {
+      staged_ = std::make_unique<const TensorDataset<T>>(features(network, *current_, depth, threads_));
+      current_ = staged_.get();
     }
-    return current();
+    return *current_;
   }
 
  private:
-  [[nodiscard]] const Dataset<T>& current() const { return source_ ? *source_ : staged_; }
-
-  const Dataset<T>* source_;
+  const Dataset<T>* current_;
   Index threads_;
-  TensorDataset<T> staged_;
+  std::unique_ptr<const TensorDataset<T>> staged_;
 };
 
 }  // namespace rkhsnet

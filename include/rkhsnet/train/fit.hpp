@@ -48,9 +48,8 @@ struct FitOptions {
 ///
 /// If the loss stops being finite, it throws an Error that names the epoch and the layer. The network then has the
 /// best weights so far, or those it came with.
-template <Real T, class SomeOptimizer>
-  requires std::derived_from<std::remove_cvref_t<SomeOptimizer>, Optimizer<T>>
-History fit(Sequential<T>& network, SomeOptimizer&& optimizer, const Dataset<T>& train, const Dataset<T>& validation,
+template <Real T>
+History fit(Sequential<T>& network, Optimizer<T>& optimizer, const Dataset<T>& train, const Dataset<T>& validation,
             const FitOptions& options = {}, std::type_identity_t<Loss<T>> loss = default_loss<T>) {
   options.validate();
   require(train.size() > 0, "there are no training examples");
@@ -58,10 +57,12 @@ History fit(Sequential<T>& network, SomeOptimizer&& optimizer, const Dataset<T>&
   calibrate(network, train, options.seed, options.threads);
   Parameters<T>& parameters = network.parameters();
   for (const ParameterId id : parameters.ids()) {
-    const auto stationary = [&](T value) { return parameters[id].stationary_point == static_cast<double>(value); };
-    require(!parameters[id].trainable() || std::ranges::none_of(parameters.values(id), stationary), parameters[id].name,
-            " starts at ", parameters[id].stationary_point.value_or(0),
-            ", where its gradient is always zero; start it elsewhere");
+    const std::optional<double> point = parameters[id].stationary_point;
+    if (!point || !parameters[id].trainable()) continue;
+    for (const T value : parameters.values(id)) {
+      require(static_cast<double>(value) != *point, parameters[id].name, " starts at ", *point,
+              ", where its gradient is always zero; start it elsewhere");
+    }
   }
 
   StagedData<T> staged_train(train, options.threads);
@@ -71,7 +72,11 @@ History fit(Sequential<T>& network, SomeOptimizer&& optimizer, const Dataset<T>&
   Trainer<T> trainer(random.bits(), options.threads, std::move(loss));
   std::vector<Index> order = train.indices();
   const std::vector<Index> validation_order = validation.indices();
-  std::vector<T> best_values(parameters.values().begin(), parameters.values().end());
+  Buffer<T> best_values;
+  const Index count = std::ssize(parameters.values());
+  const auto keep = [&] { std::copy_n(parameters.values().data(), count, best_values.reserve(count)); };
+  const auto restore = [&] { std::copy_n(best_values.data(), count, parameters.values().data()); };
+  keep();
   double best_loss = std::numeric_limits<double>::infinity();
   Index last_progress = 0;
   History history;
@@ -88,21 +93,27 @@ History fit(Sequential<T>& network, SomeOptimizer&& optimizer, const Dataset<T>&
                 " is not finite");
       }
     } catch (const Error& error) {
-      std::ranges::copy(best_values, parameters.values().begin());
+      restore();
       fail("training stopped in epoch ", number, ": ", error.what());
     }
     if (!epoch.validation || epoch.validation->loss < best_loss) last_progress = number;
     if (epoch.validation) best_loss = std::min(best_loss, epoch.validation->loss);
     if (last_progress == number || options.keep_last) {
-      std::ranges::copy(parameters.values(), best_values.begin());
+      keep();
       history.best_epoch = number;
     }
     history.epochs.push_back(epoch);
     if (options.on_epoch && !options.on_epoch(epoch)) break;
     if (options.patience > 0 && number - last_progress >= options.patience) break;
   }
-  std::ranges::copy(best_values, parameters.values().begin());
+  restore();
   return history;
+}
+
+template <Real T>
+History fit(Sequential<T>& network, Optimizer<T>&& optimizer, const Dataset<T>& train, const Dataset<T>& validation,
+            const FitOptions& options = {}, std::type_identity_t<Loss<T>> loss = default_loss<T>) {
+  return fit(network, optimizer, train, validation, options, std::move(loss));
 }
 
 }  // namespace rkhsnet

@@ -12,7 +12,8 @@ namespace rkhsnet {
 /// The class with the highest score: the first, on a tie.
 template <class Scores>
 int best_class(const Scores& scores) {
-  return static_cast<int>(std::ranges::max_element(scores) - std::ranges::begin(scores));
+  return static_cast<int>(std::max_element(std::data(scores), std::data(scores) + std::size(scores)) -
+                          std::data(scores));
 }
 
 /// Counts of (true class, predicted class), and the scores that follow from them. A share of nothing is 0.

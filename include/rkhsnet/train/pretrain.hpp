@@ -34,8 +34,8 @@ PretrainingErrors pretrain_layers(Sequential<T>& network, const Dataset<T>& data
                    Random(seed).fork(6).fork(errors.size()).bits());
     });
     Parameters<T>& parameters = network.parameters();
-    parameters.set(layer.parameters[0], model.encoder().weight);
-    parameters.set(layer.parameters[1], model.encoder().bias);
+    parameters.set(network.parameters_of(layer)[0], model.encoder().weight);
+    parameters.set(network.parameters_of(layer)[1], model.encoder().bias);
     errors.push_back(layer_errors);
   }
   require(!errors.empty(), "the network has no Dense layer that a Sigmoid follows, so there is nothing to pre-train");

@@ -39,20 +39,18 @@ class Trainer {
   /// One optimizer step for each batch of `order`. Throws if a loss or a gradient is not finite, and says where.
   Score train(Sequential<T>& network, Optimizer<T>& optimizer, const Dataset<T>& data, std::span<const Index> order,
               Index batch) {
-    return run(network, data, order, batch, Mode::training, [&] {
-      network.backward(gradient_, workspace_);
-      optimizer.step(network.parameters(), workspace_.threads());
-    });
+    return run(network, data, order, batch, &network, &optimizer);
   }
 
   Score score(const Sequential<T>& network, const Dataset<T>& data, std::span<const Index> order, Index batch) {
-    return run(network, data, order, batch, Mode::inference, [] {});
+    return run(network, data, order, batch, nullptr, nullptr);
   }
 
  private:
-  template <class Learn>
-  Score run(const Sequential<T>& network, const Dataset<T>& data, std::span<const Index> order, Index batch, Mode mode,
-            Learn learn) {
+  /// In training, `learner` is the network itself.
+  Score run(const Sequential<T>& network, const Dataset<T>& data, std::span<const Index> order, Index batch,
+            Sequential<T>* learner, Optimizer<T>* optimizer) {
+    const Mode mode = learner ? Mode::training : Mode::inference;
     Score sum;
     for_each_batch(order, batch, [&](std::span<const Index> indices) {
       data.load(indices, batch_);
@@ -66,7 +64,9 @@ class Trainer {
       for (Index i = 0; i < std::ssize(batch_.labels); ++i) {
         sum.accuracy += best_class(output.window(i)) == batch_.labels[to_size(i)] ? 1 : 0;
       }
-      learn();
+      if (!learner) return;
+      learner->backward(gradient_, workspace_);
+      optimizer->step(learner->parameters(), workspace_.threads());
     });
     const auto count = static_cast<double>(std::max<std::size_t>(order.size(), 1));
     return {sum.loss / count, sum.accuracy / count};

@@ -30,7 +30,7 @@ inline Index usable_bins(Index size) { return static_cast<Index>(usable_band * s
 
 /// The logarithm of a signal's energy in each of some bands that divide the usable one evenly.
 template <Real T>
-void band_levels(std::span<const T> signal, RealFft& fft, std::span<double> levels) {
+void band_levels(std::span<const T> signal, RealFft<>& fft, std::span<double> levels) {
   const auto bins = fft.transform(signal.data(), std::ssize(signal), 1, level_of(signal).mean);
   std::ranges::fill(levels, least_band_energy);
   const Index used = usable_bins(2 * (std::ssize(bins) - 1));

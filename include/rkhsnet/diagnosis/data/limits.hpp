@@ -1,6 +1,6 @@
 #pragma once
 
-// The application's sizes past which input is refused before any work is done on it. docs/limits.md lists them.
+// The application's sizes past which input is refused before any work is done on it. docs/data.md lists them.
 
 #include "rkhsnet/core/limits.hpp"
 

@@ -60,8 +60,8 @@ std::vector<std::vector<Band>> find_evidence(Sequential<T> network, const Datase
   MiniBatch<T> batch;
   Workspace<T> workspace;
   Tensor<T> by_input;
-  RealFft fft;
-  RealFft of_gradient;
+  RealFft<> fft;
+  RealFft<> of_gradient;
   std::vector<double> own(bands);
   for_each_batch(balanced_sample(data, 64 * classes), 64, [&](std::span<const Index> indices) {
     data.load(indices, batch);

@@ -2,6 +2,7 @@
 #include <rkhsnet/diagnosis/training.hpp>
 
 #include "support/recordings.hpp"
+#include "support/remedy.hpp"
 
 namespace rkhsnet::test {
 namespace {
@@ -19,7 +20,7 @@ TEST_CASE("rkhs-bands learns simulated bearings, names their resonances, and mar
       CHECK((band.high - band.low) * 48000 < 2000);
     }
 
-    CHECK_ERROR(model.classify(*rows[0].recording), "needs --rpm");
+    CHECK_REMEDY(model.classify(*rows[0].recording), rpm);
     Random random(9);
     const auto marked = [&](const std::vector<double>& samples) {
       const Verdict verdict = model.classify({{{.samples = samples}}}, 1770);
@@ -53,12 +54,12 @@ TEST_CASE("rkhs-bands learns simulated bearings, names their resonances, and mar
   }
 }
 
-TEST_CASE("with the shaft speed, the rhythm of the impacts carries over to a speed that was never seen") {
+TEST_CASE("with the shaft speed, the envelope spectrum carries over to a speed that was never seen") {
   Random random(1);
   std::vector<LabelledRecording> rows;
   for (const double rpm : {1500.0, 1600.0, 1700.0, 2400.0}) {
     for (const BearingFault fault : {BearingFault::inner_race, BearingFault::outer_race}) {
-      // The resonance goes with the speed and not with the fault, so only the rhythm can tell.
+      // The resonance goes with the speed and not with the fault, so only the envelope can tell.
       const auto samples = simulate_bearing(
           {.fault = fault, .rpm = rpm, .rate = 12000, .samples = 60000, .resonance = {.frequency = 1000 + rpm}},
           random);
@@ -68,18 +69,18 @@ TEST_CASE("with the shaft speed, the rhythm of the impacts carries over to a spe
       rows.back().part = rpm > 2000 ? Part::test : Part::train;
     }
   }
-  const auto rhythm_alone = [&](bool use_rpm) {
+  const auto envelope_alone = [&](bool use_rpm) {
     TrainingOptions options{.window = 8192, .scale = Scale::window, .epochs = 10, .batch = 8};
     options.use_rpm = use_rpm;
     Classifier<float> model = train_classifier(rows, options).classifier;
     model.network.parameters().set(model.network.find<Vote>()->weights(), std::vector<float>{0, 0, 0, 1});
     return evaluate(model, Recordings(rows).last(2)).confusion.accuracy();
   };
-  CHECK(rhythm_alone(true) > 0.9);
-  CHECK(rhythm_alone(false) < 0.6);  // Chance is 0.5.
+  CHECK(envelope_alone(true) > 0.9);
+  CHECK(envelope_alone(false) < 0.6);  // Chance is 0.5.
 }
 
-TEST_CASE("a member that fails on the validation set loses its say") {
+TEST_CASE("a member that fails on the validation set loses its weight") {
   Sequential<float> network({4, 1});
   network.add<Vote>({2});
   const Tensor<float> logits(2, {4, 1}, std::array<float, 8>{1, -1, -3, 3, -1, 1, 3, -3});

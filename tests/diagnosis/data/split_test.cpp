@@ -168,7 +168,7 @@ TEST_CASE("a recording's noise follows the recording, and not its row") {
 
 TEST_CASE("labels that differ only in their spelling are pointed out") {
   for (const char* other : {"Bague Usée", "bague_usée.", "bague use\u0301e"})
-    CHECK(contains(check_recordings(noise_rows({"bague usée", other}, 1, 50)).at(0), "two classes"));
+    CHECK(contains(check_recordings(noise_rows({"bague usée", other}, 1, 50)).at(0).text, "two classes"));
   CHECK(check_recordings(noise_rows({"1", "-1", "0.1", "01"}, 1, 50)).empty());
 }
 
@@ -184,7 +184,7 @@ TEST_CASE("rows that repeat samples, or are too short, are refused") {
   rows[2] = labelled("renamed", "a", rows[1].recording->channels[0].samples);
   CHECK_ERROR(check_recordings(rows), "renamed is a copy of b0");
   rows[2] = labelled("dead", "a", std::vector<double>(50));
-  CHECK(check_recordings(rows) == std::vector<std::string>{"dead is flat"});
+  CHECK(check_recordings(rows) == Remarks{{"dead is flat"}});
   std::vector<double> coded(2000, 0.5);
   for (std::size_t i = 0; i < coded.size(); ++i) coded[i] = i == 700 ? -9999 : std::sin(static_cast<double>(i));
   CHECK(defect_of(coded) == "marred by a lone spike");

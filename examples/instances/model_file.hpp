@@ -1,0 +1,13 @@
+#pragma once
+
+#include <rkhsnet/deploy/model_file.hpp>
+
+#include "application.hpp"
+
+namespace rkhsnet {
+
+#define RKHSNET_EXTERN extern
+#include "model_file.inc"
+#undef RKHSNET_EXTERN
+
+}  // namespace rkhsnet

@@ -1,0 +1,4 @@
+RKHSNET_EXTERN template std::string network_to_bytes(const Sequential<float>&, const Facts<float>&, NetworkMetadata);
+RKHSNET_EXTERN template NetworkFile<float> parse_network_file(std::string_view, const Registry<float>&);
+RKHSNET_EXTERN template std::string model_to_bytes(const Classifier<float>&, Facts<float>);
+RKHSNET_EXTERN template Classifier<float> model_from_bytes(std::string_view, const Registry<float>&);
