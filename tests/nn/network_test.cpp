@@ -180,15 +180,15 @@ TEST_CASE("the losses have their textbook values, even for huge logits") {
 }
 
 TEST_CASE("layers that were trained apart find their counterparts by their options, whatever their names") {
-  Sequential<float> part({3, 1});
-  part.add<Dense>({.units = 2});
-  Sequential<float> whole({3, 1});
-  whole.add<Dense>({.units = 3}).add<Dense>({.units = 2});
-  const auto pairs = corresponding_parameters(part, whole);
+  Sequential<float> shallow({3, 1});
+  shallow.add<Dense>({.units = 2});
+  Sequential<float> deep({3, 1});
+  deep.add<Dense>({.units = 3}).add<Dense>({.units = 2});
+  const auto pairs = corresponding_parameters(shallow, deep);
   REQUIRE(pairs.size() == 2);
-  CHECK(whole.parameters()[pairs[0].second].name == "dense_2.weight");
-  CHECK(whole.parameters()[pairs[1].second].name == "dense_2.bias");
-  CHECK_ERROR(corresponding_parameters(whole, part), "no layer like dense_1");
+  CHECK(deep.parameters()[pairs[0].second].name == "dense_2.weight");
+  CHECK(deep.parameters()[pairs[1].second].name == "dense_2.bias");
+  CHECK_ERROR(corresponding_parameters(deep, shallow), "no layer like dense_1");
 }
 
 }  // namespace

@@ -39,8 +39,8 @@ struct Setting {
     template <class Wanted>
     [[nodiscard]] std::optional<Wanted> get() const {
       std::optional<Wanted> found;
-      visit([&]<class Held>(const Held& value) {
-        if constexpr (std::is_same_v<Held, Wanted>) found = value;
+      visit([&]<class Held>(const Held& held) {
+        if constexpr (std::is_same_v<Held, Wanted>) found = held;
       });
       return found;
     }

@@ -11,6 +11,7 @@
 #include "rkhsnet/core/bytes.hpp"
 #include "rkhsnet/diagnosis/data/doubt.hpp"
 #include "rkhsnet/diagnosis/data/limits.hpp"
+#include "rkhsnet/diagnosis/data/recording.hpp"
 #include "rkhsnet/signal/noise.hpp"
 #include "rkhsnet/signal/resample.hpp"
 

@@ -70,12 +70,12 @@ struct TrainingRun {
   Classifier<T>& classifier;
   Recordings rows;
   const Split& split;
-  Index hop;  ///< Between training windows.
+  Index hop = 0;  ///< Between training windows.
   const Dataset<T>& train;
   const Dataset<T>& validation;
   Optimizer<T>& optimizer;
   FitOptions fitting;
-  bool further;  ///< The classifier has been trained before.
+  bool further = false;  ///< The classifier has been trained before.
 };
 
 /// A named model derives from this, gives its own `kind` and `build`, and hides whichever of the rest it does
