@@ -59,10 +59,10 @@ test('application', application_tests, timeout: 900)
 # A part of the above, small enough to build again under ThreadSanitizer.
 executable(
   'thread-tests',
+  'support/main.cpp',  # First, since doctest is included only once in a unity build.
   'core/threads_test.cpp',
   'deploy/stream_test.cpp',
   'diagnosis/threads_test.cpp',
-  'support/main.cpp',
   include_directories: '.',
   dependencies: rkhsnet_dep,
   build_by_default: false,
