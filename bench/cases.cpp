@@ -6,7 +6,9 @@
 #include <atomic>
 #include <iostream>
 #include <rkhsnet/deploy/model_file.hpp>
+#include <rkhsnet/diagnosis/condition/diagnose.hpp>
 #include <rkhsnet/optim/adam.hpp>
+#include <rkhsnet/signal/bearing.hpp>
 #include <thread>
 
 #include "networks.hpp"
@@ -155,6 +157,24 @@ int main(int argc, char** argv) try {
     const Tensor<float> signal = noise(1, long_signal);
     repeat(state, [&] { return smoother.apply(signal.values()); });
   });
+  for (const Index seconds : {1, 10, 100}) {
+    for (const Index rpm : {600, 1500, 3000}) {
+      for (const bool geometry : {true, false}) {
+        add(concat("diagnose-", seconds, '-', rpm, geometry ? "" : "-free"), [=](benchmark::State& state) {
+          const BearingSimulation setup{.fault = BearingFault::inner_race,
+                                        .rpm = static_cast<double>(rpm),
+                                        .rate = 51200,
+                                        .samples = 51200 * seconds,
+                                        .noise = 0.3};
+          Random random(1);
+          const std::vector<double> signal = simulate_bearing(setup, random);
+          const DiagnosisOptions options{.rpm = setup.rpm,
+                                         .orders = geometry ? std::optional(FaultOrders::of({})) : std::nullopt};
+          repeat(state, [&] { return diagnose(signal, setup.rate, options).rpm; });
+        });
+      }
+    }
+  }
   add("peak", peak);
   add("round-trip", round_trip);
   benchmark::RunSpecifiedBenchmarks();

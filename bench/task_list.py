@@ -28,6 +28,8 @@ RANDOM_SHARES = {"test": 500 / 1800, "validation": 300 / 1800}
 
 @cache
 def read_channel(path: str, channel: str) -> Signal:
+    if path.endswith(".npy"):
+        return np.asarray(np.load(path), dtype=np.float64)
     if path.endswith(".csv"):
         return np.asarray(np.genfromtxt(path, delimiter=",", names=True)[channel], dtype=np.float64)
     (values,) = (values for name, values in scipy.io.loadmat(path).items() if fnmatch(name, channel))

@@ -7,6 +7,7 @@ cli_sources = files(
   'cli/data_options.cpp',
   'cli/demo.cpp',
   'cli/denoise.cpp',
+  'cli/diagnose.cpp',
   'cli/evaluate.cpp',
   'cli/export.cpp',
   'cli/files.cpp',

@@ -26,6 +26,7 @@ framework_tests = executable(
   'optim/optimizer_test.cpp',
   'rkhs/kernel_fit_test.cpp',
   'rkhs/smoother_test.cpp',
+  'signal/envelope_test.cpp',
   'signal/signal_test.cpp',
   'train/fit_test.cpp',
   'train/pretrain_test.cpp',
@@ -39,6 +40,7 @@ counts_allocations = cpp.has_function('__libc_malloc') and get_option('b_sanitiz
 application_tests = executable(
   'application-tests',
   'deploy/stream_test.cpp',
+  'diagnosis/condition/diagnose_test.cpp',
   'diagnosis/data/scaling_test.cpp',
   'diagnosis/data/split_test.cpp',
   'diagnosis/further_training_test.cpp',
@@ -81,6 +83,7 @@ test('models', model_tests, timeout: 900)
 file_tests = executable(
   'file-tests',
   'cli/deploy_test.cpp',
+  'cli/diagnose_test.cpp',
   'cli/fetch_test.cpp',
   'cli/inputs_test.cpp',
   'cli/output_test.cpp',

@@ -37,15 +37,49 @@ void add_read_options(Command& command, ReadOptions& options) {
 
 void SelectionOptions::add_to(Command& command) {
   command.option("--label", "COLUMN", label, "The manifest's column of classes")
-      .option("--group", "COLUMN", group, "The column of bearings or machines, if not \"group\"")
-      .option("--where", "COLUMN=VALUE,...", where, "Use only the rows that have one of these values");
+      .option("--group", "COLUMN", group, "The column of bearings or machines, if not \"group\"");
+  add_unlabelled_to(command);
+}
+
+void SelectionOptions::add_unlabelled_to(Command& command) {
+  command.option("--where", "COLUMN=VALUE,...", where, "Use only the rows that have one of these values");
   add_read_options(command, reading);
   command.option("--rpm", "N", rpm, "The shaft speed, for rows that give none").positive();
 }
 
 std::vector<LabelledRecording> SelectionOptions::load(const std::string& path,
                                                       const std::vector<std::filesystem::path>& outputs) const {
-  return read_data(path, {label, group, parse_where(where), reading, rpm}, outputs);
+  return read_data(path, selection(), outputs);
+}
+
+DataSelection SelectionOptions::selection() const { return {label, group, parse_where(where), reading, rpm}; }
+
+void BearingOptions::add_to(Command& command) {
+  command
+      .list("--geometry", "BALLS,BALL_DIAMETER,PITCH_DIAMETER[,ANGLE]", geometry,
+            "The bearing, with both diameters in one unit, and the contact angle in degrees")
+      .list("--orders", "BPFO,BPFI,BSF,FTF", stated_orders,
+            "Or its fault frequencies over the shaft speed; BSF is the ball's spin");
+}
+
+std::optional<FaultOrders> BearingOptions::orders() const {
+  std::optional<FaultOrders> result;
+  check_usage([&] {
+    require(geometry.empty() || stated_orders.empty(), "give either --geometry or --orders");
+    if (!geometry.empty()) {
+      require((geometry.size() == 3 || geometry.size() == 4) && geometry[0] == std::round(geometry[0]) &&
+                  std::abs(geometry[0]) < 1000,
+              "--geometry takes the number of balls, their diameter, the pitch diameter and any contact angle, as in "
+              "9,7.94,39.04");
+      const double angle = geometry.size() == 4 ? geometry[3] / 180 * std::numbers::pi : 0;
+      result = FaultOrders::of({static_cast<int>(geometry[0]), geometry[1], geometry[2], angle});
+    } else if (!stated_orders.empty()) {
+      require(stated_orders.size() == 4, "--orders takes BPFO, BPFI, BSF and FTF, as in 3.585,5.415,2.357,0.398");
+      result = {stated_orders[0], stated_orders[1], stated_orders[2], stated_orders[3]};
+    }
+    if (result) result->validate();
+  });
+  return result;
 }
 
 void DataOptions::add_to(Command& command) {

@@ -3,8 +3,9 @@
 #include <filesystem>
 #include <optional>
 #include <rkhsnet/core/threads.hpp>
+#include <rkhsnet/diagnosis/data/geometry.hpp>
 #include <rkhsnet/diagnosis/data/split.hpp>
-#include <rkhsnet/io/read_options.hpp>
+#include <rkhsnet/io/manifest.hpp>
 #include <string>
 #include <vector>
 
@@ -24,10 +25,25 @@ struct SelectionOptions {
   std::optional<double> rpm{};
 
   void add_to(Command& command);
+  /// All but --label and --group.
+  void add_unlabelled_to(Command& command);
+
+  [[nodiscard]] DataSelection selection() const;
 
   /// `outputs` is as for read_data.
   [[nodiscard]] std::vector<LabelledRecording> load(const std::string& path,
                                                     const std::vector<std::filesystem::path>& outputs = {}) const;
+};
+
+/// --geometry or --orders.
+struct BearingOptions {
+  std::vector<double> geometry{};
+  std::vector<double> stated_orders{};
+
+  void add_to(Command& command);
+
+  /// Throws a UsageError if the two are not those of a bearing.
+  [[nodiscard]] std::optional<FaultOrders> orders() const;
 };
 
 /// DATA, and the options that say how to read, cut and split it.

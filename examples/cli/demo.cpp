@@ -1,6 +1,8 @@
 #include <iostream>
 #include <rkhsnet/deploy/model_file.hpp>
+#include <rkhsnet/diagnosis/condition/diagnose.hpp>
 #include <rkhsnet/diagnosis/simulate/rigs.hpp>
+#include <rkhsnet/report/diagnosis_report.hpp>
 
 #include "commands.hpp"
 #include "files.hpp"
@@ -12,15 +14,29 @@ namespace rkhsnet::cli {
 namespace {
 
 struct Demo {
+  static constexpr double nominal_rpm = 1800;  // The simulated shafts turn up to 4% slower.
+
   std::string folder = "rkhsnet-demo";
   std::uint64_t seed = 0;
   bool json = false;
+
+  /// The first bearing of each condition.
+  static std::vector<NamedDiagnosis> diagnose_some(Recordings simulated) {
+    std::vector<NamedDiagnosis> all;
+    for (const std::string& label : labels_of(simulated)) {
+      const LabelledRecording& row = *std::ranges::find(simulated, label, &LabelledRecording::label);
+      const DiagnosisOptions options{.rpm = nominal_rpm, .orders = FaultOrders::of({}), .keep_spectra = true};
+      all.push_back({row.source + ".wav", diagnose(row.samples(), *row.recording->rate, options)});
+    }
+    return all;
+  }
 
   void run() const {
     namespace fs = std::filesystem;
     const fs::path model_path = fs::path(folder) / "model.safetensors";
     const fs::path report_path = fs::path(folder) / "report.html";
-    for (const fs::path& path : {model_path, report_path}) {
+    const fs::path diagnosis_path = fs::path(folder) / "diagnosis.html";
+    for (const fs::path& path : {model_path, report_path, diagnosis_path}) {
       require(!fs::exists(path) || fs::exists(fs::path(folder) / "manifest.csv"), path.string(),
               " is not the demo's, and must not be overwritten; choose a new folder");
     }
@@ -28,11 +44,20 @@ struct Demo {
     for (LabelledRecording& row : simulated) row.rpm.reset();  // So that the model asks for nothing but a file.
     const fs::path manifest = write_data(simulated, folder);
     const std::vector<LabelledRecording> rows = read_data(manifest);
-    (json ? std::cerr : std::cout) << "The data is SIMULATED: " << rows.size()
-                                   << " noisy recordings of type 6205 bearings, healthy or with a fault.\n"
-                                      "A plain spectral baseline, a CNN without and with the denoising layer, and the "
-                                      "default model are trained on it.\n"
-                                   << std::endl;
+    const std::vector<NamedDiagnosis> diagnoses = diagnose_some(simulated);
+    const ReportOptions about{"The data is simulated.",
+                              concat("rkhsnet demo -o ", shell_word(folder), " --seed ", seed), RKHSNET_VERSION,
+                              Threads::of_machine()};
+    write_file(diagnosis_path, diagnosis_report(diagnoses, {}, about));
+    (json ? std::cerr : std::cout)
+        << "The data is SIMULATED: " << rows.size()
+        << " noisy recordings of type 6205 bearings, healthy or with a fault.\n\n"
+           "With no training, from the bearing's geometry and a stated speed of "
+        << nominal_rpm << " rpm:\n\n"
+        << table(diagnosis_table(diagnoses), "lllr")
+        << "\nWith the labels, a plain spectral baseline, a CNN without and with the denoising layer, and the "
+           "default model are trained.\n"
+        << std::endl;
 
     TrainingOptions options{.window = 1024, .hop = 512, .patience = 0, .seed = seed, .threads = Threads::of_machine()};
     std::optional<TrainingResult<float>> last;
@@ -48,22 +73,27 @@ struct Demo {
       scores.push_back({name, percent(last->test.value_or(Evaluation{}).confusion.accuracy())});
     }
     save_model(last->classifier, model_path);
-    write_file(report_path, training_report(*last, options,
-                                            {"The data is simulated.",
-                                             concat("rkhsnet demo -o ", shell_word(folder), " --seed ", seed),
-                                             RKHSNET_VERSION, options.threads}));
+    write_file(report_path, training_report(*last, options, about));
     if (json) {
+      Json untrained = Json::array();
+      for (const auto& [name, diagnosis] : diagnoses) {
+        untrained.push_back({{"file", name}});
+        untrained.back().update(json_of(diagnosis));
+      }
       return print_json({{"simulated", true},
                          {"manifest", manifest.string()},
                          {"model", model_path.string()},
                          {"report", report_path.string()},
-                         {"models", models}});
+                         {"models", models},
+                         {"diagnosis_report", diagnosis_path.string()},
+                         {"diagnoses", untrained}});
     }
     std::cout << '\n'
               << text_of(*last, options) << '\n'
-              << table(scores, "lr") << "\nOpen " << report_path.string()
+              << table(scores, "lr") << "\nOpen " << diagnosis_path.string() << " and " << report_path.string()
               << " in a browser for the plots.\nThe recordings, manifest and model are in " << folder
               << ", as a pattern for your own:\n"
+              << "  rkhsnet diagnose " << rows.back().source << " --rpm " << nominal_rpm << " --geometry 9,7.94,39.04\n"
               << "  rkhsnet predict " << model_path.string() << ' ' << rows.back().source << '\n'
               << "  rkhsnet train " << manifest.string() << " -o mine.safetensors\n";
   }
@@ -74,10 +104,10 @@ struct Demo {
 void add_demo(Program& program) {
   const auto demo = std::make_shared<Demo>();
   program
-      .command("demo", "Train and compare four models on simulated bearings, and write a report",
+      .command("demo", "Diagnose simulated bearings, train four models on them, and write reports",
                "rkhsnet demo -o my-demo")
       .option("-o,--output", "FOLDER", demo->folder,
-              "Where to leave the recordings, the manifest, the model and the report")
+              "Where to leave the recordings, the manifest, the model and the reports")
       .option("--seed", "N", demo->seed, "For the simulation and training")
       .flag("--json", demo->json, "Print the result as JSON")
       .action([demo] { demo->run(); });

@@ -1,6 +1,6 @@
 #include "files.hpp"
 
-#include <rkhsnet/io/labelled_data.hpp>
+#include <rkhsnet/io/recording_list.hpp>
 
 namespace rkhsnet::cli {
 
@@ -20,6 +20,17 @@ std::vector<LabelledRecording> read_data(const std::filesystem::path& path, cons
   for (const std::filesystem::path& output : outputs) check_output(output, inputs);
   return load_recordings(manifest, selection);
 }
+
+std::vector<ListedRecording> list_data(const std::vector<std::string>& paths, const DataSelection& selection,
+                                       const std::filesystem::path& output) {
+  std::vector<std::filesystem::path> inputs(paths.begin(), paths.end());
+  std::vector<ListedRecording> list = list_recordings(inputs, selection);
+  for (const ListedRecording& listed : list) inputs.push_back(listed.path);
+  check_output(output, inputs);
+  return list;
+}
+
+LabelledRecording read_listed(const ListedRecording& listed) { return read_recording(listed); }
 
 std::filesystem::path write_data(std::span<const LabelledRecording> rows, const std::filesystem::path& folder) {
   return save_recordings(rows, folder);

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <rkhsnet/diagnosis/data/recording.hpp>
+#include <rkhsnet/io/listed_recording.hpp>
 #include <rkhsnet/io/manifest.hpp>
 #include <span>
 #include <string>
@@ -18,6 +19,11 @@ void write_signal(const std::filesystem::path& path, std::span<const double> sam
 /// Checks first that each output, unless it is empty, can be written and is not the manifest or a file that it lists.
 std::vector<LabelledRecording> read_data(const std::filesystem::path& path, const DataSelection& selection = {},
                                          const std::vector<std::filesystem::path>& outputs = {});
+
+/// Recordings, manifests and folders. It checks `output` likewise.
+std::vector<ListedRecording> list_data(const std::vector<std::string>& paths, const DataSelection& selection,
+                                       const std::filesystem::path& output);
+LabelledRecording read_listed(const ListedRecording& listed);
 
 /// Returns the manifest's path.
 std::filesystem::path write_data(std::span<const LabelledRecording> rows, const std::filesystem::path& folder);

@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
   try {
     Program program("rkhsnet", "Diagnoses machine faults from noisy vibration recordings.", RKHSNET_VERSION);
     add_demo(program);
+    add_diagnose(program);
     add_train(program);
     add_evaluate(program);
     add_predict(program);

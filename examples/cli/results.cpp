@@ -95,6 +95,43 @@ Json json_of(const TrainingResult<float>& result, const TrainingOptions& options
           {"seed", options.seed}};
 }
 
+Json json_of(const Diagnosis& diagnosis) {
+  Json scores;
+  for (std::size_t part = 0; part < bearing_part_names.size(); ++part)
+    scores[std::string(bearing_part_names[part])] = diagnosis.scores ? Json((*diagnosis.scores)[part]) : Json();
+  const auto json_of_family = [](const std::optional<LineFamily>& family) -> Json {
+    if (!family) return {};
+    return {{"fault", family->part ? Json(name_of(*family->part, bearing_part_names)) : Json()},
+            {"strength", name_of(family->strength, strength_names)},
+            {"score", family->score},
+            {"hz", family->hertz},
+            {"order", family->order},
+            {"depth", family->depth},
+            {"band_hz", family->band_hz}};
+  };
+  Json findings = Json::array();
+  for (const LineFamily& family : diagnosis.findings) findings.push_back(json_of_family(family));
+  const Indicators& levels = diagnosis.indicators;
+  return {{"fault", fault_name(diagnosis)},
+          {"strength", name_of(diagnosis.strength(), strength_names)},
+          {"scores", scores},
+          {"rpm", diagnosis.rpm},
+          {"rpm_source", name_of(diagnosis.speed_source, speed_source_names)},
+          {"band_hz", diagnosis.band_hz},
+          {"findings", findings},
+          {"synchronous", json_of_family(diagnosis.synchronous)},
+          {"unexplained", json_of_family(diagnosis.unexplained)},
+          {"indicators",
+           {{"rms", levels.rms},
+            {"peak", levels.peak},
+            {"crest_factor", levels.crest_factor},
+            {"kurtosis", levels.kurtosis},
+            {"shaft_harmonics", levels.shaft_harmonics},
+            {"velocity_mm_s", json_of(levels.velocity)}}},
+          {"doubt", diagnosis.doubt == Doubt::none ? Json() : Json(rkhsnet::text_of(diagnosis.doubt))},
+          {"notes", with_advice(diagnosis.remarks)}};
+}
+
 void print_json(const Json& json) { std::cout << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n'; }
 
 std::string split_text(const Evaluation& evaluation) {

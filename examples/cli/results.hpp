@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <rkhsnet/report/diagnosis_wording.hpp>
 #include <rkhsnet/report/reports.hpp>
 #include <string>
 #include <vector>
@@ -21,6 +22,7 @@ Json evidence_json(const Classifier<float>& model);
 /// A network's Gram-row kernel, or null.
 Json kernel_json(const Sequential<float>& network);
 Json json_of(const TrainingResult<float>& result, const TrainingOptions& options);
+Json json_of(const Diagnosis& diagnosis);
 
 void print_json(const Json& json);
 

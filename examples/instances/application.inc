@@ -20,3 +20,4 @@ RKHSNET_EXTERN template std::string training_report(const TrainingResult<float>&
 RKHSNET_EXTERN template std::string evaluation_report(const Classifier<float>&, const Trial&, const ReportOptions&);
 RKHSNET_EXTERN template std::string comparison_report(const Comparison<float>&, const TrainingOptions&,
                                                       const ReportOptions&);
+RKHSNET_EXTERN template Diagnosis diagnose<float>(std::span<const double>, double, const DiagnosisOptions&);

@@ -1,7 +1,7 @@
 #pragma once
 
-// The deep learning framework. It needs only Eigen. Network files (serialize/network_file.hpp) and PCA
-// (math/pca.hpp) are included by name, since they are slow to compile.
+// The deep learning framework. It needs only Eigen. Network files (serialize/network_file.hpp), PCA
+// (math/pca.hpp) and envelope spectra (signal/envelope.hpp) are included by name, since they are slow to compile.
 
 #include "rkhsnet/core/parallel.hpp"
 #include "rkhsnet/layers/standard_layers.hpp"

@@ -1,10 +1,11 @@
 #pragma once
 
 // The framework, and the diagnosis application that is built on it, as far as they need only Eigen. Model files
-// (deploy/model_file.hpp), recording files (io/) and reports (report/reports.hpp) are included by name.
+// (deploy/model_file.hpp), recording files (io/) and reports (report/) are included by name.
 
 #include "rkhsnet/deploy/model_layers.hpp"
 #include "rkhsnet/deploy/stream.hpp"
+#include "rkhsnet/diagnosis/condition/diagnose.hpp"
 #include "rkhsnet/diagnosis/cross_validation.hpp"
 #include "rkhsnet/diagnosis/further_training.hpp"
 #include "rkhsnet/diagnosis/search.hpp"

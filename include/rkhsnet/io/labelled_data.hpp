@@ -64,6 +64,25 @@ inline std::optional<Part> part_in(const Manifest::Row& row) {
   return static_cast<Part>(name - part_names.begin());
 }
 
+inline ReadOptions reading_of(const Manifest& manifest, const Manifest::Row& row, ReadOptions reading) {
+  if (reading.channel.empty()) reading.channel = row["channel"];
+  if (!row["rate"].empty()) reading.rate = number_in(manifest, row, "rate");
+  return reading;
+}
+
+/// A row's range and speed, still without its samples.
+inline LabelledRecording range_of(const Manifest& manifest, const Manifest::Row& row, std::optional<double> rpm) {
+  return {.start = position_in(manifest, row, "start").value_or(0),
+          .stop = position_in(manifest, row, "stop"),
+          .rpm = row["rpm"].empty() ? rpm : number_in(manifest, row, "rpm")};
+}
+
+/// Names the row in any error, if it is from a file.
+template <class Work>
+auto within_row(const Manifest::Row& row, const Work& work) {
+  return row.line == 0 ? work() : within(concat("line ", row.line, " of the manifest"), work);
+}
+
 }  // namespace detail
 
 /// Reads the recordings that a manifest lists. All missing files are named before any is read.
@@ -88,16 +107,12 @@ inline std::vector<LabelledRecording> load_recordings(const Manifest& manifest, 
     const std::filesystem::path path = manifest.path_of(row);
     const std::string source = names.emplace(std::filesystem::canonical(path), path.string()).first->second;
     require(!row[label].empty(), "it has no ", label);
-    LabelledRecording result{.source = source,
-                             .label = row[label],
-                             .start = detail::position_in(manifest, row, "start").value_or(0),
-                             .stop = detail::position_in(manifest, row, "stop"),
-                             .group = groups.emplace(lower_case(row[group]), row[group]).first->second,
-                             .part = detail::part_in(row),
-                             .rpm = row["rpm"].empty() ? selection.rpm : detail::number_in(manifest, row, "rpm")};
-    ReadOptions reading = selection.reading;
-    if (reading.channel.empty()) reading.channel = row["channel"];
-    if (!row["rate"].empty()) reading.rate = detail::number_in(manifest, row, "rate");
+    LabelledRecording result = detail::range_of(manifest, row, selection.rpm);
+    result.source = source;
+    result.label = row[label];
+    result.group = groups.emplace(lower_case(row[group]), row[group]).first->second;
+    result.part = detail::part_in(row);
+    const ReadOptions reading = detail::reading_of(manifest, row, selection.reading);
     auto& recording = loaded[{source, reading.channel, reading.rate}];
     if (!recording) recording = std::make_shared<const Recording>(read_recording(path, reading));
     result.recording = recording;
@@ -106,11 +121,7 @@ inline std::vector<LabelledRecording> load_recordings(const Manifest& manifest, 
   };
   std::vector<LabelledRecording> recordings;
   recordings.reserve(rows.size());
-  for (const Manifest::Row& row : rows) {
-    recordings.push_back(row.line == 0 ? load_row(row) : within(concat("line ", row.line, " of the manifest"), [&] {
-      return load_row(row);
-    }));
-  }
+  for (const Manifest::Row& row : rows) recordings.push_back(detail::within_row(row, [&] { return load_row(row); }));
   return recordings;
 }
 

@@ -136,8 +136,8 @@ inline Manifest parse_manifest(std::string_view bytes) {
 
 /// The manifest that a folder stands for: each file within a sub-folder, labelled with that sub-folder's name.
 /// The column `folder` has the name of the next folder down, if there is one. Hidden files, pictures and documents are
-/// left out.
-inline Manifest list_folder(const std::filesystem::path& folder) {
+/// left out. Without `labelled`, the files at the top count too.
+inline Manifest list_folder(const std::filesystem::path& folder, bool labelled = true) {
   namespace fs = std::filesystem;
   Manifest manifest{.columns = {"path", "label", "folder"}, .folder = folder};
   std::vector<fs::path> files;
@@ -147,19 +147,20 @@ inline Manifest list_folder(const std::filesystem::path& folder) {
     const std::string name = lower_case(entry->path().filename().string());
     if (name.starts_with('.') || name == "__macosx") {
       entry.disable_recursion_pending();
-    } else if (entry.depth() > 0 && !entry->is_directory() && !detail::is_document(name)) {
+    } else if ((entry.depth() > 0 || !labelled) && !entry->is_directory() && !detail::is_document(name)) {
       files.push_back(entry->path().lexically_relative(folder));
     }
   }
   require(!error, "cannot list it: ", error.message());
   require(!files.empty(),
-          "it has no sub-folders with recordings; give a manifest, or make one sub-folder for each class");
+          labelled ? "it has no sub-folders with recordings; give a manifest, or make one sub-folder for each class"
+                   : "it has no recordings");
   std::ranges::sort(files);
   for (const fs::path& file : files) {
     require(detail::is_utf8(file.string()), "the name ", file.string(), " is not UTF-8 text");
     const std::string below = std::distance(file.begin(), file.end()) > 2 ? std::next(file.begin())->string() : "";
-    manifest.rows.push_back(
-        {.cells = {{"path", file.generic_string()}, {"label", file.begin()->string()}, {"folder", below}}});
+    const std::string label = file.has_parent_path() ? file.begin()->string() : "";
+    manifest.rows.push_back({.cells = {{"path", file.generic_string()}, {"label", label}, {"folder", below}}});
   }
   return manifest;
 }

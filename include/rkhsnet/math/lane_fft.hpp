@@ -26,10 +26,21 @@ class LaneFft {
     if (size != size_) {
       size_ = size;
       T* twiddles = twiddles_.reserve(4 * size);
+      // In a long table of floats, most are turned on from their neighbour. In double that loses no digit of a float.
+      const Index exact_every = sizeof(T) == 4 && size > 8192 ? 64 : 1;
+      const double step = -std::numbers::pi / static_cast<double>(size);
+      const double step_cosine = std::cos(step);
+      const double step_sine = std::sin(step);
+      double cosine = 1;
+      double sine = 0;
       for (Index k = 0; k < 2 * size; ++k) {
-        const double angle = -std::numbers::pi * static_cast<double>(k) / static_cast<double>(size);
-        twiddles[2 * k] = static_cast<T>(std::cos(angle));
-        twiddles[2 * k + 1] = static_cast<T>(std::sin(angle));
+        if ((k & (exact_every - 1)) == 0) {
+          cosine = std::cos(step * static_cast<double>(k));
+          sine = std::sin(step * static_cast<double>(k));
+        }
+        twiddles[2 * k] = static_cast<T>(cosine);
+        twiddles[2 * k + 1] = static_cast<T>(sine);
+        sine = std::exchange(cosine, cosine * step_cosine - sine * step_sine) * step_sine + sine * step_cosine;
       }
     }
     part_ = spread_stride<T>(size * batch);

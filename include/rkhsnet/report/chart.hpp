@@ -16,7 +16,8 @@ struct Series {
   std::string name{};
   std::vector<double> x{};
   std::vector<double> y{};
-  bool muted = false;  ///< A thin grey line, for reference.
+  bool muted = false;    ///< A thin grey line, for reference.
+  bool upright = false;  ///< It has no y, and marks each x with a thin line across the chart.
 };
 
 enum class Marks { lines, points, both };
@@ -46,8 +47,8 @@ inline void draw_series(Drawing& drawing, const Chart& chart, std::size_t positi
                               "m0-4 4 4-4 4-4-4z"};
   const std::string stroke = concat(R"(fill="none" stroke=")", colours.at(index % colours.size()), '"');
   if (!line.empty())
-    drawing.path(line,
-                 concat(stroke, R"( stroke-width="1.6" stroke-dasharray=")", dashes.at(index % dashes.size()), '"'));
+    drawing.path(line, concat(stroke, " stroke-width=\"", chart.series[position].upright ? 1 : 1.6,
+                              R"(" stroke-dasharray=")", dashes.at(index % dashes.size()), '"'));
   std::string marks;
   for (const std::string& point : points) marks += concat('M', point, shapes.at(index % shapes.size()));
   if (!marks.empty()) drawing.path(marks, stroke);
@@ -83,8 +84,8 @@ inline Drawing draw(const Chart& chart) {
   std::vector<double> all_x;
   std::vector<double> all_y;
   for (const Series& series : chart.series) {
-    require(series.x.size() == series.y.size(), "the series \"", series.name, "\" has ", series.x.size(),
-            " x values, but ", series.y.size(), " y values");
+    require(series.upright || series.x.size() == series.y.size(), "the series \"", series.name, "\" has ",
+            series.x.size(), " x values, but ", series.y.size(), " y values");
     all_x.insert(all_x.end(), series.x.begin(), series.x.end());
     all_y.insert(all_y.end(), series.y.begin(), series.y.end());
   }
@@ -120,7 +121,15 @@ inline Drawing draw(const Chart& chart) {
   drawing.text(14, top + chart.height / 2, chart.y.label, "middle", -90);
 
   for (std::size_t index = 0; index < chart.series.size(); ++index) {
+    if (!chart.series[index].upright) continue;
+    std::string line;
+    for (const double x : chart.series[index].x)
+      line += across.shows(x) ? concat('M', x_of(x), ' ', top, 'V', bottom) : "";
+    detail::draw_series(drawing, chart, index, line, {});
+  }
+  for (std::size_t index = 0; index < chart.series.size(); ++index) {
     const Series& series = chart.series[index];
+    if (series.upright) continue;
     std::vector<std::string> points;
     std::string line;
     bool gap = true;

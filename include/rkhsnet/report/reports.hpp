@@ -8,16 +8,10 @@
 #include <vector>
 
 #include "rkhsnet/diagnosis/comparison.hpp"
+#include "rkhsnet/report/common_sections.hpp"
 #include "rkhsnet/report/sections.hpp"
 
 namespace rkhsnet {
-
-struct ReportOptions {
-  std::string notice{};   ///< A line for the verdict, such as that the data is simulated.
-  std::string command{};  ///< What repeats the run.
-  std::string version{};  ///< Of the program.
-  Index threads = 1;
-};
 
 /// Mean accuracy in %, with a row for each model and a column for each noise level.
 template <Real T>
@@ -32,17 +26,6 @@ TextTable accuracy_table(const Comparison<T>& comparison) {
 }
 
 namespace detail {
-
-inline void add_verdict(Page& page, std::string_view headline, std::vector<std::string> lines, const Remarks& remarks,
-                        const ReportOptions& report) {
-  if (!report.notice.empty()) lines.insert(lines.begin(), report.notice);
-  page.verdict(headline, lines);
-  if (remarks.empty()) return;
-  page.heading("Notes on the data");
-  std::vector<std::string> notes(remarks.size());
-  std::ranges::transform(remarks, notes.begin(), &Remark::text);
-  page.list(notes);
-}
 
 inline void add_score(Page& page, const Evaluation& test, std::optional<double> snr, const Remarks& remarks,
                       const ReportOptions& report) {
@@ -105,17 +88,6 @@ inline std::vector<std::string> schedule_row(TrainingOptions options, const std:
       concat(name_of(schedule.optimizer, method_names), " at a rate of ", schedule.learning_rate,
              schedule.epochs == 0 ? "" : ", for at most " + counted(schedule.epochs, "epoch"),
              schedule.pretrain_epochs == 0 ? "" : concat(", after ", schedule.pretrain_epochs, " of pre-training"))};
-}
-
-inline std::string with_settings(Page& page, TextTable rows, const ReportOptions& report) {
-  page.heading("Settings");
-  if (!report.command.empty()) {
-    page.paragraph("This command repeats the run, with the same program and files:");
-    page.code(report.command);
-  }
-  if (!report.version.empty()) rows.push_back({"version", report.version});
-  page.table(rows, false);
-  return page.html();
 }
 
 /// Which model leads over all noise levels, and whether by more than the runs differ.

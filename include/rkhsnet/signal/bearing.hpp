@@ -6,38 +6,10 @@
 #include <vector>
 
 #include "rkhsnet/core/shape.hpp"
+#include "rkhsnet/diagnosis/data/geometry.hpp"
 #include "rkhsnet/diagnosis/simulate/impacts.hpp"
 
 namespace rkhsnet {
-
-/// A rolling bearing. The default is type 6205. Lengths are in any one unit.
-struct BearingGeometry {
-  int elements = 9;
-  double element_diameter = 7.94;
-  double pitch_diameter = 39.04;
-  double contact_angle = 0;  ///< radians
-};
-
-/// In Hz, for rolling without slip.
-struct BearingFrequencies {
-  double cage = 0;        ///< Signed, like the speeds of the races.
-  double outer_race = 0;  ///< Elements passing one point of the outer race.
-  double inner_race = 0;
-  double spin = 0;  ///< Turns of an element. A defect on it strikes a race twice a turn.
-};
-
-/// From the speeds of the two races in Hz, of opposite sign if they turn against each other.
-inline BearingFrequencies bearing_frequencies(const BearingGeometry& bearing, double inner, double outer = 0) {
-  require(bearing.elements >= 1 && bearing.element_diameter > 0 && bearing.element_diameter < bearing.pitch_diameter,
-          "a bearing needs elements, of a diameter between 0 and the pitch diameter");
-  const double ratio = bearing.element_diameter / bearing.pitch_diameter * std::cos(bearing.contact_angle);
-  const double cage = (inner * (1 - ratio) + outer * (1 + ratio)) / 2;
-  return {
-      .cage = cage,
-      .outer_race = bearing.elements * std::abs(cage - outer),
-      .inner_race = bearing.elements * std::abs(inner - cage),
-      .spin = bearing.pitch_diameter / (2 * bearing.element_diameter) * (1 - ratio * ratio) * std::abs(inner - outer)};
-}
 
 enum class BearingFault { none, inner_race, outer_race, element };
 

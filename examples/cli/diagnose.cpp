@@ -1,0 +1,183 @@
+#include <iostream>
+#include <mutex>
+#include <rkhsnet/diagnosis/condition/diagnose.hpp>
+#include <rkhsnet/report/diagnosis_report.hpp>
+
+#include "commands.hpp"
+#include "data_options.hpp"
+#include "files.hpp"
+#include "report_option.hpp"
+#include "results.hpp"
+#include "table.hpp"
+
+namespace rkhsnet::cli {
+namespace {
+
+struct Diagnose {
+  std::vector<std::string> paths;
+  SelectionOptions selection;
+  BearingOptions bearing;
+  std::optional<Unit> unit;
+  ReportOption report;
+  Index threads = Threads::of_machine();
+  bool csv = false;
+  bool json = false;
+
+  struct Result {
+    const ListedRecording* listed = nullptr;
+    std::string channel{};
+    NamedDiagnosis named{};
+  };
+
+  /// Of one file.
+  struct Outcome {
+    std::vector<Result> channels{};
+    std::string error{};
+  };
+
+  void run() const {
+    if (csv && json) throw UsageError("give either --csv or --json");
+    const DiagnosisOptions options{.orders = bearing.orders(), .unit = unit, .keep_spectra = !report.path().empty()};
+    const std::vector<ListedRecording> list = list_data(paths, selection.selection(), report.path());
+    if (std::ranges::none_of(list, [](const ListedRecording& listed) { return listed.rpm.has_value(); }))
+      throw UsageError("it needs the shaft speed: give --rpm, or a manifest with an rpm column");
+
+    std::vector<Outcome> outcomes(list.size());
+    std::mutex reading;  // The libraries that read MAT files are not safe on two threads.
+    Threads(threads).run(std::ssize(list), PTRDIFF_MAX, [&](Index job, Index /*thread*/) {
+      outcomes[to_size(job)] = outcome_of(list[to_size(job)], options, reading);
+    });
+    std::vector<Result> results;
+    Remarks failures;
+    for (Outcome& outcome : outcomes) {
+      std::ranges::move(outcome.channels, std::back_inserter(results));
+      if (!outcome.error.empty()) failures.push_back({outcome.error});
+    }
+    if (!results.empty()) print(results, failures);
+    if (failures.empty()) return;
+    require(list.size() > 1, failures.front());
+    fail(failures.size(), " of ", list.size(), " recordings could not be diagnosed:\n  ", join(failures, "\n  "));
+  }
+
+  static Outcome outcome_of(const ListedRecording& listed, DiagnosisOptions options, std::mutex& reading) {
+    Outcome outcome;
+    try {
+      const LabelledRecording row = [&] {
+        const std::scoped_lock lock(reading);
+        return read_listed(listed);
+      }();
+      const std::string range =
+          listed.start > 0 || listed.stop ? concat(", samples ", row.start, " to ", row.start + row.length()) : "";
+      within(row.source + range, [&] {
+        require(row.recording->rate.has_value(), Remedy::rate, "it gives no sample rate");
+        require(row.rpm.has_value(), Remedy::row_rpm, "it has no shaft speed");
+      });
+      options.rpm = *row.rpm;
+      if (listed.orders) options.orders = listed.orders;
+      for (Index c = 0; c < row.channels(); ++c) {
+        const std::string& channel = row.recording->channels[to_size(c)].name;
+        const std::string name = concat(row.source, range, row.channels() > 1 ? ", channel " + channel : "");
+        try {  // A dead sensor must not hide the others.
+          Diagnosis diagnosis = diagnose(row.samples(c), *row.recording->rate, options);
+          diagnosis.remarks.insert(diagnosis.remarks.begin(), row.recording->remarks.begin(),
+                                   row.recording->remarks.end());
+          outcome.channels.push_back({&listed, channel, {name, std::move(diagnosis)}});
+        } catch (const Error& error) {
+          outcome.error += concat(outcome.error.empty() ? "" : "\n  ", name, ": ", with_advice(error));
+        }
+      }
+    } catch (const std::exception& error) {
+      outcome.error = with_advice(error);
+    }
+    return outcome;
+  }
+
+  void print(const std::vector<Result>& results, const Remarks& failures) const {
+    std::vector<NamedDiagnosis> all;
+    for (const Result& result : results) {
+      const auto& [name, diagnosis] = all.emplace_back(result.named);
+      for (const std::string& remark : with_advice(diagnosis.remarks)) print_note(concat(name, ": ", remark));
+      if (diagnosis.doubt != Doubt::none)
+        print_note(concat(name, ' ', rkhsnet::text_of(diagnosis.doubt), "; check its sensor"));
+      if (results.size() > 1 && other_impacts(diagnosis))
+        print_note(concat(name, ": ", finding_sentence(diagnosis), ' ', action_sentence(diagnosis)));
+    }
+    if (std::ranges::any_of(all, [](const NamedDiagnosis& one) { return !one.diagnosis.options.orders; }))
+      print_note("to name the faulty part, give --geometry or --orders");
+    if (json) {
+      print_json(json_of_results(results));
+    } else if (csv) {
+      std::cout << csv_table(rows_of(results));
+    } else if (all.size() > 1) {
+      std::cout << table(diagnosis_table(all), "lllr");
+    } else {
+      const Diagnosis& only = all.front().diagnosis;
+      std::cout << finding_sentence(only) << '\n' << action_sentence(only) << "\n\n" << table(measures_of(only), "ll");
+    }
+    Remarks left_out;
+    for (const Remark& failure : failures) left_out.push_back({"Not diagnosed: " + failure.text});
+    report.write(threads, [&](const ReportOptions& options) { return diagnosis_report(all, left_out, options); });
+  }
+
+  static Json json_of_results(const std::vector<Result>& results) {
+    Json list = Json::array();
+    for (const Result& result : results) {
+      list.push_back(
+          {{"file", result.listed->path.string()}, {"channel", result.channel}, {"start", result.listed->start}});
+      list.back().update(json_of(result.named.diagnosis));
+    }
+    return list;
+  }
+
+  static TextTable rows_of(const std::vector<Result>& results) {
+    TextTable rows{{"file",     "channel",      "start",        "fault",        "strength",      "other_faults",
+                    "hz",       "order",        "rpm",          "band_low_hz",  "band_high_hz",  "outer",
+                    "inner",    "ball",         "cage",         "rms",          "peak",          "crest_factor",
+                    "kurtosis", "amplitude_1x", "amplitude_2x", "amplitude_3x", "velocity_mm_s", "other_impacts_hz",
+                    "doubt"}};
+    for (const auto& [listed, channel, named] : results) {
+      const Diagnosis& diagnosis = named.diagnosis;
+      const std::vector<LineFamily>& findings = diagnosis.findings;
+      std::vector<std::string_view> others;
+      for (std::size_t i = 1; i < findings.size(); ++i)
+        others.push_back(name_of(*findings[i].part, bearing_part_names));
+      rows.push_back({listed->path.string(), channel, concat(listed->start), std::string(fault_name(diagnosis)),
+                      std::string(name_of(diagnosis.strength(), strength_names)), join(others, " ")});
+      const auto add = [&](std::initializer_list<double> values) {
+        for (const double value : values) rows.back().push_back(std::isnan(value) ? "" : concat(value));
+      };
+      const LineFamily absent{.hertz = NAN, .order = NAN};
+      const LineFamily first = findings.empty() ? absent : findings.front();
+      const auto [outer, inner, ball, cage] = diagnosis.scores.value_or(std::array<double, 4>{NAN, NAN, NAN, NAN});
+      const Indicators& levels = diagnosis.indicators;
+      add({first.hertz, first.order, diagnosis.rpm, diagnosis.band_hz[0], diagnosis.band_hz[1], outer, inner, ball,
+           cage});
+      add({levels.rms, levels.peak, levels.crest_factor, levels.kurtosis, levels.shaft_harmonics[0],
+           levels.shaft_harmonics[1], levels.shaft_harmonics[2], levels.velocity.value_or(NAN),
+           other_impacts(diagnosis).value_or(absent).hertz});
+      rows.back().emplace_back(rkhsnet::text_of(diagnosis.doubt));
+    }
+    return rows;
+  }
+};
+
+}  // namespace
+
+void add_diagnose(Program& program) {
+  const auto options = std::make_shared<Diagnose>();
+  Command command =
+      program.command("diagnose", "Find a bearing's fault from its speed and geometry, with no training",
+                      "rkhsnet diagnose pump.wav --rpm 1480 --geometry 9,7.94,39.04 --unit g --report pump.html");
+  command.option("FILE", "", options->paths, "Recordings, or folders or manifests of them").required();
+  options->selection.add_unlabelled_to(command);
+  options->bearing.add_to(command);
+  command.choice("--unit", unit_names, options->unit, "Of the samples, for the RMS velocity");
+  options->report.add_to(command, program);
+  command.option("--threads", "N", options->threads, "The most recordings to work on at once")
+      .at_least(1)
+      .flag("--csv", options->csv, "Print the result as CSV")
+      .flag("--json", options->json, "Print the result as JSON")
+      .action([options] { options->run(); });
+}
+
+}  // namespace rkhsnet::cli

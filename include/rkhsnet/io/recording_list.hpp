@@ -1,0 +1,84 @@
+#pragma once
+
+// Recordings that need no labels, and are read one at a time. Needs matio, zlib and libsndfile.
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "rkhsnet/diagnosis/data/geometry.hpp"
+#include "rkhsnet/io/labelled_data.hpp"
+#include "rkhsnet/io/listed_recording.hpp"
+
+namespace rkhsnet {
+namespace detail {
+
+inline std::optional<FaultOrders> orders_in(const Manifest& manifest, const Manifest::Row& row) {
+  std::vector<double> orders;
+  for (const char* column : {"bpfo", "bpfi", "bsf", "ftf"}) {
+    if (const std::optional<double> order = number_in(manifest, row, column)) orders.push_back(*order);
+  }
+  if (orders.empty()) return std::nullopt;
+  require(orders.size() == 4, "it needs all of bpfo, bpfi, bsf and ftf, or none");
+  const FaultOrders result{orders[0], orders[1], orders[2], orders[3]};
+  result.validate();
+  return result;
+}
+
+/// False for a file that cannot be read, which is reported when its turn comes.
+inline bool is_manifest_file(const std::filesystem::path& path) {
+  try {
+    return is_manifest(read_file(path, 1 << 14));
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace detail
+
+/// The recordings that some paths stand for, in order. Each path is a recording, a manifest, or a folder, whose files
+/// are taken by name and at any depth. `selection.where` applies to manifests and folders.
+inline std::vector<ListedRecording> list_recordings(std::span<const std::filesystem::path> paths,
+                                                    const DataSelection& selection = {}) {
+  std::vector<ListedRecording> list;
+  for (const std::filesystem::path& path : paths) {
+    std::error_code ignored;
+    const bool folder = std::filesystem::is_directory(path, ignored);
+    if (!folder && !detail::is_manifest_file(path)) {
+      list.push_back({.path = path, .reading = selection.reading, .rpm = selection.rpm});
+      continue;
+    }
+    const Manifest manifest =
+        folder ? within(path.string(), [&] { return list_folder(path, false); }) : read_manifest(path);
+    for (const Manifest::Row& row : detail::select_rows(manifest, selection)) {
+      if (folder && detail::is_manifest_file(manifest.path_of(row))) continue;
+      list.push_back(detail::within_row(row, [&]() -> ListedRecording {
+        require(!row["path"].empty(), "it has no path");
+        const LabelledRecording range = detail::range_of(manifest, row, selection.rpm);
+        return {manifest.path_of(row),
+                detail::reading_of(manifest, row, selection.reading),
+                range.start,
+                range.stop,
+                range.rpm,
+                detail::orders_in(manifest, row)};
+      }));
+    }
+  }
+  require(!list.empty(), "there are no recordings");
+  return list;
+}
+
+/// It has no label.
+inline LabelledRecording read_recording(const ListedRecording& listed) {
+  LabelledRecording row{.source = listed.path.string(),
+                        .recording = std::make_shared<const Recording>(read_recording(listed.path, listed.reading)),
+                        .start = listed.start,
+                        .stop = listed.stop,
+                        .rpm = listed.rpm};
+  row.validate();
+  return row;
+}
+
+}  // namespace rkhsnet
