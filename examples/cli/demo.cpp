@@ -49,15 +49,14 @@ struct Demo {
                               concat("rkhsnet demo -o ", shell_word(folder), " --seed ", seed), RKHSNET_VERSION,
                               Threads::of_machine()};
     write_file(diagnosis_path, diagnosis_report(diagnoses, {}, about));
-    (json ? std::cerr : std::cout)
-        << "The data is SIMULATED: " << rows.size()
-        << " noisy recordings of type 6205 bearings, healthy or with a fault.\n\n"
-           "With no training, from the bearing's geometry and a stated speed of "
-        << nominal_rpm << " rpm:\n\n"
-        << table(diagnosis_table(diagnoses), "lllr")
-        << "\nWith the labels, a plain spectral baseline, a CNN without and with the denoising layer, and the "
-           "default model are trained.\n"
-        << std::endl;
+    (json ? std::cerr : std::cout) << "The data is SIMULATED: " << rows.size()
+                                   << " noisy recordings of type 6205 bearings, healthy or with a fault.\n\n"
+                                      "With no training, from the bearing's geometry and a stated speed of "
+                                   << nominal_rpm << " rpm:\n\n"
+                                   << table(diagnosis_table(diagnoses), "lllr")
+                                   << "\nNow four models learn from the labels: a spectral baseline, a CNN, that CNN "
+                                      "with the denoising layer, and the default.\n"
+                                   << std::endl;
 
     TrainingOptions options{.window = 1024, .hop = 512, .patience = 0, .seed = seed, .threads = Threads::of_machine()};
     std::optional<TrainingResult<float>> last;

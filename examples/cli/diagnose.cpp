@@ -40,7 +40,7 @@ struct Diagnose {
     const DiagnosisOptions options{.orders = bearing.orders(), .unit = unit, .keep_spectra = !report.path().empty()};
     const std::vector<ListedRecording> list = list_data(paths, selection.selection(), report.path());
     if (std::ranges::none_of(list, [](const ListedRecording& listed) { return listed.rpm.has_value(); }))
-      throw UsageError("it needs the shaft speed: give --rpm, or a manifest with an rpm column");
+      throw UsageError("the shaft speed is missing: give --rpm, or fill in a manifest's rpm column");
 
     std::vector<Outcome> outcomes(list.size());
     std::mutex reading;  // The libraries that read MAT files are not safe on two threads.
@@ -96,12 +96,12 @@ struct Diagnose {
     std::vector<NamedDiagnosis> all;
     for (const Result& result : results) {
       const auto& [name, diagnosis] = all.emplace_back(result.named);
-      for (const std::string& remark : with_advice(diagnosis.remarks)) print_note(concat(name, ": ", remark));
       if (diagnosis.doubt != Doubt::none)
         print_note(concat(name, ' ', rkhsnet::text_of(diagnosis.doubt), "; check its sensor"));
       if (results.size() > 1 && other_impacts(diagnosis))
         print_note(concat(name, ": ", finding_sentence(diagnosis), ' ', action_sentence(diagnosis)));
     }
+    print_remarks(remarks_of(all));
     if (std::ranges::any_of(all, [](const NamedDiagnosis& one) { return !one.diagnosis.options.orders; }))
       print_note("to name the faulty part, give --geometry or --orders");
     if (json) {
@@ -133,8 +133,8 @@ struct Diagnose {
     TextTable rows{{"file",     "channel",      "start",        "fault",        "strength",      "other_faults",
                     "hz",       "order",        "rpm",          "band_low_hz",  "band_high_hz",  "outer",
                     "inner",    "ball",         "cage",         "rms",          "peak",          "crest_factor",
-                    "kurtosis", "amplitude_1x", "amplitude_2x", "amplitude_3x", "velocity_mm_s", "other_impacts_hz",
-                    "doubt"}};
+                    "kurtosis", "amplitude_1x", "amplitude_2x", "amplitude_3x", "velocity_mm_s", "rpm_source",
+                    "doubt",    "finding",      "action"}};
     for (const auto& [listed, channel, named] : results) {
       const Diagnosis& diagnosis = named.diagnosis;
       const std::vector<LineFamily>& findings = diagnosis.findings;
@@ -153,9 +153,10 @@ struct Diagnose {
       add({first.hertz, first.order, diagnosis.rpm, diagnosis.band_hz[0], diagnosis.band_hz[1], outer, inner, ball,
            cage});
       add({levels.rms, levels.peak, levels.crest_factor, levels.kurtosis, levels.shaft_harmonics[0],
-           levels.shaft_harmonics[1], levels.shaft_harmonics[2], levels.velocity.value_or(NAN),
-           other_impacts(diagnosis).value_or(absent).hertz});
-      rows.back().emplace_back(rkhsnet::text_of(diagnosis.doubt));
+           levels.shaft_harmonics[1], levels.shaft_harmonics[2], levels.velocity.value_or(NAN)});
+      rows.back().insert(rows.back().end(), {std::string(name_of(diagnosis.speed_source, speed_source_names)),
+                                             std::string(rkhsnet::text_of(diagnosis.doubt)),
+                                             finding_sentence(diagnosis), action_sentence(diagnosis)});
     }
     return rows;
   }
@@ -171,7 +172,8 @@ void add_diagnose(Program& program) {
   command.option("FILE", "", options->paths, "Recordings, or folders or manifests of them").required();
   options->selection.add_unlabelled_to(command);
   options->bearing.add_to(command);
-  command.choice("--unit", unit_names, options->unit, "Of the samples, for the RMS velocity");
+  command.choice("--unit", unit_names, options->unit,
+                 "Of the samples, for the RMS velocity. An integer WAV's full scale is 1");
   options->report.add_to(command, program);
   command.option("--threads", "N", options->threads, "The most recordings to work on at once")
       .at_least(1)

@@ -49,7 +49,7 @@ TEST_CASE_TEMPLATE("a saved model comes back whole", T, float, double) {
   CHECK(loaded.labels == model.labels);
   CHECK(loaded.rate == 25600.5);
   CHECK(loaded.name == "mine");
-  CHECK_FALSE(loaded.network.awaits_data());
+  CHECK(loaded.network.awaits_data() == model.network.awaits_data());
   CHECK(model_to_bytes(loaded) == read_file(scratch / "m.safetensors"));
 
   using Other = std::conditional_t<std::same_as<T, float>, double, float>;

@@ -8,6 +8,17 @@
 namespace rkhsnet::test {
 namespace {
 
+TEST_CASE("a network that was saved before training still takes its statistics from the data") {
+  Sequential<float> network({2, 1});
+  network.add<Standardise>().add<Dense>({.units = 1});
+  Sequential<float> loaded = network_from_bytes(network_to_bytes(network));
+  const Tensor<float> x(2, {2, 1}, std::array{1000.0F, 5.0F, 1002.0F, 9.0F});
+  const TensorDataset<float> data(x, Tensor<float>(2, {1, 1}));
+  for (Sequential<float>* one : {&network, &loaded}) fit(*one, Adam<float>(), data, data, {.epochs = 1});
+  CHECK(loaded(x).values()[0] == network(x).values()[0]);
+  CHECK(!network_from_bytes(network_to_bytes(loaded)).awaits_data());
+}
+
 TEST_CASE_TEMPLATE("a network comes back from its file with the same outputs, bit for bit", T, float, double) {
   // An autoencoder, on inputs far from the check vector's level.
   Tensor<T> x = normal_tensor<T>(40, {2, 12});

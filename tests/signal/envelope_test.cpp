@@ -32,6 +32,8 @@ TEST_CASE("the envelope spectrum of a modulated tone has the closed form's lines
       const double mean = 1 + share * share / 2;
       CHECK(std::abs(std::sqrt(depths.power(band, bin)) / (2 * share / mean) - 1) < 0.01);
       CHECK(std::abs(std::sqrt(depths.power(band, 2 * bin)) / (share * share / 2 / mean) - 1) < 0.02);
+      const double fourth = 1 + 3 * share * share + 3 * std::pow(share, 4) / 8;
+      CHECK(std::abs(depths.kurtosis[band] - (fourth / (mean * mean) - 2)) < 0.02);
       CHECK(std::sqrt(depths.power(band, 3 * bin / 2)) < 0.01);
       const PassBand& own = bands[to_size(band)];
       const double x = 2 * 0.172 / own.span() - static_cast<double>(own.position + 1);

@@ -47,6 +47,7 @@ inline std::vector<ListedRecording> list_recordings(std::span<const std::filesys
     std::error_code ignored;
     const bool folder = std::filesystem::is_directory(path, ignored);
     if (!folder && !detail::is_manifest_file(path)) {
+      require(selection.where.empty(), path.string(), " is a recording, and has no rows to choose from");
       list.push_back({.path = path, .reading = selection.reading, .rpm = selection.rpm});
       continue;
     }

@@ -26,21 +26,21 @@ class LaneFft {
     if (size != size_) {
       size_ = size;
       T* twiddles = twiddles_.reserve(4 * size);
-      // In a long table of floats, most are turned on from their neighbour. In double that loses no digit of a float.
-      const Index exact_every = sizeof(T) == 4 && size > 8192 ? 64 : 1;
+      // In a long table of floats, most are turned on from an earlier one. In double that loses no digit of a float.
+      constexpr Index most = 256;
+      const Index run = sizeof(T) == 4 && size > 8192 ? most : 1;
       const double step = -std::numbers::pi / static_cast<double>(size);
-      const double step_cosine = std::cos(step);
-      const double step_sine = std::sin(step);
-      double cosine = 1;
-      double sine = 0;
-      for (Index k = 0; k < 2 * size; ++k) {
-        if ((k & (exact_every - 1)) == 0) {
-          cosine = std::cos(step * static_cast<double>(k));
-          sine = std::sin(step * static_cast<double>(k));
-        }
-        twiddles[2 * k] = static_cast<T>(cosine);
-        twiddles[2 * k + 1] = static_cast<T>(sine);
-        sine = std::exchange(cosine, cosine * step_cosine - sine * step_sine) * step_sine + sine * step_cosine;
+      double turns[2][2 * most];
+      for (Index i = 0; i < run; ++i) {
+        turns[0][2 * i] = turns[1][2 * i + 1] = std::cos(step * static_cast<double>(i));
+        turns[0][2 * i + 1] = std::sin(step * static_cast<double>(i));
+        turns[1][2 * i] = -turns[0][2 * i + 1];
+      }
+      for (Index k = 0; k < 2 * size; k += run) {
+        const double cosine = std::cos(step * static_cast<double>(k));
+        const double sine = std::sin(step * static_cast<double>(k));
+        for (Index i = 0; i < 2 * run; ++i)
+          twiddles[2 * k + i] = static_cast<T>(cosine * turns[0][i] + sine * turns[1][i]);
       }
     }
     part_ = spread_stride<T>(size * batch);
@@ -64,6 +64,18 @@ class LaneFft {
   void inverse() { transform(part_, 0); }
 
  private:
+  /// The first passes of a few signals have runs that are too short for the widest registers.
+  template <class Body>
+  [[gnu::flatten]] static void for_each_in_run(Index run, const Body& body) {
+    if constexpr (Pack<T>::size > 4 && sizeof(T) == 4) {
+      if (run < Pack<T>::size && run % 4 == 0) {
+        for (Index i = 0; i < run; i += Pack<T, 4>::size) body.template operator()<Pack<T, 4>>(i);
+        return;
+      }
+    }
+    for_each_pack<T>(run, body);
+  }
+
   /// Swapping the two parts gives the inverse.
   [[gnu::noinline]] void transform(Index re, Index im) {
     for (Index n = size_, run = batch_; n > 1; side_ = 1 - side_) {
@@ -74,7 +86,7 @@ class LaneFft {
       for (Index p = 0; p < n / radix; ++p, x += run, y += radix * run) {
         const T* twiddles = twiddles_.data();
         const Index step = 4 * p * (size_ / n);
-        for_each_pack<T>(run, [=]<class P>(Index i) {
+        for_each_in_run(run, [=]<class P>(Index i) {
           const auto load = [&](Index k) {
             return std::pair(P::load(x + re + k * gap + i), P::load(x + im + k * gap + i));
           };

@@ -43,9 +43,9 @@ struct MercerForm {
   }
 
   /// The kernel's value, and its derivative by x·c.
-  template <Real T, bool wide>
-  [[nodiscard]] std::pair<Pack<T, wide>, Pack<T, wide>> at(Pack<T, wide> dot, Pack<T, wide> norms) const {
-    using P = Pack<T, wide>;
+  template <Real T, int lanes>
+  [[nodiscard]] std::pair<Pack<T, lanes>, Pack<T, lanes>> at(Pack<T, lanes> dot, Pack<T, lanes> norms) const {
+    using P = Pack<T, lanes>;
     const auto all = [](double value) { return P::all(static_cast<T>(value)); };
     if (kernel == MercerKernel::linear) return {dot, all(1)};
     if (kernel == MercerKernel::polynomial) {

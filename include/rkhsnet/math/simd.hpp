@@ -12,16 +12,17 @@ namespace rkhsnet {
 
 namespace detail {
 
-template <class T, bool wide>
+/// The widest register whose lanes divide `most_lanes`.
+template <class T, int most_lanes>
 struct RegisterOf {
-  using Type = T;
-  static constexpr Index size = 1;
+  using Type = typename Eigen::internal::find_best_packet<T, most_lanes>::type;
+  static constexpr Index size = Eigen::internal::unpacket_traits<Type>::size;
 };
 
 template <class T>
-struct RegisterOf<T, true> {
-  using Type = typename Eigen::internal::packet_traits<T>::type;
-  static constexpr Index size = Eigen::internal::packet_traits<T>::size;
+struct RegisterOf<T, 1> {
+  using Type = T;
+  static constexpr Index size = 1;
 };
 
 /// The value, with its origin hidden from GCC, which then keeps it in a register and does not derive it again.
@@ -35,13 +36,13 @@ EIGEN_ALWAYS_INLINE Value opaque(Value value) {
 
 }  // namespace detail
 
-/// One SIMD register of T, on whatever instruction set Eigen was given. Pack<T, false> holds one value behind the same
+/// One SIMD register of T, on whatever instruction set Eigen was given. Pack<T, 1> holds one value behind the same
 /// interface, so that a loop's body and its tail are written once. No other header touches Eigen's packet layer.
-template <Real T, bool wide = true>
+template <Real T, int most_lanes = 64>
 struct Pack {
   using Scalar = T;
-  using Register = typename detail::RegisterOf<T, wide>::Type;
-  static constexpr Index size = detail::RegisterOf<T, wide>::size;
+  using Register = typename detail::RegisterOf<T, most_lanes>::Type;
+  static constexpr Index size = detail::RegisterOf<T, most_lanes>::size;
 
   Register raw;
 
@@ -148,7 +149,7 @@ struct Pack {
 
 template <Real T>
 T safe_exp(T value) {
-  return safe_exp(Pack<T, false>{value}).raw;
+  return safe_exp(Pack<T, 1>{value}).raw;
 }
 
 /// Covers [0, count) with calls of `body.operator()<P>(position)`: whole registers first, then single values.
@@ -156,7 +157,7 @@ template <Real T, class Body>
 [[gnu::flatten]] void for_each_pack(Index count, Body body) {
   const Index whole = count - count % Pack<T>::size;
   for (Index at = 0; at < whole; at += Pack<T>::size) body.template operator()<Pack<T>>(at);
-  for (Index at = whole; at < count; ++at) body.template operator()<Pack<T, false>>(at);
+  for (Index at = whole; at < count; ++at) body.template operator()<Pack<T, 1>>(at);
 }
 
 /// The same for a body that may run twice on a value: the last register overlaps the one before it.
@@ -165,7 +166,7 @@ template <Real T, class Body>
   constexpr Index size = Pack<T>::size;
   for (Index at = 0; count >= size && at < count; at += size)
     body.template operator()<Pack<T>>(std::min(at, count - size));
-  for (Index at = 0; count < size && at < count; ++at) body.template operator()<Pack<T, false>>(at);
+  for (Index at = 0; count < size && at < count; ++at) body.template operator()<Pack<T, 1>>(at);
 }
 
 /// The sum of `term.operator()<P>(position)` over [0, count). Short chunks are summed in T and their totals in
@@ -185,7 +186,7 @@ template <Real T, class Term>
     for (; at + P::size <= end; at += P::size) sums[0] = sums[0] + term.template operator()<P>(at);
     total += static_cast<double>(((sums[0] + sums[1]) + (sums[2] + sums[3])).sum());
   }
-  for (; at < count; ++at) total += static_cast<double>(term.template operator()<Pack<T, false>>(at).raw);
+  for (; at < count; ++at) total += static_cast<double>(term.template operator()<Pack<T, 1>>(at).raw);
   return total;
 }
 

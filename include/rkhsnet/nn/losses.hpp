@@ -69,6 +69,8 @@ double negative_log_likelihood(const Tensor<T>& output, std::span<const int> lab
 /// a dense layer's [n x 1] may be held against a signal's [1 x n].
 template <Real T>
 double mean_squared_error(const Tensor<T>& output, const Tensor<T>& target, Tensor<T>& gradient) {
+  require(target.size() > 0 || output.size() == 0,
+          "the data has neither labels nor targets; for an autoencoder, give the inputs as targets");
   require(output.batch() == target.batch() && output.size() == target.size(), "the output is ", output.batch(), " of ",
           output.shape(), ", but the target is ", target.batch(), " of ", target.shape());
   gradient.resize(output.batch(), output.shape());

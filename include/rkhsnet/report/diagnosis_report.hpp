@@ -84,10 +84,11 @@ inline void share_scale(std::vector<Chart>& charts) {
   }
 }
 
-/// 2 for a clear finding, 1 for anything else that needs a look, and otherwise 0.
+/// From 0 for nothing, over faint lines and anything else that needs a look, to 3 for a clear finding.
 inline std::size_t urgency_of(const Diagnosis& diagnosis) {
-  if (diagnosis.strength() == Strength::clear) return 2;
-  return other_impacts(diagnosis) || irregular_impacts(diagnosis) || diagnosis.doubt != Doubt::none ? 1 : 0;
+  if (diagnosis.strength() == Strength::clear) return 3;
+  if (other_impacts(diagnosis) || diagnosis.irregular || diagnosis.doubt != Doubt::none) return 2;
+  return diagnosis.strength() == Strength::faint ? 1 : 0;
 }
 
 inline void add_diagnosis_summary(Page& page, std::span<const NamedDiagnosis> all, const Remarks& remarks,
@@ -95,20 +96,17 @@ inline void add_diagnosis_summary(Page& page, std::span<const NamedDiagnosis> al
   if (all.size() == 1)
     return add_verdict(page, finding_sentence(all.front().diagnosis), {action_sentence(all.front().diagnosis)}, remarks,
                        report);
-  std::array<std::vector<std::string>, 3> groups;  // By urgency.
+  std::array<std::vector<std::string>, 4> groups;  // By urgency.
   for (const auto& [name, diagnosis] : all) groups.at(urgency_of(diagnosis)).push_back(name);
-  const auto& [rest, doubtful, clear] = groups;
-  const auto listed = [](const std::vector<std::string>& names) {
-    return names.size() <= 8 ? join(names)
-                             : concat(join(std::span(names).first(6)), " and ", names.size() - 6, " more");
-  };
+  const auto& [rest, faint, doubtful, clear] = groups;
   std::vector<std::string> lines;
-  if (!clear.empty()) lines.push_back(concat("Plan to inspect: ", listed(clear), '.'));
+  if (!clear.empty()) lines.push_back(concat("Plan to inspect: ", some_of(clear), '.'));
   if (!doubtful.empty())
-    lines.push_back(concat("Look into other impacts, or a faulty sensor: ", listed(doubtful), '.'));
-  if (!rest.empty())
-    lines.push_back(concat("No action for ", counted(rest.size(), "recording"),
-                           " with no lines, or with faint ones, which a sound bearing can have too."));
+    lines.push_back(concat("Look into other impacts, or a faulty sensor: ", some_of(doubtful), '.'));
+  if (!faint.empty())
+    lines.push_back(
+        concat("Measure again later, for faint lines that can be healthy or an early fault: ", some_of(faint), '.'));
+  if (!rest.empty()) lines.push_back(concat("No sign of a fault: ", some_of(rest), '.'));
   const bool named =
       std::ranges::all_of(all, [](const NamedDiagnosis& one) { return one.diagnosis.options.orders.has_value(); });
   add_verdict(page,
@@ -117,6 +115,7 @@ inline void add_diagnosis_summary(Page& page, std::span<const NamedDiagnosis> al
                      named ? "a clear bearing fault." : "clear impacts that are not the shaft's."),
               lines, remarks, report);
   page.table(diagnosis_table(all), false);
+  page.paragraph("A speed with a question mark is not confirmed by the shaft's own lines.");
 }
 
 }  // namespace detail
@@ -131,8 +130,8 @@ inline std::string diagnosis_report(std::span<const NamedDiagnosis> all, Remarks
   for (const NamedDiagnosis& one : all) {
     require(!one.diagnosis.envelope.amplitudes.empty(), "a report needs diagnoses that were made with keep_spectra");
     shown.push_back(&one);
-    for (const Remark& remark : one.diagnosis.remarks) remarks.push_back({concat(one.name, ": ", remark)});
   }
+  std::ranges::move(remarks_of(all), std::back_inserter(remarks));
   std::ranges::stable_sort(shown, std::greater(), [](const NamedDiagnosis* one) {
     const Diagnosis& diagnosis = one->diagnosis;
     return std::pair(detail::urgency_of(diagnosis), diagnosis.findings.empty() ? 0 : diagnosis.findings.front().score);
@@ -151,14 +150,15 @@ inline std::string diagnosis_report(std::span<const NamedDiagnosis> all, Remarks
   detail::add_diagnosis_summary(page, all, remarks, report);
   if (all.size() > 1)
     page.paragraph(concat(all.size() > most_shown ? concat("The ", most_shown, " strongest findings follow")
-                                                  : "Each follows, the strongest first",
+                                                  : "The recordings follow, strongest finding first",
                           ". All are drawn on the same scales."));
   for (std::size_t i = 0; i < shown.size(); ++i) {
     const Diagnosis& diagnosis = shown[i]->diagnosis;
     page.heading(shown[i]->name);
     if (all.size() > 1) page.paragraph(concat(finding_sentence(diagnosis), ' ', action_sentence(diagnosis)));
     page.figure({draw(spectra[i]), draw(envelopes[i])},
-                "A fault's impacts ring in the shaded band. Peaks on one part's three marks point to that part.");
+                "A fault's impacts ring in the shaded band. Each part is marked at 1, 2 and 3 times its fault "
+                "frequency, which for a ball is twice BSF. Peaks on those marks point to that part.");
     TextTable rows = measures_of(diagnosis);
     rows.insert(rows.begin(), {"measure", "value"});
     page.table(rows, false);

@@ -35,11 +35,6 @@ inline const std::optional<LineFamily>& other_impacts(const Diagnosis& diagnosis
   return diagnosis.synchronous ? diagnosis.synchronous : diagnosis.unexplained;
 }
 
-/// Whether there are no clear impacts of any rate, though the kurtosis is over twice that of noise.
-inline bool irregular_impacts(const Diagnosis& diagnosis) {
-  return diagnosis.strength() != Strength::clear && !other_impacts(diagnosis) && diagnosis.indicators.kurtosis > 6;
-}
-
 /// What was found, in one sentence.
 inline std::string finding_sentence(const Diagnosis& diagnosis) {
   std::vector<std::string> parts;
@@ -48,6 +43,8 @@ inline std::string finding_sentence(const Diagnosis& diagnosis) {
                            diagnosis.synchronous ? ", in step with the shaft" : ", which fit no part of this bearing"));
   }
   for (const LineFamily& family : diagnosis.findings) {
+    if (diagnosis.synchronous && std::abs(family.hertz / diagnosis.synchronous->hertz - 1) < 0.01)
+      continue;  // The same.
     const bool clear = family.strength == Strength::clear;
     const std::string what = family.part
                                  ? concat(clear ? "a clear fault on " : "faint lines of ", part_text(*family.part), ',')
@@ -55,9 +52,10 @@ inline std::string finding_sentence(const Diagnosis& diagnosis) {
                                      : "faint lines";
     parts.push_back(concat(what, " at ", frequency_text(family)));
   }
+  if (parts.empty() && diagnosis.irregular) return "There are impacts, but no bearing fault shows in them.";
   if (parts.empty())
     return diagnosis.options.orders ? "There is no sign of a bearing fault."
-                                    : "There is no family of lines but the shaft's own.";
+                                    : "Nothing repeats in the envelope, except with the shaft.";
   return concat(parts.front().starts_with("a ") ? "There is " : "There are ", join(parts, ", and "), '.');
 }
 
@@ -68,24 +66,35 @@ inline std::string action_sentence(const Diagnosis& diagnosis) {
   if (diagnosis.synchronous) {
     const std::optional<BearingPart> part = diagnosis.synchronous->part;
     return concat("Look for looseness, a rub, or damaged teeth or vanes. ",
-                  part ? concat("A fault on ", part_text(*part),
-                                " has this frequency too; a longer recording may tell them apart.")
-                       : "They can also hide a bearing's fault.");
+                  !diagnosis.options.orders && diagnosis.synchronous->order > 1.5
+                      ? "A bearing's fault can have this frequency too."
+                  : part ? concat("A fault on ", part_text(*part),
+                                  " has this frequency too; a longer recording may tell them apart.")
+                         : "They can also hide a bearing's fault.");
   }
   if (diagnosis.unexplained)
     return "Check the geometry and the speed. If they are right, look at other bearings and gears nearby.";
-  if (irregular_impacts(diagnosis))
-    return "Its high kurtosis shows impacts with no steady rate, as from a damaged ball, dirt or cavitation. Have it "
-           "checked.";
+  if (diagnosis.irregular)
+    return "Its high kurtosis shows impacts that fit no part clearly. Check the speed and the geometry, and then look "
+           "for a damaged ball, dirt or cavitation.";
   if (!diagnosis.options.orders) return "Without the bearing's geometry no part can be named, or ruled out.";
   switch (diagnosis.strength()) {
-    case Strength::clear: return "Plan to inspect or replace this bearing, and measure it more often until then.";
+    case Strength::clear:
+      return concat("Plan to inspect or replace this bearing, and measure it more often until then.",
+                    diagnosis.speed_source == SpeedSource::shaft_harmonics
+                        ? ""
+                        : " Confirm the shaft speed: at another, this could be another part.");
     case Strength::faint:
-      return "A sound bearing can show as much, and so can an early fault. Measure again later, and act if the lines "
+      return "A healthy bearing can show as much, and so can an early fault. Measure again later, and act if the lines "
              "grow.";
     case Strength::none: break;
   }
   return "Keep to the usual measuring interval.";
+}
+
+/// A long list is cut short.
+inline std::string some_of(const std::vector<std::string>& names) {
+  return names.size() <= 6 ? join(names) : concat(join(std::span(names).first(4)), " and ", names.size() - 4, " more");
 }
 
 inline std::string band_text(const std::array<double, 2>& hertz) {
@@ -110,7 +119,7 @@ inline TextTable measures_of(const Diagnosis& diagnosis) {
     std::vector<std::string> scores;
     for (std::size_t part = 0; part < bearing_part_names.size(); ++part)
       scores.push_back(concat(bearing_part_names[part], ' ', std::llround((*diagnosis.scores)[part])));
-    rows.push_back({"scores", join(scores)});
+    rows.push_back({"scores (noise stays under 4)", join(scores)});
   }
   const Indicators& levels = diagnosis.indicators;
   const std::string unit = unit_text(diagnosis);
@@ -131,7 +140,23 @@ inline std::string_view fault_name(const Diagnosis& diagnosis) {
   return fault ? name_of(*fault, bearing_part_names) : "none";
 }
 
-/// A row for each diagnosis.
+/// The remarks of all, with one that several share given once.
+inline Remarks remarks_of(std::span<const NamedDiagnosis> all) {
+  Remarks remarks;
+  std::vector<std::vector<std::string>> names;
+  for (const auto& [name, diagnosis] : all) {
+    for (const Remark& remark : diagnosis.remarks) {
+      const auto place = to_size(std::ranges::find(remarks, remark) - remarks.begin());
+      if (place == remarks.size()) remarks.push_back(remark);
+      names.resize(remarks.size());
+      names[place].push_back(name);
+    }
+  }
+  for (std::size_t i = 0; i < remarks.size(); ++i) remarks[i].text = concat(some_of(names[i]), ": ", remarks[i].text);
+  return remarks;
+}
+
+/// A row for each diagnosis. A speed that the shaft's own lines do not confirm has a question mark.
 inline TextTable diagnosis_table(std::span<const NamedDiagnosis> all) {
   const bool velocity =
       std::ranges::any_of(all, [](const NamedDiagnosis& one) { return one.diagnosis.options.unit.has_value(); });
@@ -140,7 +165,9 @@ inline TextTable diagnosis_table(std::span<const NamedDiagnosis> all) {
   for (const auto& [name, diagnosis] : all) {
     std::vector<std::string> faults;
     for (const LineFamily& family : diagnosis.findings) {
-      if (family.part) faults.emplace_back(name_of(*family.part, bearing_part_names));
+      if (family.part)
+        faults.push_back(concat(family.strength == diagnosis.strength() ? "" : "faintly ",
+                                name_of(*family.part, bearing_part_names)));
     }
     const bool found = !diagnosis.findings.empty();
     const Indicators& levels = diagnosis.indicators;
@@ -151,11 +178,12 @@ inline TextTable diagnosis_table(std::span<const NamedDiagnosis> all) {
                                    : "none",
          concat(name_of(diagnosis.strength(), strength_names), diagnosis.doubt != Doubt::none ? " (check the sensor)"
                                                                : other_impacts(diagnosis)     ? " (other impacts)"
-                                                               : irregular_impacts(diagnosis) ? " (irregular impacts)"
+                                                               : diagnosis.irregular          ? " (irregular impacts)"
                                                                                               : ""),
          found ? rounded(diagnosis.findings.front().hertz) : "",
          found ? concat(std::fixed, std::setprecision(2), diagnosis.findings.front().order) : "",
-         rounded(diagnosis.rpm), rounded(levels.rms), rounded(levels.kurtosis)});
+         rounded(diagnosis.rpm) + (diagnosis.speed_source == SpeedSource::shaft_harmonics ? "" : "?"),
+         rounded(levels.rms), rounded(levels.kurtosis)});
     if (velocity) rows.back().push_back(levels.velocity ? rounded(*levels.velocity) : "");
   }
   return rows;

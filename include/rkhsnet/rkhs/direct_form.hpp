@@ -69,8 +69,7 @@ class DirectForm {
       for (Index i = 0; i < reach; ++i) {
         for (Index j = first; j < first + lanes; ++j) {
           const auto excess = static_cast<T>(columns[i * lanes + j - first] - exact_taps[std::abs(i - j)]);
-          corners[i * reach + j] = corners[2 * reach * reach - 1 - (i * reach + j)] =
-              flushed(Pack<T, false>{excess}).raw;
+          corners[i * reach + j] = corners[2 * reach * reach - 1 - (i * reach + j)] = flushed(Pack<T, 1>{excess}).raw;
         }
       }
     }

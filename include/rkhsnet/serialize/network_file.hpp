@@ -19,7 +19,7 @@ inline constexpr int model_format_version = 2;
 
 /// What an application keeps in a network's file beside the network.
 struct NetworkMetadata {
-  nlohmann::json values = nlohmann::json::object();  ///< Under any keys but "channels", "window" and "layers".
+  nlohmann::json values = nlohmann::json::object();  ///< Under any keys but the network's own.
   Safetensors::Tensors tensors{};
 };
 
@@ -132,6 +132,7 @@ std::string network_to_bytes(const Sequential<T>& network, const Facts<T>& check
     const std::span<const T> values = parameters.values(id);
     require(all_finite(values.data(), std::ssize(values)), parameters[id].name, " is not finite");
     file.tensors[parameters[id].name] = Entry::of(parameters[id].dimensions, values);
+    if (parameters[id].awaits_data) metadata.values["awaits_data"].push_back(parameters[id].name);
   }
 
   const Shape shape = network.input_shape();
@@ -169,11 +170,15 @@ NetworkFile<T> parse_network_file(std::string_view bytes, const Registry<T>& reg
     nlohmann::json json = Safetensors::parse_json(stored.metadata.at("model"));
     NetworkFile<T> file{.network = detail::build_network(json, registry, stored.value_count()), .version = version};
     Parameters<T>& parameters = file.network.parameters();
-    for (const ParameterId id : parameters.ids())
+    const auto uncalibrated = json.value("awaits_data", std::vector<std::string>());
+    for (const ParameterId id : parameters.ids()) {
+      const bool may_await = parameters[id].awaits_data;
       parameters.set(id, take_tensor<T>(stored.tensors, parameters[id].name, parameters[id].dimensions));
+      parameters[id].awaits_data = may_await && std::ranges::count(uncalibrated, parameters[id].name) > 0;
+    }
     file.check = detail::take_check_vector(file.network, stored.tensors);
     if (version > 1) file.check.verify(file.network);
-    for (const char* key : {"channels", "window", "layers"}) json.erase(key);
+    for (const char* key : {"channels", "window", "layers", "awaits_data"}) json.erase(key);
     file.metadata = {std::move(json), std::move(stored.tensors)};
     return file;
   });

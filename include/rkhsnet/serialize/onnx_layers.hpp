@@ -60,8 +60,7 @@ inline Value rkhs_denoiser(OnnxGraph& g, const OnnxLayer& layer) {
   for (Index j = 0; j < side; ++j) {
     const std::vector<double> values = column(j, whole ? length : 2 * reach);
     for (Index i = 0; i < side; ++i)
-      matrix.push_back(
-          flushed(Pack<float, false>{static_cast<float>(values[to_size(i)] - (whole ? 0 : tap(i - j)))}).raw);
+      matrix.push_back(flushed(Pack<float, 1>{static_cast<float>(values[to_size(i)] - (whole ? 0 : tap(i - j)))}).raw);
   }
   if (whole) return g("MatMul", {layer.x, g.constant({side, side}, matrix)});
   std::vector<float> taps;

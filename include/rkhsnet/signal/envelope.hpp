@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "rkhsnet/math/array.hpp"
-#include "rkhsnet/math/batch_spectrum.hpp"
+#include "rkhsnet/math/lane_fft.hpp"
 #include "rkhsnet/signal/bands.hpp"
 #include "rkhsnet/signal/level.hpp"
 
@@ -44,15 +44,17 @@ struct PassBand {
   }
 };
 
-/// Tukey's window: flat, but for a raised cosine over `share` of its length. A share of 1 gives Hann's.
+/// Tukey's window is flat, but for a raised cosine over `share` of its length. A share of 1 gives Hann's. Returns the
+/// sum of its squares.
 template <Real T>
-Eigen::ArrayX<T> tukey_window(Index length, double share) {
-  Eigen::ArrayX<T> window = Eigen::ArrayX<T>::Ones(length);
-  const auto slope = static_cast<Index>(share * static_cast<double>(length) / 2);
-  const auto step = static_cast<T>(std::numbers::pi / 2 / static_cast<double>(std::max<Index>(slope, 1)));
-  window.head(slope) = ((Eigen::ArrayX<T>::LinSpaced(slope, 1, static_cast<T>(slope)) - T{0.5}) * step).sin().square();
-  window.tail(slope) = window.head(slope).reverse();
-  return window;
+double apply_tukey_window(Eigen::Ref<Eigen::ArrayX<T>> values, double share) {
+  const auto count = static_cast<Index>(share * static_cast<double>(values.size()) / 2);
+  const auto step = static_cast<T>(std::numbers::pi / 2 / static_cast<double>(std::max<Index>(count, 1)));
+  const Eigen::ArrayX<T> slope =
+      ((Eigen::ArrayX<T>::LinSpaced(count, 1, static_cast<T>(count)) - T{0.5}) * step).sin().square();
+  values.head(count) *= slope;
+  values.tail(count) *= slope.reverse();
+  return static_cast<double>(values.size() - 2 * count) + 2 * static_cast<double>(slope.square().sum());
 }
 
 struct EnvelopeOptions {
@@ -72,6 +74,8 @@ template <Real T>
 struct EnvelopeSpectra {
   /// Squared amplitudes, with a row for each band, and a column for each multiple of `step`.
   Eigen::ArrayXX<T> power{};
+  /// The spectral kurtosis of each band: 0 for Gaussian noise, -1 for a tone, and more than 0 for impacts.
+  Eigen::ArrayXd kurtosis{};
   double step = 0;
   /// The signal's own spectrum under Hann's window, at multiples of 2 · step. The sum over a range is its mean square.
   Eigen::ArrayXd spectrum{};
@@ -96,62 +100,96 @@ class EnvelopeAnalyser {
         bins_(std::min(static_cast<Index>(options.highest * static_cast<double>(size_)) + 1, size_ / 2)),
         slow_size_(LaneFft<T>::size_for(5 * bins_ / 2)),
         slow_length_(std::max<Index>(slow_size_ * block_ / size_, 2)),
-        envelopes_(divide_up(std::ssize(bands), Pack<T>::size) * Pack<T>::size, slow_length_) {}
+        envelopes_(divide_up(std::ssize(bands), 2 * most_lanes) * 2 * most_lanes, slow_length_) {}
 
   EnvelopeSpectra<T> run(std::span<const double> signal) {
-    EnvelopeSpectra<T> result{Eigen::ArrayXX<T>::Zero(envelopes_.rows(), 2 * bins_), 0.5 / static_cast<double>(size_),
-                              Eigen::ArrayXd::Zero(size_ / 2), block_, blocks_};
+    EnvelopeSpectra<T> result{Eigen::ArrayXX<T>::Zero(std::ssize(bands_), 2 * bins_),
+                              Eigen::ArrayXd::Zero(std::ssize(bands_)),
+                              0.5 / static_cast<double>(size_),
+                              Eigen::ArrayXd::Zero(size_ / 2),
+                              block_,
+                              blocks_};
     const Level level = level_of(signal);
     const double unit = level.deviation > 0 ? level.deviation : 1;
     if (!options_.as_depth) result.scale = unit;
-    const Array edges = tukey_window<T>(block_, 0.05);
-    const Array hann = tukey_window<T>(block_, 1);
-    const Array taper = tukey_window<T>(slow_length_, 0.2);
-    const double to_mean_square =
-        2 * unit * unit / (static_cast<double>(hann.square().sum()) * static_cast<double>(size_ * blocks_));
-    const auto to_amplitude = 2 / taper.sum();
-    Eigen::Array<T, 2, Eigen::Dynamic> windowed(2, block_);
+    Array taper = Array::Ones(slow_length_);
+    apply_tukey_window<T>(taper, 0.2);
     for (Index b = 0; b < blocks_; ++b) {
-      const auto samples = as_array(signal.subspan(to_size(b * block_), to_size(block_)));
-      const Array centred = ((samples - samples.mean()) / unit).template cast<T>();
-      windowed.row(0) = centred * edges;
-      windowed.row(1) = centred * hann;
-      transform_.compute(windowed.data(), block_, size_, 2, threads_);
-      result.spectrum += of_window(transform_.power(), 1).template cast<double>() * to_mean_square;
-      weigh();
+      const T energy = transform(signal.subspan(to_size(b * block_), to_size(block_)), unit, result.spectrum);
+      if (options_.smoothing > 0) weigh();
       envelopes_.setZero();
-      for (Index first = 0; first < std::ssize(bands_);) first += demodulate(first);
-      centre(taper, static_cast<T>(static_cast<double>(edges.square().sum()) * static_cast<double>(size_)));
-      slow_transform_.compute(envelopes_.data(), slow_length_, 2 * slow_size_, envelopes_.rows(), threads_);
-      result.power += Eigen::ArrayXX<T>::Map(slow_transform_.power(), envelopes_.rows(), 2 * bins_) *
-                      (to_amplitude * to_amplitude / static_cast<T>(blocks_));
+      for (Index first = 0; first < std::ssize(bands_);) first += demodulate(first, result.kurtosis);
+      centre(taper, energy);
+      for (Index first = 0; first < std::ssize(bands_); first += 2 * most_lanes) add_powers(first, result.power);
     }
-    result.power = result.power.topRows(std::ssize(bands_)).eval();
-    undo_droop(result.power);
+    undo_droop(result.power, 1 / (taper.sum() * taper.sum() * static_cast<T>(blocks_)));
     return result;
   }
 
  private:
   static constexpr Index most_lanes = 16;
 
-  [[nodiscard]] auto of_window(const T* part, Index window) const {
-    return Eigen::Map<const Array, 0, Eigen::InnerStride<2>>(part + window, size_ / 2);
+  // All transforms share one buffer, since fresh memory costs as much as they do. Each takes two real signals a and b
+  // as its two parts, and then 2A(k) = Z(k) + Z*(-k) and 2iB(k) = Z(k) - Z*(-k).
+
+  /// Keeps a block's transform with tapered edges, and adds its share under Hann's window to `spectrum`. Returns what a
+  /// mean square of 1 gives as the former's power, summed over all frequencies.
+  T transform(std::span<const double> block, double unit, Eigen::ArrayXd& spectrum) {
+    fft_.prepare(size_, 1);
+    fft_.clear(block_, size_);
+    ArrayView<T> edged(fft_.real(), block_);
+    ArrayView<T> hann(fft_.imaginary(), block_);
+    edged = ((as_array(block) - as_array(block).mean()) / unit).template cast<T>();
+    hann = edged;
+    const double energy = apply_tukey_window<T>(edged, 0.05);
+    const double to_mean_square =
+        unit * unit / (2 * apply_tukey_window<T>(hann, 1) * static_cast<double>(size_ * blocks_));
+    fft_.forward();
+    const Index count = size_ / 2 - 1;  // The bins after that at zero, which is left out.
+    const auto up = [&](const T* part) { return Eigen::Map<const Array>(part + 1, count); };
+    const auto down = [&](const T* part) { return Eigen::Map<const Array>(part + size_ - count, count).reverse(); };
+    const T* re = fft_.real();
+    const T* im = fft_.imaginary();
+    for (Array* part : {&real_, &imaginary_}) part->setZero(count + 1);
+    real_.tail(count) = (up(re) + down(re)) / 2;
+    imaginary_.tail(count) = (up(im) - down(im)) / 2;
+    recorded_ = real_.square() + imaginary_.square();
+    spectrum.tail(count) +=
+        ((up(re) - down(re)).square() + (up(im) + down(im)).square()).template cast<double>() * to_mean_square;
+    return static_cast<T>(energy * static_cast<double>(size_));
+  }
+
+  /// Adds four times the powers of the envelopes from `first` on, as far as one transform holds them.
+  void add_powers(Index first, Eigen::ArrayXX<T>& power) {
+    using Rows = Eigen::Map<Eigen::Array<T, most_lanes, Eigen::Dynamic>>;
+    const Index size = 2 * slow_size_;
+    fft_.prepare(size, most_lanes);
+    fft_.clear(slow_length_, size);
+    Rows(fft_.real(), most_lanes, slow_length_) = envelopes_.template middleRows<most_lanes>(first);
+    Rows(fft_.imaginary(), most_lanes, slow_length_) = envelopes_.template middleRows<most_lanes>(first + most_lanes);
+    fft_.forward();
+    const Rows re(fft_.real(), most_lanes, size);
+    const Rows im(fft_.imaginary(), most_lanes, size);
+    const Index count = std::min(power.rows() - first, 2 * most_lanes);
+    for (Index k = 1; k < power.cols(); ++k) {
+      Eigen::Array<T, 2 * most_lanes, 1> both;
+      both.template head<most_lanes>() =
+          (re.col(k) + re.col(size - k)).square() + (im.col(k) - im.col(size - k)).square();
+      both.template tail<most_lanes>() =
+          (re.col(k) - re.col(size - k)).square() + (im.col(k) + im.col(size - k)).square();
+      power.col(k).segment(first, count) += both.head(count);
+    }
   }
 
   void weigh() {
-    real_ = of_window(transform_.real(), 0);
-    imaginary_ = of_window(transform_.imaginary(), 0);
-    recorded_ = of_window(transform_.power(), 0);
-    if (options_.smoothing == 0) return;
     const Index count = size_ / 2;
     const Index reach = std::max<Index>(static_cast<Index>(options_.smoothing * static_cast<double>(size_) / 2), 8);
-    Eigen::ArrayXd sums = Eigen::ArrayXd::Zero(count + 1);
-    for (Index k = 0; k < count; ++k) sums[k + 1] = sums[k] + static_cast<double>(recorded_[k]);
-    Array smooth(count);
-    for (Index k = 0; k < count; ++k) {
-      const Index first = std::max<Index>(k - reach, 0);
-      const Index end = std::min(k + reach + 1, count);
-      smooth[k] = static_cast<T>((sums[end] - sums[first]) / static_cast<double>(end - first));
+    ArrayView<T> smooth(fft_.real(), count);
+    double sum = 0;
+    for (Index k = 0, first = 0, end = 0; k < count; ++k) {
+      for (; end < std::min(k + reach + 1, count); ++end) sum += static_cast<double>(recorded_[end]);
+      for (; first < k - reach; ++first) sum -= static_cast<double>(recorded_[first]);
+      smooth[k] = static_cast<T>(sum) / static_cast<T>(end - first);
     }
     // The floor is the lower quartile, short of the anti-alias filter's edge, and above the rounding of the transform.
     std::vector<T> sample(256);
@@ -159,7 +197,8 @@ class EnvelopeAnalyser {
     std::nth_element(sample.begin(), sample.begin() + 64, sample.end());
     const T floor = std::max({sample[64], static_cast<T>(1e-10) * smooth.maxCoeff(), static_cast<T>(1e-10)});
     smooth /= floor;
-    const Array gain = ((smooth - 1).max(static_cast<T>(0.02)) / floor).sqrt() / smooth.max(1);
+    ArrayView<T> gain(fft_.imaginary(), count);
+    gain = ((smooth - 1).max(static_cast<T>(0.02)) / floor).sqrt() / smooth.max(1);
     real_ *= gain;
     imaginary_ *= gain;
   }
@@ -175,8 +214,8 @@ class EnvelopeAnalyser {
     return std::max(width < 4 * bins_ || !options_.as_depth ? 2 * width : width, slow_size_);
   }
 
-  /// Divides by the power gain of the triangle in `decimate`.
-  void undo_droop(Eigen::ArrayXX<T>& power) const {
+  /// Divides by the power gain of the triangle in `decimate`, and multiplies by `scale`.
+  void undo_droop(Eigen::ArrayXX<T>& power, T scale) const {
     const Index count = power.cols() - 1;
     const Array angles = Array::LinSpaced(count, 1, static_cast<T>(count)) *
                          static_cast<T>(std::numbers::pi / 2 / static_cast<double>(slow_size_));
@@ -184,14 +223,14 @@ class EnvelopeAnalyser {
       const int halvings = bands_[to_size(first)].halvings;
       while (end < power.rows() && bands_[to_size(end)].halvings == halvings) ++end;
       const T factor = static_cast<T>(envelope_size(halvings)) / static_cast<T>(slow_size_);
-      const Array inverse = (factor * (angles / factor).sin() / angles.sin()).square().square();
+      const Array inverse = scale * (factor * (angles / factor).sin() / angles.sin()).square().square();
       power.block(first, 1, end - first, count).rowwise() *= inverse.transpose();
     }
   }
 
   /// Writes the envelopes of some bands of one width, from `first` on, and returns how many. Each is shifted down to
   /// zero and transformed back at no more than the rate that it needs.
-  Index demodulate(Index first) {
+  Index demodulate(Index first, Eigen::ArrayXd& kurtosis) {
     const int halvings = bands_[to_size(first)].halvings;
     Index lanes = 1;
     while (lanes < most_lanes && first + lanes < std::ssize(bands_) &&
@@ -219,9 +258,27 @@ class EnvelopeAnalyser {
     fft_.inverse();
     ArrayView<T> envelope(fft_.real(), size * lanes);
     envelope = envelope.square() + ArrayView<T>(fft_.imaginary(), size * lanes).square();
+    kurtosis.segment(first, count) +=
+        kurtosis_of(envelope.data(), size, lanes).head(count) / static_cast<double>(blocks_);
     if (!options_.as_depth) envelope = envelope.sqrt();
     decimate(envelope.data(), size / slow_size_, lanes, first, count);
     return count;
+  }
+
+  /// Of each lane of squared envelopes, away from the block's tapered edges.
+  [[nodiscard]] Eigen::ArrayXd kurtosis_of(const T* squares, Index size, Index lanes) const {
+    using Chunk = Eigen::Array<T, most_lanes, 1>;
+    const Index chunks = size * lanes * block_ / size_ / most_lanes;
+    Eigen::Array<double, most_lanes, 2> sums = Eigen::Array<double, most_lanes, 2>::Zero();
+    const Index edge = divide_up(chunks, 40);
+    for (Index i = edge; i < chunks - edge; ++i) {
+      const Eigen::Array<double, most_lanes, 1> values = Chunk::Map(squares + i * most_lanes).template cast<double>();
+      sums.col(0) += values;
+      sums.col(1) += values.square();
+    }
+    for (Index i = most_lanes - 1; i >= lanes; --i) sums.row(i - lanes) += sums.row(i);
+    const Index count = (chunks - 2 * edge) * (most_lanes / lanes);
+    return (sums.col(0) > 0).select(static_cast<double>(count) * sums.col(1) / sums.col(0).square() - 2, 0);
   }
 
   /// Under a triangle that spans two of the new steps, which keeps the noise above their rate from folding down.
@@ -275,8 +332,6 @@ class EnvelopeAnalyser {
   Index slow_length_;
   Eigen::ArrayXX<T> envelopes_;
   Threads threads_{1};
-  BatchSpectrum<T> transform_;
-  BatchSpectrum<T> slow_transform_;
   LaneFft<T> fft_;
   Array real_;
   Array imaginary_;

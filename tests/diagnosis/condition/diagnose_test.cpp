@@ -46,6 +46,7 @@ TEST_CASE("the orders of a geometry are the published ones, and the usual slips 
                        std::array{3.5848, 5.4152, 2.3567, 0.3983}) < 1e-4);
   CHECK(FaultOrders::of({16, 0.331, 2.815, 15.17 * std::numbers::pi / 180}).bpfo ==
         doctest::Approx(7.092).epsilon(1e-4));
+  CHECK_ERROR(FaultOrders::of({9, 0.3126, 39.04}), "different units");
   CHECK_ERROR(FaultOrders::of({9, 0.3126, 0.5}), "do not fit");
   CHECK_ERROR((FaultOrders{107.4, 162.2, 70.6, 11.9}.validate()), "not Hz");
   CHECK_ERROR((FaultOrders{5.415, 3.585, 2.357, 0.398}.validate()), "swapped");
@@ -167,7 +168,13 @@ TEST_CASE("impacts at random times are no fault, and no clean bill either") {
                 machine.random);
   }
   CHECK(machine.diagnosis().strength() != Strength::clear);
-  CHECK(contains(action_sentence(machine.diagnosis()), "no steady rate"));
+  CHECK(machine.diagnosis().irregular);
+
+  Machine settling(8);
+  for (std::size_t i = 0; i < settling.samples.size(); ++i)
+    settling.samples[i] += 3 * std::exp(-static_cast<double>(i) / 2000);
+  CHECK(settling.diagnosis().indicators.kurtosis > 6);
+  CHECK(!settling.diagnosis().irregular);
 }
 
 TEST_CASE("the indicators of tones are their closed forms") {

@@ -42,7 +42,13 @@ class EnvelopeDiagnosis {
     }
     const auto [shaft, source] = choose_speed(finder_, lines, stated_);
     Diagnosis result{.rpm = shaft.speed * rate_ * 60, .speed_source = source, .options = options_};
-    const std::optional<Found> synchronous = finder_.synchronous_impacts(shaft.speed);
+    result.indicators = indicators_of(samples_, rate_, spectra_, shaft.speed, shaft.spread, options_.unit);
+    // A settling sensor raises the kurtosis too, but not that of the whitened signal.
+    const bool impulsive = result.indicators.kurtosis > 6 && spectra_.kurtosis[0] >= clear_kurtosis;
+    std::optional<Found> synchronous = finder_.synchronous_impacts(shaft.speed);
+    // The shaft modulates healthy gears and drives too, so where no part could be meant it must be twice as deep.
+    if (synchronous && !synchronous->family.part && !impulsive && synchronous->family.depth < 2 * clear_depth)
+      synchronous.reset();
     finder_.explain_harmonics(shaft.speed, shaft.spread);
     const std::vector<Found> families =
         options_.orders ? finder_.find_faults(shaft) : std::vector{finder_.find_any_family(shaft)};
@@ -56,7 +62,7 @@ class EnvelopeDiagnosis {
       }
     }
     result.band_hz = chosen.family.band_hz;
-    result.indicators = indicators_of(samples_, rate_, spectra_, shaft.speed, shaft.spread, options_.unit);
+    result.irregular = impulsive && chosen.family.strength != Strength::clear;
     add_remarks(shaft, result);
     if (options_.keep_spectra) keep_spectra(chosen.band, result);
     return result;
@@ -85,8 +91,7 @@ class EnvelopeDiagnosis {
     Remarks& remarks = result.remarks;
     if (result.speed_source == SpeedSource::fault_lines)
       remarks.push_back(
-          {"the shaft's own lines do not show, so its speed is inferred from the fault's; measure it to confirm the "
-           "part"});
+          {"the shaft's own lines do not show near the stated speed, so it is inferred from the fault's; measure it"});
     if (options_.unit && rate_ < 2000)
       remarks.push_back({concat("the velocity lacks the frequencies above ", rate_ / 2, " Hz")});
     for (std::size_t part = 0; options_.orders && result.strength() != Strength::clear && part < 4; ++part) {

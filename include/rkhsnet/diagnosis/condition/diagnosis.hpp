@@ -31,7 +31,7 @@ inline std::array<double, 4> orders_by_part(const FaultOrders& orders) {
 
 enum class Strength {
   none,
-  faint,  ///< The lines are there, but as a sound bearing's may be, or an early fault's, or one deep in noise.
+  faint,  ///< The lines are there, but as a healthy bearing's may be, or an early fault's, or one deep in noise.
   clear   ///< Impacts at this frequency carry much of a band's power.
 };
 inline constexpr std::array<std::string_view, 3> strength_names{"none", "faint", "clear"};
@@ -66,6 +66,7 @@ struct Diagnosis {
   std::optional<LineFamily> synchronous{};
   /// Or else clear impacts that fit neither the shaft nor a part. The geometry or the speed may be wrong.
   std::optional<LineFamily> unexplained{};
+  bool irregular = false;  ///< Or else the kurtosis is over twice that of noise, but no rate of impacts is clear.
   std::optional<std::array<double, 4>> scores{};  ///< For each BearingPart, with a geometry.
   double rpm = 0;                                 ///< As found.
   SpeedSource speed_source = SpeedSource::stated;

@@ -20,6 +20,7 @@ inline constexpr double clear_score = 20.7;     // ln 10⁹
 inline constexpr double certain_line = 15;      // A prominence that noise reaches once in three million bins.
 inline constexpr double clear_depth = 0.5;      // The impacts carry a quarter of their band's power.
 inline constexpr double clear_overtones = 0.6;  // The depths of the next three harmonics together.
+inline constexpr double clear_kurtosis = 0.5;   // Spectral: what that quarter gives if it comes in a fifth of the time.
 
 /// The highest fault order. Without a geometry, that of a usual bearing.
 inline double top_order(const std::optional<FaultOrders>& orders) {
@@ -61,7 +62,7 @@ class FamilyFinder {
     std::vector<FamilyMatch> matches;
     for (double h = 1; h < 1.1 * top_order(orders_); ++h) {
       const double reach = std::max(0.002 * h * speed, table_.step());
-      matches.push_back(table_.find({h * speed - reach, h * speed + reach, HUGE_VAL, speed}));
+      matches.push_back(table_.find({h * speed - reach, h * speed + reach, HUGE_VAL, speed, likely_line}));
     }
     return matches;
   }
@@ -78,8 +79,7 @@ class FamilyFinder {
       if (std::abs(deepest->family.order / orders_by_part(*orders_)[part] - 1) <= most_slip)
         deepest->family.part = static_cast<BearingPart>(part);
     }
-    // Sound gears and drives are modulated by the shaft too, so without such a part it must be twice as deep.
-    return deepest && (deepest->family.part || deepest->family.depth >= 2 * clear_depth) ? deepest : std::nullopt;
+    return deepest;
   }
 
   /// The best part first. Its lines and their sidebands are then explained, so that the others score only on what is
@@ -147,7 +147,9 @@ class FamilyFinder {
   }
 
   [[nodiscard]] FamilySearch free_search(double speed) const {
-    return {free_orders[0] * speed, std::min(free_orders[1] * speed, table_.highest() / 2)};
+    return {.low = free_orders[0] * speed,
+            .high = std::min(free_orders[1] * speed, table_.highest() / 2),
+            .least_line = likely_line};
   }
 
   [[nodiscard]] double depth_at(double frequency, Index band) const {
@@ -174,8 +176,9 @@ class FamilyFinder {
                        table_.at(frequency + reach)[match.band]}) >= certain_line;
     };
     const double f = match.frequency;
-    // Two tones beat with one line, and impacts make more.
-    bool impulsive = match.score >= clear_score && certain(f) && (certain(2 * f) || certain(3 * f));
+    // Two tones beat with one line, and impacts make more. Many tones can too, but leave their band no kurtosis.
+    bool impulsive = match.score >= clear_score && spectra_->kurtosis[match.band] >= clear_kurtosis && certain(f) &&
+                     (certain(2 * f) || certain(3 * f));
     if (part == BearingPart::ball) {  // The cage always carries it through the load zone.
       const double cage = orders_->ftf * speed;
       impulsive = impulsive && (certain(f - cage) || certain(f + cage));

@@ -40,12 +40,16 @@ auto likelihood_ratio(const Value& z, double miss) {
   return miss + (1 - miss) / 24 * (z * z * z * z);
 }
 
+/// For a wide search: noise reaches this prominence in some band at about one frequency in eight.
+inline constexpr double likely_line = 6;
+
 /// Where to look for the harmonics of one frequency. All is in cycles a sample.
 struct FamilySearch {
   double low = 0;
   double high = 0;
   double deviation = HUGE_VAL;  ///< Of the frequency about the middle of that range.
   double sidebands = 0;         ///< Their distance from the harmonics, or 0 if none are expected.
+  double least_line = 0;  ///< To save time, a frequency counts for nothing unless some band has this prominence there.
 };
 
 struct FamilyMatch {
@@ -131,19 +135,20 @@ class LineTable {
   }
 
   [[nodiscard]] FamilyMatch find(const FamilySearch& search) const {
-    FamilyMatch match;
+    FamilyMatch match{.frequency = (search.low + search.high) / 2};
     Eigen::ArrayXd ratios;
     Eigen::ArrayXd line;
     double best = -1;
-    double sum = 0;
+    double sum = 1e-9;
     double priors = 0;
     for_each_frequency(search, [&](double frequency) {
       const double offset = (frequency - (search.low + search.high) / 2) / search.deviation;
       const double prior = std::exp(-offset * offset / 2);
+      priors += prior;
+      if (search.least_line > 0 && at(frequency).maxCoeff() < search.least_line) return;
       weigh(frequency, search.sidebands, ratios, line);
       ratios *= prior * weights_;
       sum += ratios.sum();
-      priors += prior;
       if (ratios.maxCoeff() <= best) return;
       best = ratios.maxCoeff(&match.band);
       match.frequency = frequency;

@@ -85,8 +85,8 @@ std::vector<double> find_mains(const SpectrumLines& spectrum, const LineTable<T>
 /// The evidence for every speed that the stated one may stand for.
 class SpeedScan {
  public:
-  static constexpr double lowest = 0.9;  ///< Of the true speed over the stated one, for an error of 10% in either.
-  static constexpr double highest = 1 / 0.9;
+  static constexpr double lowest = 0.89;  ///< Of the true speed over the stated one: a little over 10% in either.
+  static constexpr double highest = 1 / lowest;
   static constexpr int harmonics = 8;
 
   template <Real T>
@@ -151,7 +151,8 @@ class SpeedScan {
     const auto top = std::max_element(first_line_.begin() + low, first_line_.begin() + high + 1);
     const bool by_peak = *top >= 100;
     const double speed = by_peak ? speed_at(top - first_line_.begin()) : (speed_at(low) + speed_at(high)) / 2;
-    return {speed, by_peak ? std::min(spread, 0.005) : spread, evidence_[to_size(peak)], prior_of(speed)};
+    const bool beyond = peak == 0 || peak + 1 == std::ssize(fit_);  // Only the skirt of a line outside the range.
+    return {speed, by_peak ? std::min(spread, 0.005) : spread, beyond ? 0 : evidence_[to_size(peak)], prior_of(speed)};
   }
 
  private:

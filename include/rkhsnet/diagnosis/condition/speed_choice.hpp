@@ -19,11 +19,14 @@ std::pair<ShaftSpeed, SpeedSource> choose_speed(const FamilyFinder<T>& finder, c
   std::vector<ShaftSpeed> candidates = scan.peaks(orders ? 3 : 1);
   for (std::size_t part = 0; orders && part < 3; ++part) {
     const double order = orders_by_part(*orders)[part];
-    const FamilyMatch match =
-        finder.table().find({order * stated * SpeedScan::lowest, order * stated * SpeedScan::highest});
+    const FamilyMatch match = finder.table().find({.low = order * stated * SpeedScan::lowest,
+                                                   .high = order * stated * SpeedScan::highest,
+                                                   .least_line = likely_line});
     if (match.score > 0) candidates.push_back(scan.around(match.frequency / order));
   }
   candidates.push_back(scan.around(stated));
+  std::ranges::stable_sort(candidates, {}, &ShaftSpeed::speed);
+  candidates.erase(std::ranges::unique(candidates, {}, &ShaftSpeed::speed).begin(), candidates.end());
   std::vector<double> scores(candidates.size());
   for (std::size_t i = 0; orders && i < candidates.size(); ++i) {
     FamilyFinder<T> trial = finder;

@@ -42,7 +42,8 @@ inline std::string_view text_of(Doubt doubt) {
 /// converter alone does not cause.
 inline Doubt find_defect(std::span<const double> samples) {
   if (samples.empty()) return Doubt::none;
-  const auto [lowest, highest] = std::ranges::minmax(samples);
+  const double lowest = as_array(samples).minCoeff();
+  const double highest = as_array(samples).maxCoeff();
   if (lowest == highest) return Doubt::flat;
   for (const double extreme : {lowest, highest}) {
     const Index at_extreme = std::ranges::count(samples, extreme);
@@ -57,10 +58,11 @@ inline Doubt find_defect(std::span<const double> samples) {
   // No sensor can leap that far and back within a sample. It is a code such as -9999, or a heading that was a number.
   const Level level = level_of(samples);
   const auto size = [&](std::size_t i) { return i < samples.size() ? std::abs(samples[i] - level.mean) : 0; };
-  const auto peak = to_size(std::ranges::find(samples, highest - level.mean > level.mean - lowest ? highest : lowest) -
-                            samples.begin());
-  if (size(peak) > 25 * level.deviation && 4 * std::max(size(peak - 1), size(peak + 1)) < size(peak))
-    return Doubt::spike;
+  const double farthest = highest - level.mean > level.mean - lowest ? highest : lowest;
+  if (std::abs(farthest - level.mean) > 25 * level.deviation) {
+    const auto peak = to_size(std::ranges::find(samples, farthest) - samples.begin());
+    if (4 * std::max(size(peak - 1), size(peak + 1)) < size(peak)) return Doubt::spike;
+  }
   Index run = 0;
   for (std::size_t i = 1; i < samples.size(); ++i) {
     run = samples[i] == samples[i - 1] ? run + 1 : 0;

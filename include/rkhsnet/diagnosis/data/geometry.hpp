@@ -48,7 +48,11 @@ struct FaultOrders {
   /// For a fixed outer race.
   static FaultOrders of(const BearingGeometry& bearing) {
     require(bearing.elements >= 3 && bearing.contact_angle >= 0 && bearing.contact_angle <= std::numbers::pi / 2,
-            "a bearing needs at least 3 balls, and a contact angle from 0 to 90 degrees");
+            "a bearing needs at least 3 balls, and a contact angle from 0 to a right angle");
+    require(bearing.element_diameter < bearing.pitch_diameter &&
+                bearing.element_diameter * bearing.elements >= bearing.pitch_diameter / 5,
+            "balls of ", bearing.element_diameter, " do not suit a pitch diameter of ", bearing.pitch_diameter,
+            "; the two may be swapped, or in different units");
     const BearingFrequencies orders = bearing_frequencies(bearing, 1);
     require(bearing.element_diameter <= 1.02 * bearing.pitch_diameter * std::sin(std::numbers::pi / bearing.elements),
             bearing.elements, " balls of ", bearing.element_diameter, " do not fit on a pitch diameter of ",
