@@ -186,14 +186,14 @@ def peak_megabytes(build: Path, seconds: int) -> float:
 
 def time_all(build: Path) -> None:
     print(f"\n{timing.processor()}")
-    timing.header("At 51.2 kHz", "SciPy", "rkhsnet")
+    timing.header("At 51.2 kHz", "rkhsnet", "SciPy")
     for seconds, rpm, free in ((10, 600, 0), (10, 1500, 0), (10, 3000, 0), (10, 1500, 1), (1, 1500, 0), (100, 1500, 0)):
         samples = np.random.default_rng(0).standard_normal(51200 * seconds)
         plain = partial(lambda x: np.abs(fft.rfft(np.abs(signal.hilbert(x)))), samples)
         timing.row(
             f"{seconds} s, {rpm} rpm" + ", free" * free,
-            partial(timing.seconds_for, plain, program.SECONDS),
             partial(program.time_case, build, f"diagnose-{seconds}-{rpm}" + "-free" * free),
+            partial(timing.seconds_for, plain, program.SECONDS),
             5,
         )
     print(

@@ -36,7 +36,7 @@ TEST_CASE_FIXTURE(PumpFolder, "diagnose takes files, a folder or a manifest, and
 
   // A row's own speed and orders go before the options, and a manifest in a folder is no recording.
   write_file(scratch / "pumps/list.csv",
-             "path,rpm,bpfo,bpfi,bsf,ftf,stop\nb.wav,1750,3.585,5.415,2.357,0.398,24000\na.wav,,,,,,\n");
+             "Pump survey\npath,rpm,bpfo,bpfi,bsf,ftf,stop\nb.wav,1750,3.585,5.415,2.357,0.398,24000\na.wav,,,,,,\n");
   const nlohmann::json listed = json("diagnose pumps/list.csv --rpm 900 --orders 7.092,8.908,4.197,0.443");
   CHECK(listed[0]["fault"] == "outer");
   CHECK(listed[1]["rpm"] < 1000);

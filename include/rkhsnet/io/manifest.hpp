@@ -87,14 +87,16 @@ inline bool find_manifest_header(RowReader& reader, Cells& cells) {
 
 }  // namespace detail
 
-/// From a file's first bytes: whether it is meant as a manifest, with columns of files and of labels.
+/// From a file's first bytes: whether it is meant as a manifest, with a column of files beside others that a manifest
+/// has.
 inline bool is_manifest(std::string_view start) {
   return std::ranges::any_of(detail::manifest_delimiters, [&](char delimiter) {
     detail::RowReader reader(detail::without_bom(start), delimiter);
     detail::Cells cells;
     const auto has = [&](std::string_view name) { return detail::has_cell(cells, name); };
     while (reader.next(cells)) {
-      if ((has("path") && reader.line() == 1) || (has("label") && (has("path") || has("file") || has("filename"))))
+      if ((has("path") && (reader.line() == 1 || has("rpm") || has("rate") || has("bpfo"))) ||
+          (has("label") && (has("path") || has("file") || has("filename"))))
         return true;
     }
     return false;

@@ -66,21 +66,24 @@ inline Chart envelope_chart(const Diagnosis& diagnosis) {
   return chart;
 }
 
-/// A logarithmic scale ends 120 dB under the highest level, and what is lower is drawn there.
-inline void share_scale(std::vector<Chart>& charts) {
+/// The scale is logarithmic where a linear one would flatten some chart. It then ends at the share `range` of the
+/// highest level, and what is lower is drawn there.
+inline void share_scale(std::vector<Chart>& charts, double range) {
   double low = HUGE_VAL;
   double high = 0;
+  double lowest_peak = HUGE_VAL;
   for (const Chart& chart : charts) {
-    for (const double level : chart.series.front().y) {
-      low = std::min(low, level);
-      high = std::max(high, level);
-    }
+    const auto [least, peak] = std::ranges::minmax(chart.series.front().y);
+    low = std::min(low, least);
+    high = std::max(high, peak);
+    lowest_peak = std::min(lowest_peak, peak);
   }
   for (Chart& chart : charts) {
     chart.y.high = high;
+    chart.y.logarithmic = chart.y.logarithmic || high > 5 * lowest_peak;
     if (!chart.y.logarithmic) continue;
-    chart.y.low = std::max(low, 1e-6 * high);
-    for (double& level : chart.series.front().y) level = std::max(level, 1e-6 * high);
+    chart.y.low = std::max(low, range * high);
+    for (double& level : chart.series.front().y) level = std::max(level, range * high);
   }
 }
 
@@ -115,7 +118,9 @@ inline void add_diagnosis_summary(Page& page, std::span<const NamedDiagnosis> al
                      named ? "a clear bearing fault." : "clear impacts that are not the shaft's."),
               lines, remarks, report);
   page.table(diagnosis_table(all), false);
-  page.paragraph("A speed with a question mark is not confirmed by the shaft's own lines.");
+  if (std::ranges::any_of(
+          all, [](const NamedDiagnosis& one) { return one.diagnosis.speed_source != SpeedSource::shaft_harmonics; }))
+    page.paragraph("A speed with a question mark is not confirmed by the shaft's own lines.");
 }
 
 }  // namespace detail
@@ -143,8 +148,8 @@ inline std::string diagnosis_report(std::span<const NamedDiagnosis> all, Remarks
     spectra.push_back(detail::band_chart(one->diagnosis));
     envelopes.push_back(detail::envelope_chart(one->diagnosis));
   }
-  detail::share_scale(spectra);
-  detail::share_scale(envelopes);
+  detail::share_scale(spectra, 1e-6);
+  detail::share_scale(envelopes, 1e-4);
 
   Page page("Bearing diagnosis");
   detail::add_diagnosis_summary(page, all, remarks, report);

@@ -219,7 +219,7 @@ TEST_CASE("a report draws its recordings on one scale, and keeps their names as 
   loud.strike(impacts_on(BearingPart::outer));
   const std::vector<NamedDiagnosis> all{{"<b>quiet", Machine(7).diagnosis()}, {"loud", loud.diagnosis()}};
   std::vector<Chart> charts{detail::envelope_chart(all[0].diagnosis), detail::envelope_chart(all[1].diagnosis)};
-  detail::share_scale(charts);
+  detail::share_scale(charts, 1e-4);
   CHECK(charts[0].y.high == std::ranges::max(charts[1].series.front().y));
   const std::string page = diagnosis_report(all);
   CHECK(contains(page, "1 of 2 recordings shows a clear bearing fault"));

@@ -92,6 +92,9 @@ class EnvelopeDiagnosis {
     if (result.speed_source == SpeedSource::fault_lines)
       remarks.push_back(
           {"the shaft's own lines do not show near the stated speed, so it is inferred from the fault's; measure it"});
+    if (result.irregular && !mains_.empty())
+      remarks.push_back(
+          {concat("lines at multiples of ", std::lround(mains_.front() * rate_), " Hz were taken for the mains")});
     if (options_.unit && rate_ < 2000)
       remarks.push_back({concat("the velocity lacks the frequencies above ", rate_ / 2, " Hz")});
     for (std::size_t part = 0; options_.orders && result.strength() != Strength::clear && part < 4; ++part) {
