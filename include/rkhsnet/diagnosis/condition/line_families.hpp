@@ -82,8 +82,10 @@ class LineTable {
   }
 
   [[nodiscard]] Index bin_of(double frequency) const {
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is not negative, and lround is a call
     return static_cast<Index>(frequency / step_ + 0.5);
-  }  // NOLINT(bugprone-incorrect-roundings): it is not negative
+  }
+
   [[nodiscard]] double step() const { return step_; }
   [[nodiscard]] double resolution() const { return resolution_; }
   [[nodiscard]] double highest() const { return step_ * static_cast<double>(prominence_.cols() - 1); }
