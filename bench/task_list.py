@@ -1,4 +1,4 @@
-"""The nine diagnosis tasks, each as one or more splits of a manifest's recordings."""
+"""The diagnosis tasks, each as one or more splits of a manifest's recordings."""
 
 import csv
 from dataclasses import dataclass
@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import scipy.io
+from numpy.typing import NDArray
 
 Row = dict[str, str]
-Signal = np.typing.NDArray[np.float64]
+Signal = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,17 @@ class Task:
     test_snr: float | None = None
 
 
+@dataclass(frozen=True)
+class Transfer:
+    """A task on bearings that training lacked, with default settings. It is scored by recordings."""
+
+    name: str
+    splits: list[list[Row]]
+
+
+ORDERS = ("bpfo", "bpfi", "bsf", "ftf")
+TYPE_6205 = dict(zip(ORDERS, ("3.5848", "5.4152", "2.3567", "0.3983"), strict=True))
+TYPE_6203 = dict(zip(ORDERS, ("3.053", "4.9469", "1.9937", "0.3817"), strict=True))
 RANDOM_SHARES = {"test": 500 / 1800, "validation": 300 / 1800}
 
 
@@ -44,9 +56,19 @@ def read_manifest(path: Path) -> list[Row]:
         return [row | {"path": str((path.parent / row["path"]).resolve())} for row in csv.DictReader(lines)]
 
 
+def where(rows: list[Row], column: str, values: str) -> list[Row]:
+    return [row for row in rows if row[column] in values.split()]
+
+
+def plain(rows: list[Row], orders: bool = False) -> list[Row]:
+    """Only the columns that a user with no groups would have."""
+    columns = ("path", "label", "rate", "channel", "rpm", "split", *(ORDERS if orders else ()))
+    return [{column: row.get(column, "") for column in columns} for row in rows]
+
+
 def write_manifest(rows: list[Row], folder: Path) -> Path:
     with (manifest := folder / "task.csv").open("w") as lines:
-        writer = csv.DictWriter(lines, list(rows[0]))
+        writer = csv.DictWriter(lines, list(dict.fromkeys(column for row in rows for column in row)))
         writer.writeheader()
         writer.writerows(rows)
     return manifest
@@ -56,7 +78,7 @@ def by_time(rows: list[Row], train_end: float, test_end: float) -> list[Row]:
     parts = []
     for row in rows:
         middle, end = (
-            str(int(share * read_channel(row["path"], row["channel"]).size)) for share in (train_end, test_end)
+            str(int(share * read_channel(row["path"], row.get("channel", "")).size)) for share in (train_end, test_end)
         )
         parts += [
             row | {"start": "0", "stop": middle, "split": "train"},
@@ -107,5 +129,39 @@ def all_tasks(data: Path, development: bool) -> list[Task]:
         Task("other bearing", by_column(bearings, "size", *sizes), 8192),
         Task("other speed", by_column(speeds, "rpm", *rpms), snr=-10),
         Task("gearbox", by_column(gears, "load", gear_loads)),
+    ]
+    return [task for task in tasks if task.splits[0]]
+
+
+def all_transfers(data: Path, development: bool) -> list[Transfer]:
+    faults, fan, healthy, hit = (
+        read_manifest(data / f"{name}.csv") for name in ("cwru-12k", "cwru-fan", "cwru-healthy", "hit")
+    )
+    drive = [row | {"label": row["location"]} | TYPE_6205 for row in faults]
+    races, hit_faults = where(drive, "label", "inner outer"), where(hit, "label", "inner outer")
+    drive_end = races + where(healthy, "end", "drive") if healthy else []
+
+    def across(train: list[Row], test: list[Row], orders: bool) -> list[list[Row]]:
+        rows = [row | {"split": part} for part, side in (("train", train), ("test", test)) for row in side]
+        return [plain(rows, orders) if train and test else []]
+
+    def by_size(rows: list[Row], orders: bool) -> list[list[Row]]:
+        sizes = sorted({row["size"] for row in rows})
+        trained = [sizes[i - 1] if development else " ".join(sizes[:i] + sizes[i + 1 :]) for i in range(len(sizes))]
+        splits = by_column(rows, "size", *(f"{known} > {size}" for known, size in zip(trained, sizes, strict=True)))
+        return [plain(split, orders) for split in splits] or [[]]
+
+    if development:
+        uestc = [row | TYPE_6203 for row in where(read_manifest(data / "uestc.csv"), "label", "inner outer healthy")]
+        fan_end = where(fan, "label", "inner outer") + where(healthy, "end", "fan")
+        rigs = across(fan_end, uestc, False), across(drive_end, uestc, True)
+    else:
+        rigs = across(drive_end, hit, False), across(races, where(fan, "clear", "yes"), True)
+    tasks = [
+        Transfer("another rig", rigs[0]),
+        Transfer("another bearing type", rigs[1]),
+        Transfer("another bearing, HIT", by_size(hit_faults, True)),
+        Transfer("another bearing, fan end", by_size(fan, True)),
+        Transfer("another bearing, drive end", by_size(drive, False)),
     ]
     return [task for task in tasks if task.splits[0]]

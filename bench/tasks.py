@@ -1,4 +1,4 @@
-"""Trains and tests every model on the nine diagnosis tasks, and prints the table of docs/accuracy.md."""
+"""Trains and tests every model on the diagnosis tasks, and prints the tables of docs/accuracy.md."""
 
 import argparse
 import os
@@ -6,11 +6,13 @@ import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 import program
 import sklearn_models
-from task_list import RANDOM_SHARES, Row, Task, all_tasks, write_manifest
+from task_list import RANDOM_SHARES, Row, Task, Transfer, all_tasks, all_transfers, write_manifest
+from verdicts import verdicts
 
 NETWORKS = ("rkhs-bands", "spectrum", "cnn", "rkhs-cnn", "dbn", "rkhs-dbn", "sae", "kae", "wdcnn", "wdcnn+noise")
 
@@ -50,6 +52,29 @@ def cell(arguments: argparse.Namespace, model: str, task: Task) -> str:
     return f"{statistics.mean(means):.1f}{spread}" + (f" ({longest:.0f} s)" if model == "rkhs-bands" else "")
 
 
+def transfer_cells(arguments: argparse.Namespace, model: str, task: Transfer) -> list[float]:
+    """In % of the recordings: right; and for rkhs-bands also right and unmarked, and wrong and unmarked."""
+    seeds = range(arguments.seeds if model == "rkhs-bands" else arguments.peer_seeds)
+    runs = [(rows, seed) for seed in seeds for rows in task.splits]
+    if model in sklearn_models.NAMES:
+        return [100 * statistics.mean(right for run in runs for right in sklearn_models.recordings_right(model, *run))]
+    options = ["--model", model.removesuffix("+noise"), "--threads", arguments.threads]
+    options += ["--augment", "on"] if model.endswith("+noise") else []
+    found = [each for rows, seed in runs for each in verdicts(arguments.build / "rkhsnet", rows, "--seed", seed, *options)]
+    outcomes = [(verdict.label == verdict.truth, verdict.marked) for verdict in found]
+    counts = [sum(right for right, _ in outcomes), outcomes.count((True, False)), outcomes.count((False, False))]
+    return [100 * count / len(found) for count in counts[: 3 if model == "rkhs-bands" else 1]]
+
+
+def print_row(name: str, cells: Iterable[str]) -> None:
+    print(f"| {name} |", " | ".join(cells), "|", flush=True)
+
+
+def print_heading(columns: list[str]) -> None:
+    print_row("Task", columns)
+    print("|---" * (len(columns) + 1) + "|")
+
+
 def main() -> None:
     everything = [*NETWORKS, *sklearn_models.NAMES]
     parser = argparse.ArgumentParser(prog="./run tasks", description=__doc__)
@@ -62,15 +87,21 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     parser.add_argument("--development", action="store_true", help="score on the splits that are for choosing a design")
     arguments = parser.parse_args()
-    print("| Task |", " | ".join(arguments.models), "|\n" + "|---" * (len(arguments.models) + 1) + "|")
-    for task in all_tasks(arguments.data, arguments.development):
-        if any(word in task.name for word in arguments.only or [""]):
-            print(
-                f"| {task.name} |",
-                " | ".join(cell(arguments, model, task) for model in arguments.models),
-                "|",
-                flush=True,
-            )
+
+    def wanted(task: Task | Transfer) -> bool:
+        return any(word in task.name for word in arguments.only or [""])
+
+    marks = {"rkhs-bands": ["right and unmarked", "wrong and unmarked"]}
+    print_heading([column for model in arguments.models for column in [model, *marks.get(model, [])]])
+    table = []
+    for transfer in filter(wanted, all_transfers(arguments.data, arguments.development)):
+        table.append([share for model in arguments.models for share in transfer_cells(arguments, model, transfer)])
+        print_row(transfer.name, (f"{share:.1f}" for share in table[-1]))
+    print_row("mean", (f"{statistics.mean(column):.1f}" for column in zip(*table, strict=True)))
+    print()
+    print_heading(arguments.models)
+    for task in filter(wanted, all_tasks(arguments.data, arguments.development)):
+        print_row(task.name, (cell(arguments, model, task) for model in arguments.models))
 
 
 if __name__ == "__main__":

@@ -1,57 +1,67 @@
-"""Holds each CWRU class out of training in turn, and measures whether `rkhsnet predict` marks it as unfamiliar."""
+"""Holds each fault out of training in turn, and measures whether `rkhsnet predict` marks it, and spares the rest."""
 
 import argparse
-import tempfile
 from pathlib import Path
 
-import numpy as np
-import program
-from sklearn.metrics import roc_auc_score
-from task_list import Row, by_column, by_time, read_channel, read_manifest, write_manifest
+from task_list import Row, by_column, by_time, plain, read_manifest, where
+from verdicts import Verdict, verdicts
 
 
-def hold_out(rkhsnet: Path, rows: list[Row], unknown: str, scale: str, folder: Path) -> list[float]:
-    """The AUROC, the share of known windows that are marked, and that of unknown ones."""
-    known = write_manifest([row for row in rows if row["split"] == "train" and row["label"] != unknown], folder)
-    program.run(rkhsnet, "train", known, "-o", folder / "model", "--scale", scale, "--test-fraction", 0, "--epochs", 1)
-    windows = []
-    for row in (row for row in rows if row["split"] == "test"):
-        signal = read_channel(row["path"], row["channel"])
-        np.save(part := folder / "part.npy", signal[int(row.get("start", 0)) : int(row.get("stop", signal.size))])
-        (verdict,) = program.run(
-            rkhsnet, "predict", folder / "model", part, "--rate", row["rate"], "--rpm", row["rpm"], "--per-window"
-        )
-        windows += [
-            (row["label"] == unknown, window["novelty"], window["unfamiliar"]) for window in verdict["per_window"]
-        ]
-    new, novelty, marked = (np.array(column) for column in zip(*windows, strict=True))
-    return [roc_auc_score(new, novelty), marked[~new].mean(), marked[new].mean()]
+def later(rows: list[Row], development: bool) -> list[Row]:
+    return by_time(rows, 0.5, 0.75) if development else by_time(rows, 0.7, 1)
+
+
+def alternate(rows: list[Row], development: bool) -> list[Row]:
+    """For many short recordings: half of them train, and a quarter test."""
+    parts = ("train", "train", "test", "") if development else ("train", "train", "", "test")
+    return [row | {"split": parts[i % 4]} for i, row in enumerate(rows) if parts[i % 4]]
+
+
+def share(found: list[Verdict]) -> str:
+    marked = sum(verdict.marked for verdict in found)
+    return f"{100 * marked / len(found):.1f} ({marked} of {len(found)})"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run unfamiliar", description=__doc__)
     parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("data", type=Path, help="the folder that ./run fetch filled")
+    parser.add_argument("data", type=Path, help="the folder of manifests")
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--development", action="store_true", help="score on the splits that are for choosing a design")
     arguments = parser.parse_args()
-    ten, faults = (read_manifest(arguments.data / f"{name}.csv") for name in ("cwru-10", "cwru-12k"))
-    ends, loads = ((0.55, 0.7), "0 1 > 2") if arguments.development else ((0.7, 1), "0 1 2 > 3")
-    splits = {
-        "cwru-10, later": by_time(ten, *ends),
-        "cwru-12k, later": by_time(faults, *ends),
-        "cwru-12k, other load": by_column(faults, "load", loads)[0],
+    development = arguments.development
+    sizes, healthy, uestc, hit, rotor = (
+        read_manifest(arguments.data / f"{name}.csv") for name in ("cwru-12k", "cwru-healthy", "uestc", "hit", "rotor")
+    )
+    drive = where(healthy, "end", "drive")
+    locations = [row | {"label": row["location"]} for row in sizes]
+    loads = "0 2 > 1" if development else "0 1 2 > 3"
+
+    cases = {
+        "CWRU by location": later(locations + drive, development),
+        "CWRU by location, on a new load": by_column(locations + drive, "load", loads)[0],
+        "CWRU by location and size": later(sizes + drive, development),
+        "CWRU by location and size, on a new load": by_column(sizes + drive, "load", loads)[0],
+        "UESTC": later(uestc, development),
+        "HIT": later(hit, development),
+        "rotor": alternate(rotor, development),
     }
-    print("| Data | Scaling | Mean AUROC | Least | False alarms, % | Unknown marked, % |\n" + "|---" * 6 + "|")
-    with tempfile.TemporaryDirectory() as folder:
-        for name, rows in splits.items():
-            for scale in ("dataset", "window"):
-                labels = sorted({row["label"] for row in rows})
-                scores = np.array(
-                    [hold_out(arguments.build / "rkhsnet", rows, label, scale, Path(folder)) for label in labels]
-                )
-                auroc, alarms, marked = scores.mean(axis=0)
-                figures = f"{auroc:.4f} | {scores[:, 0].min():.4f} | {100 * alarms:.1f} | {100 * marked:.1f}"
-                print(f"| {name} | {scale} | {figures} |", flush=True)
+    print("| Data | Unknown faults marked, % | Unmarked and healthy | Their highest probability | False marks, % |")
+    print("|---" * 5 + "|")
+    for name, all_rows in cases.items():
+        rows = [kept | {key: row[key] for key in ("start", "stop") if key in row}
+                for row, kept in zip(all_rows, plain(all_rows), strict=True)]
+        unknown: list[Verdict] = []
+        known: list[Verdict] = []
+        for seed in range(arguments.seeds):
+            for fault in sorted({row["label"] for row in rows} - {"healthy", "unbalance-1"}):
+                rest = [row for row in rows if row["label"] != fault or row["split"] == "test"]
+                for verdict in verdicts(arguments.build / "rkhsnet", rest, "--seed", seed):
+                    (unknown if verdict.truth == fault else known).append(verdict)
+        if unknown:
+            missed = sum(verdict.label == "healthy" and not verdict.marked for verdict in unknown)
+            surest = max(verdict.probability for verdict in unknown)
+            print(f"| {name} | {share(unknown)} | {missed} | {surest:.2f} | {share(known)} |", flush=True)
 
 
 if __name__ == "__main__":

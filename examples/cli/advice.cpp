@@ -12,6 +12,7 @@ std::string_view advice_for(Remedy remedy) {
     case Remedy::sample_format: return "; for binary samples, give --format";
     case Remedy::rpm: return "; it needs --rpm";
     case Remedy::row_rpm: return "; give an rpm column, or --rpm";
+    case Remedy::orders: return "; give --geometry or --orders";
     case Remedy::label: return "; check --label";
     case Remedy::group: return "; --group names their column";
     case Remedy::window: return ". Record for longer, or use a shorter --window";

@@ -17,7 +17,7 @@ struct Compare {
   bool json = false;
 
   void run(bool seeds_given) {
-    const TrainingOptions training = arguments.resolve(options.models);
+    TrainingOptions training = arguments.resolve(options.models);
     if (training.split.folds > 0 && !seeds_given) options.seeds = 1;
     const Index runs = options.seeds * std::max<Index>(training.split.folds, 1);
     check_usage([&] { options.validate(training); });
@@ -27,6 +27,9 @@ struct Compare {
       options.on_run = [&](Index done, Index /*total*/) { progress.show("run", done, ""); };
       return compare(rows, training, options);
     }();
+    const Classifier<float>& first = result.cells.front().first.value().classifier;
+    training.window = first.window();
+    training.scale = first.scaling.scale;
     print_remarks(result.remarks);
     report.write(training.threads,
                  [&](const ReportOptions& about) { return comparison_report(result, training, about); });
@@ -37,7 +40,7 @@ struct Compare {
                 << ".\n";
     std::cout << split_text(result.split()) << "\nTest accuracy in %, "
               << (runs == 1 ? "for one run" : concat("as the mean and deviation of ", runs, " runs"))
-              << ", on windows of " << training.window << " with " << name_of(training.scale, scale_names)
+              << ", on windows of " << training.window << " with " << name_of(training.scaling(), scale_names)
               << " scaling:\n\n"
               << table(accuracy_table(result), "lr");
   }
@@ -59,7 +62,7 @@ struct Compare {
             {"seeds", options.seeds},
             {"seed", training.seed},
             {"window", training.window},
-            {"scale", name_of(training.scale, scale_names)},
+            {"scale", name_of(training.scaling(), scale_names)},
             {"test_snr", json_of(training.test_snr)},
             {"notes", with_advice(result.remarks)}};
   }

@@ -45,6 +45,7 @@ void SelectionOptions::add_unlabelled_to(Command& command) {
   command.option("--where", "COLUMN=VALUE,...", where, "Use only the rows that have one of these values");
   add_read_options(command, reading);
   command.option("--rpm", "N", rpm, "The shaft speed, for rows that give none").positive();
+  bearing.add_to(command);
 }
 
 std::vector<LabelledRecording> SelectionOptions::load(const std::string& path,
@@ -52,7 +53,9 @@ std::vector<LabelledRecording> SelectionOptions::load(const std::string& path,
   return read_data(path, selection(), outputs);
 }
 
-DataSelection SelectionOptions::selection() const { return {label, group, parse_where(where), reading, rpm}; }
+DataSelection SelectionOptions::selection() const {
+  return {label, group, parse_where(where), reading, rpm, bearing.orders()};
+}
 
 void BearingOptions::add_to(Command& command) {
   command
@@ -90,7 +93,7 @@ void DataOptions::add_to(Command& command) {
               "auto holds out groups, else recordings, else blocks of time")
       .option("--test-fraction", "F", split.test_fraction, "The share held out for the test; 0 for none")
       .option("--validation-fraction", "F", split.validation_fraction,
-              "The share held out to choose the epoch; 0 for none")
+              "The share held out to choose the epoch or to check the model; 0 for none")
       .option("--hop", "N", hop, "Samples between windows [a window; a quarter of one for training]")
       .at_least(1)
       .option("--seed", "N", seed, "For the split, the noise and training")

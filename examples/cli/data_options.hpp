@@ -16,6 +16,17 @@ namespace rkhsnet::cli {
 /// --channel, --rate and --decimal.
 void add_read_options(Command& command, ReadOptions& options);
 
+/// --geometry or --orders.
+struct BearingOptions {
+  std::vector<double> geometry{};
+  std::vector<double> stated_orders{};
+
+  void add_to(Command& command);
+
+  /// Throws a UsageError if the two are not those of a bearing.
+  [[nodiscard]] std::optional<FaultOrders> orders() const;
+};
+
 /// Which rows of a manifest to read, and how.
 struct SelectionOptions {
   ReadOptions reading{};
@@ -23,6 +34,7 @@ struct SelectionOptions {
   std::string group{};
   std::vector<std::string> where{};
   std::optional<double> rpm{};
+  BearingOptions bearing{};
 
   void add_to(Command& command);
   /// All but --label and --group.
@@ -33,17 +45,6 @@ struct SelectionOptions {
   /// `outputs` is as for read_data.
   [[nodiscard]] std::vector<LabelledRecording> load(const std::string& path,
                                                     const std::vector<std::filesystem::path>& outputs = {}) const;
-};
-
-/// --geometry or --orders.
-struct BearingOptions {
-  std::vector<double> geometry{};
-  std::vector<double> stated_orders{};
-
-  void add_to(Command& command);
-
-  /// Throws a UsageError if the two are not those of a bearing.
-  [[nodiscard]] std::optional<FaultOrders> orders() const;
 };
 
 /// DATA, and the options that say how to read, cut and split it.

@@ -62,11 +62,12 @@ struct Demo {
     std::optional<TrainingResult<float>> last;
     Json models = Json::array();
     TextTable scores{{"On simulated bearings held out", "accuracy"}};
-    for (const auto& [name, epochs] : {std::pair("spectrum", 60), {"cnn", 60}, {"rkhs-cnn", 60}, {"rkhs-bands", 12}}) {
+    for (const auto& [name, epochs] : {std::pair("spectrum", 60), {"cnn", 60}, {"rkhs-cnn", 60}, {"rkhs-bands", 1}}) {
       Progress progress(name);
       options.model.name = name;
       options.epochs = epochs;
-      options.on_epoch = std::ref(progress);
+      options.on_epoch = nullptr;
+      if (!options.model.kind().closed_form) options.on_epoch = std::ref(progress);
       last = train_classifier(rows, options);
       models.push_back(json_of(*last, options));
       scores.push_back({name, percent(last->test.value_or(Evaluation{}).confusion.accuracy())});

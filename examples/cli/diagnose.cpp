@@ -16,7 +16,6 @@ namespace {
 struct Diagnose {
   std::vector<std::string> paths;
   SelectionOptions selection;
-  BearingOptions bearing;
   std::optional<Unit> unit;
   ReportOption report;
   Index threads = Threads::of_machine();
@@ -37,7 +36,7 @@ struct Diagnose {
 
   void run() const {
     if (csv && json) throw UsageError("give either --csv or --json");
-    const DiagnosisOptions options{.orders = bearing.orders(), .unit = unit, .keep_spectra = !report.path().empty()};
+    const DiagnosisOptions options{.unit = unit, .keep_spectra = !report.path().empty()};
     const std::vector<ListedRecording> list = list_data(paths, selection.selection(), report.path());
     if (std::ranges::none_of(list, [](const ListedRecording& listed) { return listed.rpm.has_value(); }))
       throw UsageError("the shaft speed is missing: give --rpm, or fill in a manifest's rpm column");
@@ -73,7 +72,7 @@ struct Diagnose {
         require(row.rpm.has_value(), Remedy::row_rpm, "it has no shaft speed");
       });
       options.rpm = *row.rpm;
-      if (listed.orders) options.orders = listed.orders;
+      options.orders = listed.orders;
       for (Index c = 0; c < row.channels(); ++c) {
         const std::string& channel = row.recording->channels[to_size(c)].name;
         const std::string name = concat(row.source, range, row.channels() > 1 ? ", channel " + channel : "");
@@ -171,7 +170,6 @@ void add_diagnose(Program& program) {
                       "rkhsnet diagnose pump.wav --rpm 1480 --geometry 9,7.94,39.04 --unit g --report pump.html");
   command.option("FILE", "", options->paths, "Recordings, or folders or manifests of them").required();
   options->selection.add_unlabelled_to(command);
-  options->bearing.add_to(command);
   command.choice("--unit", unit_names, options->unit,
                  "Of the samples, for the RMS velocity. An integer WAV's full scale is 1");
   options->report.add_to(command, program);

@@ -4,6 +4,7 @@
 #include <rkhsnet/deploy/onnx_export.hpp>
 
 #include "commands.hpp"
+#include "data_options.hpp"
 #include "files.hpp"
 #include "results.hpp"
 #include "table.hpp"
@@ -14,6 +15,7 @@ namespace {
 struct Export {
   std::string input;
   std::string output;
+  BearingOptions bearing;
   bool json = false;
 
   void run() const {
@@ -26,7 +28,9 @@ struct Export {
     require(onnx || !std::filesystem::exists(path) || std::filesystem::is_empty(path) ||
                 read_file(path, 100).starts_with(exported_header_mark),
             output, " was not written by export, and must not be overwritten; choose another name");
-    const Classifier<float> model = load_model(input);
+    const std::optional<FaultOrders> orders = bearing.orders();
+    Classifier<float> model = load_model(input);
+    if (onnx || orders) model.orders = model.orders_for(orders);
     const std::string bytes = onnx ? model_to_onnx(model) : model_to_header(model, path.stem().string());
     write_file(path, bytes);
     if (json) return print_json({{"output", output}, {"format", onnx ? "onnx" : "header"}, {"bytes", bytes.size()}});
@@ -40,16 +44,15 @@ struct Export {
 
 void add_export(Program& program) {
   const auto job = std::make_shared<Export>();
-  program
-      .command("export", "Write a model as ONNX, or as a C++ header with its weights built in",
-               "rkhsnet export model.safetensors -o model.onnx")
-      .option("MODEL", "", job->input, "A model file")
+  Command command = program.command("export", "Write a model as ONNX, or as a C++ header with its weights built in",
+                                    "rkhsnet export model.safetensors -o model.onnx");
+  command.option("MODEL", "", job->input, "A model file")
       .required()
       .option("-o,--output", "FILE", job->output,
               "The .onnx or .hpp file to write. pump.hpp defines rkhsnet::exported::make_pump()")
-      .required()
-      .flag("--json", job->json, "Print the result as JSON")
-      .action([job] { job->run(); });
+      .required();
+  job->bearing.add_to(command);
+  command.flag("--json", job->json, "Print the result as JSON").action([job] { job->run(); });
 }
 
 }  // namespace rkhsnet::cli

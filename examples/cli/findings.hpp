@@ -16,36 +16,44 @@ inline Json with_finding(Json entry, const Classifier<float>& model, const Findi
   entry["doubt_details"] = finding.details.empty() ? Json() : Json(finding.details);
   entry["unfamiliar"] = finding.unfamiliar;
   entry["novelty"] = json_of(finding.novelty);
+  entry["view"] = finding.view.empty() ? Json() : Json(finding.view);
+  entry["note"] = finding.note.empty() ? Json() : Json(finding.note);
   return entry;
 }
 
 struct FindingRows {
   bool csv = false;
+  bool views = false;  ///< Whether the model has any.
 
   using Row = std::vector<std::string>;
 
   /// CSV has more digits than a terminal does, and every class's probability.
   [[nodiscard]] Row header(const Classifier<float>& model, bool windows) const {
     Row row = windows ? Row{"file", "start", "seconds"} : Row{"file", "windows"};
-    row.insert(row.end(), {"label", "probability", csv ? "doubt" : ""});
+    row.insert(row.end(), {"label", "probability"});
+    if (!csv && views) row.emplace_back("decided by");
+    row.emplace_back(csv ? "doubt" : "");
     if (!csv) return row;
     row.insert(row.end(), {"unfamiliar", "novelty"});
     for (const std::string& label : model.labels) row.push_back(concat("p(", label, ')'));
+    row.insert(row.end(), {"view", "doubt_details"});
     return row;
   }
 
   [[nodiscard]] Row row_with(Row row, const Finding& finding) const {
     const double best = std::ranges::max(finding.probabilities);
     if (!csv) {
-      row.insert(row.end(), {finding.label, percent(best),
-                             concat(finding.unfamiliar ? "UNFAMILIAR" : "",
-                                    finding.unfamiliar && !finding.doubt.empty() ? ", " : "",
-                                    finding.doubt.empty() ? "" : "DOUBTFUL")});
+      row.insert(row.end(), {finding.label, percent(best)});
+      if (views) row.push_back(finding.view);
+      row.push_back(concat(finding.unfamiliar ? "UNFAMILIAR" : "",
+                           finding.unfamiliar && !finding.doubt.empty() ? ", " : "",
+                           finding.doubt.empty() ? "" : "DOUBTFUL"));
       return row;
     }
     row.insert(row.end(), {finding.label, concat(best), finding.doubt, finding.unfamiliar ? "1" : "0",
                            finding.novelty ? concat(*finding.novelty) : ""});
     for (const double share : finding.probabilities) row.push_back(concat(share));
+    row.insert(row.end(), {finding.view, finding.details});
     return row;
   }
 

@@ -108,6 +108,8 @@ struct Inspect {
                          {"parameters", count_trainable(model.network.parameters())},
                          {"bytes", bytes},
                          {"rpm", json_of(model.rpm)},
+                         {"orders", json_of(model.orders)},
+                         {"views", model.views},
                          {"evidence", evidence_json(model)},
                          {"sensors", model.sensors},
                          {"layers", layers},
@@ -124,7 +126,14 @@ struct Inspect {
     if (!model.sensors.empty()) rows.push_back({"Channels:", join(model.sensors)});
     if (const std::string kernel = kernel_text(model.network); !kernel.empty()) rows.push_back({"Kernel:", kernel});
     if (smoother) rows.push_back({"Denoiser:", smoother_text(*smoother, model.rate)});
-    if (model.rpm) rows.push_back({"Shaft speed:", concat("needed; about ", rounded(*model.rpm), " rpm in training")});
+    if (model.rpm) rows.push_back({"Shaft speed:", concat("used; about ", rounded(*model.rpm), " rpm in training")});
+    if (model.reads_orders()) {
+      const auto& orders = model.orders;
+      rows.push_back(
+          {"Fault orders:", orders ? concat("used; in training ",
+                                            join(std::array{orders->bpfo, orders->bpfi, orders->bsf, orders->ftf}, ","))
+                                   : "needed; training had several"});
+    }
     if (const auto* vote = model.network.find<Vote>()) {
       std::vector<std::string> weights;
       for (const float weight : model.network.parameters().values(vote->weights()))

@@ -12,11 +12,18 @@
 namespace rkhsnet::cli {
 namespace {
 
+std::string_view advice_for(Doubt doubt) {
+  if (doubt == Doubt::louder) return "; inspect it, unless the unit or the gain has changed";
+  if (doubt == Doubt::unusual_speed) return "; check that --rpm is in turns a minute";
+  return doubt == Doubt::changes ? "; --per-window shows it" : "; check its sensor, unit and offset";
+}
+
 struct Predict {
   std::string model_path;
   std::vector<std::string> files;
   ReadOptions reading;
   std::optional<double> rpm;
+  BearingOptions bearing;
   std::optional<Index> hop;
   std::optional<SampleFormat> format;
   bool per_window = false;
@@ -28,7 +35,12 @@ struct Predict {
     const bool piped = std::ranges::count(files, "-") > 0;
     if (piped ? files.size() > 1 : format.has_value())
       throw UsageError("\"-\" reads standard input in place of all files, and only that has a --format");
-    const Classifier<float> model = load_model(model_path);
+    const std::optional<FaultOrders> orders = bearing.orders();
+    Classifier<float> model = load_model(model_path);
+    model.orders = model.orders_for(orders);
+    if (model.rpm && !rpm && !model.views.empty())
+      print_note(concat("no speed is given, so the model's usual ", rounded(*model.rpm),
+                        " rpm is assumed, and no fault line can confirm a verdict; give --rpm"));
     if (piped) return within("standard input", [&] { follow(model); });
     std::vector<Verdict> verdicts;
     verdicts.reserve(files.size());
@@ -37,6 +49,8 @@ struct Predict {
     const TextTable rows = table_of(model, verdicts);
     std::cout << (csv ? csv_table(rows) : table(rows, per_window ? "lrrlrl" : "lrlrl"));
   }
+
+  [[nodiscard]] FindingRows rows_for(const Classifier<float>& model) const { return {csv, !model.views.empty()}; }
 
   void require_rate(const SampleFeed& feed, const Classifier<float>& model) const {
     if (!feed.rate() || !model.rate || (reading.rate && *feed.rate() < 1000))
@@ -68,8 +82,8 @@ struct Predict {
         std::cout << (first ? '[' : ',')
                   << with_finding(entry, model, finding).dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
       } else {
-        TextTable rows(first ? 1 : 0, FindingRows{csv}.header(model, true));
-        rows.push_back(FindingRows{csv}.row_of("stdin", finding));
+        TextTable rows(first ? 1 : 0, rows_for(model).header(model, true));
+        rows.push_back(rows_for(model).row_of("stdin", finding));
         for (std::vector<std::string>& row : rows) {
           if (csv) continue;
           for (std::string& cell : row) cell = printable(cell);
@@ -101,7 +115,8 @@ struct Predict {
     if (needs_resampling(recording, model.rate))
       note(" was resampled from ", rate_text(recording.rate), " to ", rate_text(model.rate));
     if (verdict.cause != Doubt::none)
-      note(' ', rkhsnet::text_of(verdict.cause, verdict.details), "; check its sensor, unit and offset");
+      note(' ', rkhsnet::text_of(verdict.cause, verdict.details), advice_for(verdict.cause));
+    if (!verdict.note.empty()) note(' ', verdict.note);
     if (const auto strange = std::ranges::count(verdict.windows, true, &Finding::unfamiliar); strange > 0)
       note(": ", strange, " of its ", verdict.windows.size(), " windows are unlike anything in training");
     return verdict;
@@ -112,6 +127,13 @@ struct Predict {
     for (std::size_t i = 0; i < files.size(); ++i) {
       list.push_back(with_finding({{"file", files[i]}, {"windows", verdicts[i].windows.size()}}, model, verdicts[i]));
       list.back()["unfamiliar_windows"] = std::ranges::count(verdicts[i].windows, true, &Finding::unfamiliar);
+      Json& changed = list.back()["change"];
+      if (const std::optional<Change>& change = verdicts[i].change) {
+        changed = {{"label", change->label.empty() ? Json() : Json(change->label)},
+                   {"start", change->start},
+                   {"stop", change->stop},
+                   {"seconds", change->seconds ? Json(*change->seconds) : Json()}};
+      }
       if (!per_window) continue;
       for (const WindowFinding& window : verdicts[i].windows)
         list.back()["per_window"].push_back(
@@ -121,13 +143,13 @@ struct Predict {
   }
 
   [[nodiscard]] TextTable table_of(const Classifier<float>& model, const std::vector<Verdict>& verdicts) const {
-    TextTable rows{FindingRows{csv}.header(model, per_window)};
+    TextTable rows{rows_for(model).header(model, per_window)};
     for (std::size_t i = 0; i < files.size(); ++i) {
       if (!per_window) {
-        rows.push_back(FindingRows{csv}.row_with({files[i], concat(verdicts[i].windows.size())}, verdicts[i]));
+        rows.push_back(rows_for(model).row_with({files[i], concat(verdicts[i].windows.size())}, verdicts[i]));
         continue;
       }
-      for (const WindowFinding& window : verdicts[i].windows) rows.push_back(FindingRows{csv}.row_of(files[i], window));
+      for (const WindowFinding& window : verdicts[i].windows) rows.push_back(rows_for(model).row_of(files[i], window));
     }
     return rows;
   }
@@ -144,9 +166,9 @@ void add_predict(Program& program) {
       .option("FILE", "", predict->files, "Recordings: MAT, WAV, FLAC, NPY or text. Or \"-\", to follow standard input")
       .required();
   add_read_options(command, predict->reading);
-  command.option("--rpm", "N", predict->rpm, "The shaft speed, for a model that uses it")
-      .positive()
-      .option("--hop", "N", predict->hop, "Samples between windows, at the model's rate [a window]")
+  command.option("--rpm", "N", predict->rpm, "The shaft speed, for a model that uses it").positive();
+  predict->bearing.add_to(command);
+  command.option("--hop", "N", predict->hop, "Samples between windows, at the model's rate [a window]")
       .at_least(1)
       .choice("--format", sample_format_names, predict->format, "Of the samples on standard input [text]")
       .flag("--per-window", predict->per_window, "A verdict for each window, with its time")

@@ -15,7 +15,12 @@ Json json_of(const Evaluation& evaluation) {
           {"split", describe(evaluation.rule).name},
           {"speaks_for", describe(evaluation.scope).name},
           {"held_out", evaluation.held_out},
-          {"folds", evaluation.folds.values}};
+          {"folds", evaluation.folds.values},
+          {"recordings",
+           {{"count", evaluation.recordings.count},
+            {"right", evaluation.recordings.right},
+            {"accuracy", evaluation.recordings.accuracy()},
+            {"interval", evaluation.recordings.interval()}}}};
 }
 
 Json json_of(const std::vector<Band>& bands, std::optional<double> rate) {
@@ -31,8 +36,14 @@ Json json_of(const std::vector<Band>& bands, std::optional<double> rate) {
 
 Json evidence_json(const Classifier<float>& model) {
   Json classes;
-  for (std::size_t i = 0; i < model.evidence.size(); ++i)
-    classes[model.labels[i]] = json_of(model.evidence[i], model.rate);
+  for (std::size_t i = 0; i < model.evidence.size(); ++i) {
+    const std::vector<ChannelBand>& bands = model.evidence[i];
+    Json& list = classes[model.labels[i]] = json_of(std::vector<Band>(bands.begin(), bands.end()), model.rate);
+    for (std::size_t b = 0; b < bands.size(); ++b) {
+      const std::optional<Index> channel = bands[b].channel;
+      list[b]["channel"] = channel ? Json(*channel + 1) : Json();
+    }
+  }
   return classes;
 }
 
@@ -47,8 +58,15 @@ Json json_of(const Smoother& smoother, std::optional<double> rate) {
           {"cutoff_hz", cutoff && rate ? Json(*cutoff * *rate) : Json()}};
 }
 
+Json json_of(const std::optional<FaultOrders>& orders) {
+  return orders ? Json{{"bpfo", orders->bpfo}, {"bpfi", orders->bpfi}, {"bsf", orders->bsf}, {"ftf", orders->ftf}}
+                : Json();
+}
+
 Json kernel_json(const Sequential<float>& network) {
-  const auto* layer = network.find<GramRow>();
+  const GramRow<float>* layer = nullptr;
+  for (std::size_t i = 0; i < network.depth() && !layer; ++i)
+    layer = dynamic_cast<const GramRow<float>*>(network.layer(i).layer.get());
   if (!layer) return {};
   return {{"form", name_of(layer->kernel(), mercer_kernel_names)},
           {"parameter", layer->parameter(network.parameters())}};
@@ -83,6 +101,7 @@ Json json_of(const TrainingResult<float>& result, const TrainingOptions& options
           {"denoiser", denoiser},
           {"evidence", evidence_json(model)},
           {"rpm", json_of(model.rpm)},
+          {"orders", json_of(model.orders)},
           {"closing_epochs", model.training.closing_epochs},
           {"kernel", kernel_json(model.network)},
           {"notes", with_advice(result.remarks)},
@@ -157,25 +176,25 @@ std::string text_of(const Evaluation& evaluation) {
                 evaluation.folds.values.empty() ? ""
                                                 : concat("; the ", evaluation.folds.values.size(), " folds scored ",
                                                          percent(evaluation.folds), '%'),
-                "\n\n", table(rows, "rlr"));
+                "\nTaken whole, it gets ", recordings_text(evaluation.recordings), ".\n\n", table(rows, "rlr"));
 }
 
 std::string text_of(const TrainingResult<float>& result, const TrainingOptions& options) {
   const Classifier<float>& model = result.classifier;
   const Epoch& best = result.history.best();
+  const bool solved = options.model.kind().closed_form;
   std::string text = concat("Trained ", model.name, " on ", result.train_windows, " windows of ", model.window(),
-                            " samples, with ", name_of(model.scaling.scale, scale_names), " scaling, for ",
-                            counted(result.history.epochs.size(), "epoch"), ".\n");
+                            " samples, with ", name_of(model.scaling.scale, scale_names), " scaling, ",
+                            solved ? "in closed form" : "for " + counted(result.history.epochs.size(), "epoch"), ".\n");
   if (const std::string kernel = kernel_text(model.network); !kernel.empty()) text += "Its kernel is " + kernel + ".\n";
   if (options.snr) text += concat("Noise was added at ", *options.snr, " dB.\n");
   if (options.test_snr) text += concat("Noise added to the test set: ", noise_text(options.test_snr), ".\n");
   if (best.validation) {
-    text +=
-        concat("Kept epoch ", best.number, ": ", percent(best.validation->accuracy), " on ", result.validation_windows,
-               " validation windows (", describe(result.split.validation_rule).held_out, ").\n");
+    text += concat(solved ? "It scored " : concat("Kept epoch ", best.number, ": "), percent(best.validation->accuracy),
+                   " on ", result.validation_windows, " validation windows (",
+                   describe(result.split.validation_rule).held_out, ").\n");
   }
-  if (model.training.closing_epochs > 0)
-    text += concat("It then trained on those too, for ", counted(model.training.closing_epochs, "epoch"), ".\n");
+  if (model.training.closing_epochs > 0) text += "It then learned from those too.\n";
   text += result.test ? concat('\n', split_text(*result.test), "\nTest ", text_of(*result.test))
                       : concat('\n', untested_text, '\n');
   if (const auto smoother = smoother_of(model.network)) {
@@ -185,8 +204,10 @@ std::string text_of(const TrainingResult<float>& result, const TrainingOptions& 
     text += ".\n";
   }
   if (!model.evidence.empty()) text += '\n' + table(evidence_table(model), "l");
-  if (model.rpm)
-    text += "\nThe model uses the shaft speed, so predict needs --rpm. --ignore-rpm trains one that does not.\n";
+  if (model.rpm) text += "\nThe model uses the shaft speed, so give predict --rpm.\n";
+  if (model.reads_orders())
+    text += concat("It uses the fault frequencies, so give predict --geometry or --orders",
+                   model.orders ? " for another type of bearing.\n" : ".\n");
   return text;
 }
 

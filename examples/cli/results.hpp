@@ -14,12 +14,13 @@ namespace rkhsnet::cli {
 using Json = nlohmann::ordered_json;
 
 inline Json json_of(std::optional<double> value) { return value ? Json(*value) : Json(); }
+Json json_of(const std::optional<FaultOrders>& orders);
 Json json_of(const Evaluation& evaluation);
 Json json_of(const Smoother& smoother, std::optional<double> rate);
 Json json_of(const std::vector<Band>& bands, std::optional<double> rate);
 /// Each class's bands, or null.
 Json evidence_json(const Classifier<float>& model);
-/// A network's Gram-row kernel, or null.
+/// The kernel of a Gram row that is not within a branch, or null.
 Json kernel_json(const Sequential<float>& network);
 Json json_of(const TrainingResult<float>& result, const TrainingOptions& options);
 Json json_of(const Diagnosis& diagnosis);

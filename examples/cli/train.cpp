@@ -52,7 +52,7 @@ struct Train {
   [[nodiscard]] TrainingResult<float> train(const std::optional<Classifier<float>>& earlier, Recordings rows,
                                             const PreparedData& data, TrainingOptions options) const {
     Progress progress(earlier ? printable(earlier->name) : model);
-    options.on_epoch = std::ref(progress);
+    if (!options.model.kind().closed_form) options.on_epoch = std::ref(progress);
     if (earlier) return train_further(*earlier, rows, options);
     if (options.split.folds == 0) return train_classifier(data, options);
     return cross_validate(rows, options, [&](Index done, Index total) {

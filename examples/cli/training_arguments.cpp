@@ -5,16 +5,17 @@ namespace rkhsnet::cli {
 void TrainingArguments::add_to(Command& command) {
   command_ = command;
   ModelOptions& model = options_.model;
-  command.option("--window", "N", options_.window, "Samples in a window")
+  command.option("--window", "N", window_, "Samples in a window [for rkhs-bands, 16 to 32 shaft turns; else 2048]")
+      .at_least(1)
       .choice("--scale", std::span(scale_names).first(2), options_.scale,
-              "Standardise by the training set, or each window by itself")
+              "Standardise by the training set, or each window by itself [dataset; window if noise is added]")
       .list("--test-snr", "DB", test_snr_, "Another noise level for the test set; \"none\" keeps it clean");
   data.add_to(command);
   command.option("--folds", "K", folds_, "Cross-validate: test on each of K folds of groups or recordings in turn")
       .at_least(2);
   command.section("Training")
       .option("--epochs", "N", options_.epochs,
-              "The most epochs [for rkhs-bands, by the amount of data; 50 for sae and kae; else 200]")
+              "The most epochs [50 for sae and kae; else 200. rkhs-bands is solved in one step]")
       .at_least(1)
       .option("--patience", "N", options_.patience, "Stop after this many epochs without progress; 0 never does")
       .at_least(0)
@@ -25,7 +26,7 @@ void TrainingArguments::add_to(Command& command) {
               "[the model's; with another optimizer, 0.001 for adam and 0.1 for sgd]")
       .positive()
       .choice("--augment", switch_names, augment_, "Add fresh noise of random strength in training [on for rkhs-bands]")
-      .flag("--ignore-rpm", ignore_rpm_, "Train without the shaft speed, so that the model does not ask for it")
+      .flag("--ignore-rpm", ignore_rpm_, "Train without the shaft speed, and so without the fault frequencies")
       .section("The denoiser of rkhs-cnn and rkhs-dbn")
       .option("--sigma2", "S", model.denoiser.sigma2, "Its width, in samples squared [from the data]")
       .option("--lambda", "L", lambda_, "The start of its lambda [from the data]")
@@ -47,6 +48,7 @@ void TrainingArguments::add_to(Command& command) {
 
 TrainingOptions TrainingArguments::resolve(const std::vector<std::string>& models) const {
   TrainingOptions options = options_;
+  options.window = window_.value_or(0);
   options.split = data.split;
   options.hop = data.hop;
   options.seed = data.seed;

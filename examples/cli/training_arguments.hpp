@@ -27,6 +27,7 @@ struct TrainingArguments {
   bool ignore_rpm_ = false;
   std::optional<double> lambda_;
   std::vector<std::optional<double>> test_snr_;
+  std::optional<Index> window_;
   std::optional<Index> folds_;
   std::optional<Command> command_;
 };

@@ -14,6 +14,7 @@ RKHSNET_EXTERN template class Relu<T>;
 RKHSNET_EXTERN template class RkhsBands<T>;
 RKHSNET_EXTERN template class RkhsDenoiser<T>;
 RKHSNET_EXTERN template class Sigmoid<T>;
+RKHSNET_EXTERN template class Slice<T>;
 RKHSNET_EXTERN template class Standardise<T>;
 RKHSNET_EXTERN template class Statistics<T>;
 RKHSNET_EXTERN template class Tanh<T>;

@@ -8,6 +8,7 @@
 #include "rkhsnet/diagnosis/condition/diagnose.hpp"
 #include "rkhsnet/diagnosis/cross_validation.hpp"
 #include "rkhsnet/diagnosis/further_training.hpp"
+#include "rkhsnet/diagnosis/models/rkhs_bands/weigh_votes.hpp"
 #include "rkhsnet/diagnosis/search.hpp"
 #include "rkhsnet/diagnosis/simulate/rigs.hpp"
 #include "rkhsnet/framework.hpp"

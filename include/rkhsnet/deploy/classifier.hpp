@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <iomanip>
 #include <optional>
 #include <set>
 #include <string>
@@ -10,6 +12,7 @@
 #include "rkhsnet/deploy/provenance.hpp"
 #include "rkhsnet/deploy/verdict.hpp"
 #include "rkhsnet/diagnosis/data/limits.hpp"
+#include "rkhsnet/diagnosis/data/machine_facts.hpp"
 #include "rkhsnet/diagnosis/data/recording.hpp"
 #include "rkhsnet/nn/losses.hpp"
 #include "rkhsnet/nn/sequential.hpp"
@@ -17,6 +20,16 @@
 #include "rkhsnet/signal/resample.hpp"
 
 namespace rkhsnet {
+
+/// A range of frequencies in one of a model's channels.
+struct ChannelBand : Band {
+  std::optional<Index> channel{};  ///< From 0. The files of format 1 do not record it.
+
+  friend bool operator==(const ChannelBand&, const ChannelBand&) = default;
+};
+
+/// How many windows go through a network together: enough for the widest registers, and few enough for the cache.
+inline Index windows_at_once(Shape window) { return window.size() <= 2048 ? 64 : window.size() <= (1 << 18) ? 16 : 1; }
 
 /// A trained network, with all that it takes to apply it to raw samples.
 template <Real T>
@@ -31,7 +44,14 @@ struct Classifier {
   TrainingRecord training{};
   std::optional<double> rpm{};  ///< The usual speed in training, if the network needs to be told the speed.
   Familiarity familiarity{};
-  std::vector<std::vector<Band>> evidence{};  ///< For each class, its discriminative bands; or nothing.
+  std::vector<std::vector<ChannelBand>> evidence{};  ///< For each class, its discriminative bands; or nothing.
+  /// The names of the ways in which the network looks at a window, if it says which of them decided. Its last layer
+  /// then only takes the logits, from before the novelty and each view's support for the best class. Such a network
+  /// also takes a speed of 0 as one that is not known.
+  std::vector<std::string> views{};
+  std::optional<std::array<double, 2>> speeds{};  ///< The slowest and the fastest in training.
+  /// For a network that reads fault orders: those that serve where none are given. Unset if training had several.
+  std::optional<FaultOrders> orders{};
 
   [[nodiscard]] Index window() const { return network.input_shape().length; }
 
@@ -44,6 +64,10 @@ struct Classifier {
     require(evidence.empty() || evidence.size() == labels.size(), "the evidence is not for each class");
     familiarity.validate(network.input_shape().channels);
     require(rpm.value_or(1) > 0, "the rpm must be above 0");
+    require(views.empty() || (network.depth() >= 2 && network.layer(network.depth() - 2).output.size() ==
+                                                          std::ssize(labels) + 1 + std::ssize(views)),
+            "the network does not give its views' results");
+    if (orders) orders->validate();
     for (const Fact<T>& fact : network.facts()) {
       require(fact.name != "rpm" || (rpm && fact.values == std::vector{static_cast<T>(*rpm)}),
               "a layer reads the shaft speed, so the classifier's rpm must be the same as that layer's");
@@ -68,7 +92,11 @@ struct Classifier {
   /// The class probabilities of each window of raw samples.
   template <Real Raw>
   [[nodiscard]] Tensor<T> probabilities(const Tensor<Raw>& raw, const Facts<T>& facts = {}) const {
-    return softmax(network(scaled(raw), facts));
+    Facts<T> all = facts;  // A layer reads the first of a name.
+    for (Fact<T>& usual : facts_for(raw.batch(), {}, {})) {
+      if (usual.name != "rpm" || !views.empty()) all.push_back(std::move(usual));
+    }
+    return softmax(network(scaled(raw), all));
   }
 
   /// The frequency, in cycles a sample, above which a signal has no effect. Under window scaling, all of it has one.
@@ -93,16 +121,58 @@ struct Classifier {
     return !rpm || (speed >= *rpm / limits::speed_factor && speed <= *rpm * limits::speed_factor);
   }
 
+  [[nodiscard]] bool unusual_speed(std::optional<double> speed) const {
+    if (!rpm || !speed) return false;
+    const auto [slowest, fastest] = speeds.value_or(std::array{*rpm, *rpm});
+    return *speed < slowest / limits::usual_speed_factor || *speed > fastest * limits::usual_speed_factor;
+  }
+
   void require_speed(std::optional<double> speed) const {
-    require(speed || !rpm, Remedy::rpm, "the model was trained with the shaft speed, and none was given");
-    require(takes_speed(speed.value_or(0)), "the model was trained near ", rpm.value_or(0), " rpm, and cannot take ",
+    require(speed || !rpm || !views.empty(), Remedy::rpm,
+            "the model was trained with the shaft speed, and none was given");
+    require(!speed || takes_speed(*speed), "the model was trained near ", rpm.value_or(0), " rpm, and cannot take ",
             speed.value_or(0));
+  }
+
+  [[nodiscard]] bool reads_orders() const { return std::ranges::count(network.facts(), "bpfo", &Fact<T>::name) > 0; }
+
+  /// Those given, or else the model's own; and none if it reads none.
+  [[nodiscard]] std::optional<FaultOrders> orders_for(const std::optional<FaultOrders>& given) const {
+    if (!reads_orders()) return std::nullopt;
+    require(given || orders, Remedy::orders, "the model was trained on several types of bearing, and none was named");
+    if (given) given->validate();
+    return given ? given : orders;
+  }
+
+  /// For so many windows of one machine.
+  [[nodiscard]] Facts<T> facts_for(Index windows, std::optional<double> speed,
+                                   const std::optional<FaultOrders>& given) const {
+    Facts<T> facts;
+    prepare_facts(facts, rpm || speed, given || orders, to_size(windows));
+    for (Index i = 0; i < windows; ++i) set_facts(facts, to_size(i), speed, given ? given : orders);
+    return facts;
+  }
+
+  /// The logits of scaled windows, each followed by the results of any views.
+  const Tensor<T>& outputs(const Tensor<T>& input, Workspace<T>& workspace, const Facts<T>& facts) const {
+    return network.forward(input, workspace, Mode::inference, facts,
+                           {.last = network.depth() - (views.empty() ? 0 : 1)});
+  }
+
+  /// Of one of those windows. Its probabilities are written to `shares`.
+  detail::Reading<T> read(const Tensor<T>& input, const Tensor<T>& output, Index window, std::span<T> shares,
+                          Familiarity::Scratch& scratch) const {
+    const std::span<const T> values = output.window(window);
+    softmax<T>(values.first(labels.size()), shares);
+    if (views.empty()) return {shares, familiarity.novelty(input, window, scratch)};
+    const std::span<const T> support = values.last(views.size());
+    return {shares, values[labels.size()], to_size(std::max_element(support.begin(), support.end()) - support.begin())};
   }
 
   /// Cuts a recording into windows, which by default do not overlap. One at another rate than the model's is resampled
   /// first, and `hop` counts the samples after that.
   [[nodiscard]] Verdict classify(const Recording& recording, std::optional<double> speed = {},
-                                 std::optional<Index> hop = {}) const {
+                                 std::optional<Index> hop = {}, const std::optional<FaultOrders>& bearing = {}) const {
     require_suited(recording);
     require_speed(speed);
     const Index step = hop.value_or(window());
@@ -114,82 +184,137 @@ struct Classifier {
     }
     const Recording& input = ratio == 1 ? recording : resampled;
     Verdict verdict;
-    verdict.windows = classify_windows(input, step, speed);
-    verdict.probabilities.resize(labels.size());
-    std::vector<std::optional<double>> novelties(verdict.windows.size());
-    std::ranges::transform(verdict.windows, novelties.begin(), &Finding::novelty);
-    std::ranges::sort(novelties);
-    verdict.novelty = novelties[novelties.size() / 2];
+    verdict.windows = classify_windows(input, step, speed, orders_for(bearing));
 
-    const detail::ChannelDoubt signal =
-        detail::SignalCheck()(scaling, recording.views(), input.views(), other_sensors(recording.names(), sensors));
-    const std::string details =
-        signal.cause == Doubt::other_sensors
-            ? concat("it is from ", join(recording.names(), ","), ", but the model is for ", join(sensors, ","))
-        : signal.cause == Doubt::white_noise || signal.cause == Doubt::none
-            ? ""
-            : level_details(input.views(), signal.channel);
-    const auto finish = [&](Finding& finding, Index start, Index length) {
-      const detail::Conclusion conclusion =
-          detail::conclude<double>(finding.probabilities, finding.novelty, recording.views(start, length), signal);
-      const auto [cause, channel] = conclusion.doubt;
-      finding.label = labels[conclusion.label];
-      finding.unfamiliar = conclusion.unfamiliar;
-      finding.cause = cause;
-      finding.doubt = text_of(cause);
-      finding.details = cause == signal.cause ? details : channel_text(channel, std::ssize(recording.channels));
-    };
+    detail::Surroundings around(std::ssize(recording.channels));
+    around.other_sensors = other_sensors(recording.names(), sensors);
+    around.unusual_speed = unusual_speed(speed);
+    around.measure(recording.views(), input.views());
     const auto in_recording = [&](Index samples) { return static_cast<Index>(static_cast<double>(samples) * ratio); };
+    const auto finish = [&](Finding& finding, Index start, Index length) {
+      const auto view = to_size(std::ranges::find(views, finding.view) - views.begin());
+      const detail::Conclusion conclusion = detail::conclude<double>(
+          {finding.probabilities, finding.novelty, view}, scaling,
+          recording.views(in_recording(start), in_recording(length)), input.views(start, length), around);
+      describe(finding, conclusion, recording, around, speed);
+      return conclusion.label;
+    };
+    const std::optional<double> own_rate = recording.rate ? recording.rate : rate;
     for (WindowFinding& finding : verdict.windows) {
+      finish(finding, finding.start, window());
       finding.start = in_recording(finding.start);
-      if (const auto own = recording.rate ? recording.rate : rate)
-        finding.seconds = static_cast<double>(finding.start) / *own;
-      finish(finding, finding.start, in_recording(window()));
-      for (std::size_t i = 0; i < labels.size(); ++i)
-        verdict.probabilities[i] += finding.probabilities[i] / static_cast<double>(verdict.windows.size());
+      if (own_rate) finding.seconds = static_cast<double>(finding.start) / *own_rate;
     }
-    finish(verdict, 0, recording.length());
+    pool_windows(verdict);
+    if (const auto run = detail::longest_disagreement(verdict, finish(verdict, 0, input.length())))
+      note_change(verdict, *run, in_recording(window()), own_rate);
     return verdict;
   }
 
   /// The figures behind a doubt about one channel's level.
-  [[nodiscard]] std::string level_details(detail::ChannelViews signal, Index channel) const {
-    const std::string place = channel_text(channel, std::ssize(signal));
-    return concat(place, place.empty() ? "" : ", ", scaling.comparison(level_of(signal[to_size(channel)]), channel));
+  [[nodiscard]] std::string level_details(Level level, Index channel, std::size_t label) const {
+    const std::string place = channel_text(channel, network.input_shape().channels);
+    return concat(place, place.empty() ? "" : ", ", scaling.comparison(level, channel, label));
   }
 
  private:
-  /// Their starts and probabilities.
+  /// Their starts, probabilities, novelties and views.
   [[nodiscard]] std::vector<WindowFinding> classify_windows(const Recording& recording, Index hop,
-                                                            std::optional<double> speed) const {
+                                                            std::optional<double> speed,
+                                                            const std::optional<FaultOrders>& bearing) const {
     require(recording.length() >= window(), "it has ", recording.length(),
             " samples, fewer than the model's window of ", window());
+    validate();
     std::vector<WindowFinding> findings(to_size((recording.length() - window()) / hop + 1));
     Workspace<T> workspace;
     Familiarity::Scratch scratch;
-    Tensor<double> raw;
-    for (Index first = 0; first < std::ssize(findings); first += raw.batch()) {
-      raw.resize(std::min<Index>(64, std::ssize(findings) - first), network.input_shape());
-      for (Index i = 0; i < raw.batch(); ++i) {
-        for (Index c = 0; c < raw.shape().channels; ++c) {
-          std::copy_n(recording.channels[to_size(c)].samples.begin() + (first + i) * hop, window(), &raw(i, c));
-        }
+    Tensor<T> input;
+    std::vector<T> shares(labels.size());
+    for (Index first = 0; first < std::ssize(findings); first += input.batch()) {
+      input.resize(std::min(windows_at_once(network.input_shape()), std::ssize(findings) - first),
+                   network.input_shape());
+      for (Index i = 0; i < input.batch(); ++i) {
+        for (Index c = 0; c < input.shape().channels; ++c)
+          scaling.apply(
+              std::span(recording.channels[to_size(c)].samples).subspan(to_size((first + i) * hop), to_size(window())),
+              c, &input(i, c));
       }
-      Facts<T> facts;
-      if (speed) facts.push_back({"rpm", std::vector<T>(to_size(raw.batch()), static_cast<T>(*speed))});
-      const Tensor<T> input = scaled(raw);
-      const Tensor<T> shares = softmax(network.forward(input, workspace, Mode::inference, facts));
-      if (!as_array(shares.values()).allFinite()) {
-        fail("the result is not finite; that began in ", network.first_non_finite(workspace).value_or("the softmax"));
-      }
-      for (Index i = 0; i < raw.batch(); ++i) {
+      const Tensor<T>& output = outputs(input, workspace, facts_for(input.batch(), speed, bearing));
+      if (!all_finite(output.data(), output.size()))
+        fail("the result is not finite; that began in ",
+             network.first_non_finite(workspace).value_or("the last layer"));
+      for (Index i = 0; i < input.batch(); ++i) {
         WindowFinding& finding = findings[to_size(first + i)];
+        const detail::Reading<T> reading = read(input, output, i, shares, scratch);
         finding.start = (first + i) * hop;
-        finding.novelty = familiarity.novelty(input, i, scratch);
-        for (const T share : shares.window(i)) finding.probabilities.push_back(static_cast<double>(share));
+        finding.probabilities.assign(shares.begin(), shares.end());
+        finding.novelty = reading.novelty;
+        if (!views.empty()) finding.view = views[reading.view];
       }
     }
     return findings;
+  }
+
+  /// The mean probabilities, the median novelty, and the view that decided most windows for the best class.
+  void pool_windows(Verdict& verdict) const {
+    verdict.probabilities.resize(labels.size());
+    std::vector<std::optional<double>> novelties;
+    for (const WindowFinding& finding : verdict.windows) {
+      novelties.push_back(finding.novelty);
+      for (std::size_t i = 0; i < labels.size(); ++i)
+        verdict.probabilities[i] += finding.probabilities[i] / static_cast<double>(verdict.windows.size());
+    }
+    std::ranges::sort(novelties);
+    verdict.novelty = novelties[novelties.size() / 2];
+    if (views.empty()) return;
+    const std::string& best =
+        labels[to_size(std::ranges::max_element(verdict.probabilities) - verdict.probabilities.begin())];
+    verdict.view = std::ranges::max(views, {}, [&](const std::string& view) {
+      return std::ranges::count_if(verdict.windows,
+                                   [&](const Finding& each) { return each.view == view && each.label == best; });
+    });
+  }
+
+  void describe(Finding& finding, const detail::Conclusion& conclusion, const Recording& recording,
+                const detail::Surroundings& around, std::optional<double> speed) const {
+    const auto [cause, channel] = conclusion.doubt;
+    const auto [level, level_channel] = conclusion.level;
+    const std::string figures =
+        level == Doubt::none ? "" : level_details(around.level(level_channel), level_channel, conclusion.label);
+    finding.label = labels[conclusion.label];
+    finding.unfamiliar = conclusion.unfamiliar;
+    finding.cause = cause;
+    finding.doubt = text_of(cause);
+    if (cause == level) {
+      finding.details = figures;
+    } else if (cause == Doubt::other_sensors) {
+      finding.details =
+          concat("it is from ", join(recording.names(), ","), ", but the model is for ", join(sensors, ","));
+    } else if (cause == Doubt::unusual_speed) {
+      finding.details = concat(speed.value_or(0), " rpm, against about ", std::round(rpm.value_or(0)));
+    } else if (cause != Doubt::none && cause != Doubt::white_noise) {
+      finding.details = channel_text(channel, std::ssize(recording.channels));
+    }
+    if (level != Doubt::none && level != cause) finding.note = text_of(level, figures);
+  }
+
+  /// A change goes before a doubt about the level, which it may well explain.
+  static void note_change(Verdict& verdict, std::array<std::size_t, 2> run, Index window,
+                          std::optional<double> own_rate) {
+    const WindowFinding& middle = verdict.windows[(run[0] + run[1]) / 2];
+    Change& change =
+        verdict.change.emplace(Change{middle.label == verdict.label ? "" : middle.label, verdict.windows[run[0]].start,
+                                      verdict.windows[run[1]].start + window});
+    if (own_rate)
+      change.seconds = {static_cast<double>(change.start) / *own_rate, static_cast<double>(change.stop) / *own_rate};
+    if (verdict.cause > Doubt::changes) return;
+    if (verdict.cause != Doubt::none) verdict.note = text_of(verdict.cause, verdict.details);
+    verdict.cause = Doubt::changes;
+    verdict.doubt = text_of(Doubt::changes);
+    verdict.details = concat(change.label.empty() ? "unfamiliar" : change.label, " from ",
+                             change.seconds ? concat(std::fixed, std::setprecision(2), (*change.seconds)[0], " to ",
+                                                     (*change.seconds)[1], " s")
+                                            : concat("sample ", change.start, " to ", change.stop));
   }
 };
 

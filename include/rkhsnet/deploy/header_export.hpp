@@ -124,6 +124,12 @@ inline std::string model_to_header(const Classifier<float>& model, std::string n
   code += concat("  model.scaling.scale = Scale::", name_of(model.scaling.scale, scale_names), ";\n");
   assign("scaling.levels", model.scaling.levels);
   assign("scaling.deviations", model.scaling.deviations);
+  assign("scaling.class_deviations", model.scaling.class_deviations);
+  assign("views", model.views);
+  if (model.speeds) code += concat("  model.speeds = std::array<double, 2>", detail::literal(*model.speeds), ";\n");
+  if (const auto& orders = model.orders)
+    code += concat("  model.orders = FaultOrders",
+                   detail::literal(std::vector{orders->bpfo, orders->bpfi, orders->bsf, orders->ftf}), ";\n");
   code += concat("  model.familiarity.bands = ", model.familiarity.bands, ";\n");
   assign("familiarity.threshold", model.familiarity.threshold);
   assign("familiarity.whitening", model.familiarity.whitening);

@@ -41,9 +41,14 @@ inline void from_json(const nlohmann::json& json, TrainingRecord& record) {
   record.closing_epochs = Safetensors::whole<Index>(json.at("closing_epochs"));
 }
 
-inline void to_json(nlohmann::json& json, const Band& band) { json = {band.low, band.high}; }
-inline void from_json(const nlohmann::json& json, Band& band) {
-  band = {json.at(0).get<double>(), json.at(1).get<double>()};
+inline void to_json(nlohmann::json& json, const ChannelBand& band) {
+  json = {band.low, band.high};
+  if (band.channel) json.push_back(*band.channel);
+}
+
+inline void from_json(const nlohmann::json& json, ChannelBand& band) {
+  band = {{json.at(0).get<double>(), json.at(1).get<double>()}};
+  if (json.size() > 2) band.channel = Safetensors::whole<std::uint16_t>(json.at(2));
 }
 
 namespace detail {
@@ -56,6 +61,7 @@ NetworkMetadata metadata_of(const Classifier<T>& model) {
     scaling["levels"].push_back({{"mean", level.mean}, {"deviation", level.deviation}});
   }
   if (model.scaling.scale == Scale::dataset) scaling["deviations"] = model.scaling.deviations;
+  if (!model.scaling.class_deviations.empty()) scaling["class_deviations"] = model.scaling.class_deviations;
   // A logger's header may be in any encoding, and is no reason to lose a model.
   const std::string sensors =
       nlohmann::json(model.sensors).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
@@ -70,6 +76,10 @@ NetworkMetadata metadata_of(const Classifier<T>& model) {
                      {"rpm", model.rpm ? nlohmann::json(*model.rpm) : nlohmann::json()},
                      {"familiarity", {{"bands", model.familiarity.bands}, {"threshold", model.familiarity.threshold}}},
                      {"evidence", model.evidence}};
+  if (!model.views.empty()) metadata.values["views"] = model.views;
+  if (model.speeds) metadata.values["speeds"] = *model.speeds;
+  if (const auto& orders = model.orders)
+    metadata.values["orders"] = {orders->bpfo, orders->bpfi, orders->bsf, orders->ftf};
   if (const Index levels = model.familiarity.bands * model.network.input_shape().channels; levels > 0) {
     using Entry = Safetensors::Entry;
     metadata.tensors["familiarity.whitening"] = Entry::of<float>({levels, levels}, model.familiarity.whitening);
@@ -94,6 +104,12 @@ Classifier<T> classifier_of(Sequential<T> network, NetworkMetadata metadata) {
   model.familiarity = {.bands = Safetensors::whole<std::uint16_t>(json.at("familiarity").at("bands")),
                        .threshold = json.at("familiarity").at("threshold").get<double>()};
   json.at("evidence").get_to(model.evidence);
+  if (json.contains("views")) json.at("views").get_to(model.views);
+  if (json.contains("speeds")) model.speeds = json.at("speeds").get<std::array<double, 2>>();
+  if (json.contains("orders")) {
+    const auto [bpfo, bpfi, bsf, ftf] = json.at("orders").get<std::array<double, 4>>();
+    model.orders = {bpfo, bpfi, bsf, ftf};
+  }
   const nlohmann::json& scaling = json.at("scaling");
   const auto* scale = std::ranges::find(scale_names, scaling.at("scale").get<std::string>());
   require(scale != scale_names.end(), "its scaling is of an unknown kind");
@@ -102,6 +118,7 @@ Classifier<T> classifier_of(Sequential<T> network, NetworkMetadata metadata) {
     model.scaling.levels.push_back({level.at("mean").get<double>(), level.at("deviation").get<double>()});
   }
   if (model.scaling.scale == Scale::dataset) scaling.at("deviations").get_to(model.scaling.deviations);
+  if (scaling.contains("class_deviations")) scaling.at("class_deviations").get_to(model.scaling.class_deviations);
   Safetensors::Tensors& tensors = metadata.tensors;
   if (const Index levels = model.familiarity.bands * model.network.input_shape().channels; levels > 0) {
     model.familiarity.whitening = take_tensor<float>(tensors, "familiarity.whitening", {levels, levels});

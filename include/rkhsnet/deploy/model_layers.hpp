@@ -1,9 +1,13 @@
 #pragma once
 
+#include "rkhsnet/diagnosis/models/rkhs_bands/layers/fault_lines.hpp"
 #include "rkhsnet/diagnosis/models/rkhs_bands/layers/gate.hpp"
+#include "rkhsnet/diagnosis/models/rkhs_bands/layers/nearest.hpp"
 #include "rkhsnet/diagnosis/models/rkhs_bands/layers/order_spectrum.hpp"
 #include "rkhsnet/diagnosis/models/rkhs_bands/layers/prominence.hpp"
+#include "rkhsnet/diagnosis/models/rkhs_bands/layers/spectral_shape.hpp"
 #include "rkhsnet/diagnosis/models/rkhs_bands/layers/vote.hpp"
+#include "rkhsnet/diagnosis/models/rkhs_bands/layers/weigh_views.hpp"
 #include "rkhsnet/layers/standard_layers.hpp"
 
 namespace rkhsnet {
@@ -13,6 +17,7 @@ template <Real T>
 Registry<T> model_layers(const Registry<T>& given = standard_layers<T>()) {
   Registry<T> own;
   own.template add<Gate>().template add<OrderSpectrum>().template add<Prominence>().template add<Vote>();
+  own.template add<FaultLines>().template add<Nearest>().template add<SpectralShape>().template add<WeighViews>();
   return own.add(given);
 }
 

@@ -2,6 +2,7 @@
 
 // Needs protozero and nlohmann/json.
 
+#include <limits>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <string>
@@ -54,34 +55,64 @@ inline Value novelty(OnnxGraph& g, const Familiarity& familiarity, const Value& 
   return g.reshape(g("Div", {g.reduce("Min", distances), g.scalar(static_cast<float>(familiarity.threshold))}), {-1});
 }
 
+/// Whether a value lies in a range. NaN does not.
+inline Value between(OnnxGraph& g, const Value& x, double low, double high) {
+  return g("And", {g("GreaterOrEqual", {x, g.scalar(static_cast<float>(low))}),
+                   g("LessOrEqual", {x, g.scalar(static_cast<float>(high))})});
+}
+
+/// For each window, as [batch]: whether something holds of all its values.
+inline Value throughout(OnnxGraph& g, const Value& holds) {
+  return g("Greater", {g.reshape(g.reduce("Min", g("Flatten", {g.cast(holds, Type::float32)})), {-1}), g.scalar(0.0F)});
+}
+
 }  // namespace detail::classifier_onnx
 
 /// An ONNX file's bytes: from `samples` [batch, channels, window], and `rpm` [batch] if the model reads it, to
-/// `probabilities` [batch, classes], and `novelty` [batch] if the model has a familiarity. The rules of the named
-/// models' own layers are added to those given.
+/// `probabilities` [batch, classes], and `novelty` [batch] if the model measures it. A window that is not finite, or
+/// whose speed the model cannot take, has probabilities of 0 and the highest novelty. The rules of the named models'
+/// own layers are added to those given.
 inline std::string model_to_onnx(const Classifier<float>& model, OnnxRules rules = standard_onnx_rules()) {
   model.validate();
   rules.merge(detail::rkhs_bands::onnx_rules());
   OnnxGraph g;
   const Sequential<float>& network = model.network;
   const Shape shape = network.input_shape();
-  const OnnxGraph::Value x =
-      detail::classifier_onnx::scaled(g, model.scaling, g.input("samples", {shape.channels, shape.length}));
-  std::map<std::string, OnnxGraph::Value> facts;
-  OnnxGraph::Value valid;
+  namespace parts = detail::classifier_onnx;
+  using Value = OnnxGraph::Value;
+  constexpr float most = std::numeric_limits<float>::max();
+  const Value zero = g.scalar(0.0F);
+  const Value given = g.input("samples", {shape.channels, shape.length});
+  const Value finite = parts::between(g, given, -most, most);
+  const Value samples = g("Where", {finite, given, zero});
+  const Value x = parts::scaled(g, model.scaling, samples);
+  Value valid = parts::throughout(g, finite);
+  Value suspect = parts::throughout(g, g("Equal", {g.reduce("Min", samples), g.reduce("Max", samples)}));
+  std::map<std::string, Value> facts;
+  for (const Fact<float>& fact : model.facts_for(1, {}, model.orders_for({})))
+    facts[fact.name] = g.constant({1}, fact.values);
   if (model.rpm) {
-    const auto times = [&](double factor) { return g.scalar(static_cast<float>(*model.rpm * factor)); };
-    const OnnxGraph::Value given = g.input("rpm", {});
-    const OnnxGraph::Value taken = g("And", {g("GreaterOrEqual", {given, times(1 / limits::speed_factor)}),
-                                             g("LessOrEqual", {given, times(limits::speed_factor)})});
-    facts["rpm"] = g("Where", {taken, given, times(1)});
-    valid = g.reshape(g.cast(taken, OnnxGraph::Type::float32), {-1, 1});
+    const Value rpm = g.input("rpm", {});
+    const Value taken = parts::between(g, rpm, *model.rpm / limits::speed_factor, *model.rpm * limits::speed_factor);
+    const auto [slowest, fastest] = model.speeds.value_or(std::array{*model.rpm, *model.rpm});
+    facts["rpm"] = g("Where", {taken, rpm, g.scalar(static_cast<float>(*model.rpm))});
+    valid = g("And", {valid, taken});
+    suspect = g("Or", {suspect, g("Not", {parts::between(g, rpm, slowest / limits::usual_speed_factor,
+                                                         fastest * limits::usual_speed_factor)})});
   }
-  const OnnxGraph::Value logits = add_network(g, network, rules, x, facts);
-  const OnnxGraph::Value shares = g("Softmax", {g("Flatten", {logits})});
-  g.output("probabilities", model.rpm ? g("Mul", {shares, valid}) : shares, {std::ssize(model.labels)});
-  if (model.familiarity.bands > 0)
-    g.output("novelty", detail::classifier_onnx::novelty(g, model.familiarity, x, shape), {});
+  const Index classes = std::ssize(model.labels);
+  const Value outputs =
+      g("Flatten", {add_network(g, network, rules, x, facts, network.depth() - (model.views.empty() ? 0 : 1))});
+  g.output("probabilities", g("Where", {g.reshape(valid, {-1, 1}), g("Softmax", {g.slice(outputs, 0, classes)}), zero}),
+           {classes});
+  if (!model.views.empty() || model.familiarity.bands > 0) {
+    const Value novelty = model.views.empty() ? parts::novelty(g, model.familiarity, x, shape)
+                                              : g.reshape(g.slice(outputs, classes, classes + 1), {-1});
+    // The graph has no other way to doubt a flat window or an unusual speed.
+    const Value raised = g("Max", {novelty, g("Where", {suspect, g.scalar(2.0F), zero})});
+    g.output("novelty", g("Where", {g("And", {valid, parts::between(g, novelty, 0, most)}), raised, g.scalar(most)}),
+             {});
+  }
   try {
     return g.to_bytes({{"labels", nlohmann::json(model.labels).dump()},
                        {"rate", (model.rate ? nlohmann::json(*model.rate) : nlohmann::json()).dump()},

@@ -16,9 +16,10 @@
 namespace rkhsnet {
 
 struct StreamOptions {
-  std::optional<Index> hop{};          ///< Samples between verdicts. Unset, a window.
-  std::optional<double> rpm{};         ///< For a model that was trained with the shaft speed.
-  std::vector<std::string> sensors{};  ///< The channels' names, if they are known, to hold against those of training.
+  std::optional<Index> hop{};           ///< Samples between verdicts. Unset, a window.
+  std::optional<double> rpm{};          ///< For a model that was trained with the shaft speed.
+  std::vector<std::string> sensors{};   ///< The channels' names, if they are known, to hold against those of training.
+  std::optional<FaultOrders> orders{};  ///< For a model that reads them. Unset, those of its training.
 };
 
 /// What a stream makes of one window. Its views last until the next verdict.
@@ -32,6 +33,7 @@ struct StreamVerdict {
   std::optional<double> novelty{};
   bool unfamiliar = false;
   Doubt cause = Doubt::none;
+  std::string_view view{};  ///< Which of the model's views decided, if it has several.
 
   /// A copy that lasts. `rate` is in Hz.
   [[nodiscard]] WindowFinding finding(std::optional<double> rate = {}) const {
@@ -42,6 +44,7 @@ struct StreamVerdict {
                         unfamiliar,
                         cause},
                        static_cast<Index>(start)};
+    copy.view = view;
     if (rate) copy.seconds = static_cast<double>(start) / *rate;
     return copy;
   }
@@ -55,27 +58,30 @@ class Stream {
   explicit Stream(const Classifier<T>& model, const StreamOptions& options = {})
       : model_(&model),
         hop_(options.hop.value_or(model.window())),
-        kept_(std::max<Index>(8 * model.window(), 2048)),
+        kept_(std::max(model.window(), std::clamp<Index>(8 * model.window(), 2048, 16384))),
         samples_(to_size(2 * kept_ * channels())),
         probabilities_(model.labels.size()),
         input_(1, model.network.input_shape()),
         views_(to_size(channels())),
-        other_sensors_(other_sensors(options.sensors, model.sensors)) {
+        rpm_(options.rpm),
+        around_(channels()) {
     model.validate();
     require_count("the hop", hop_);
     model.require_speed(options.rpm);
     require_same_order(options.sensors, model.sensors);
-    if (options.rpm) facts_.push_back({"rpm", {static_cast<T>(*options.rpm)}});
+    around_.other_sensors = other_sensors(options.sensors, model.sensors);
+    facts_ = model.facts_for(1, options.rpm, model.orders_for(options.orders));
     // One pass sizes every buffer, and throws whatever a later one could.
-    model.network.forward(input_, workspace_, Mode::inference, facts_);
-    model.familiarity.novelty(input_, 0, scratch_);
+    model.read(input_, model.outputs(input_, workspace_, facts_), 0, probabilities_, scratch_);
   }
 
   Stream(const Classifier<T>&& model, const StreamOptions& options = {}) = delete;
 
-  /// For the verdicts from now on, if the stream began with a speed. One that the model cannot take makes them invalid.
+  /// For the verdicts from now on, if the network reads it. One that the model cannot take makes them invalid.
   void set_rpm(double rpm) noexcept {
-    if (!facts_.empty()) facts_.front().values.front() = static_cast<T>(rpm);
+    if (!rpm_ && !model_->rpm) return;
+    rpm_ = rpm;
+    facts_.front().values.front() = static_cast<T>(rpm);
   }
 
   /// Takes any number of raw samples, with the channels interleaved, and calls `on_verdict` for each window that they
@@ -120,26 +126,33 @@ class Stream {
       return StreamVerdict<T>{
           .start = next_start_, .probabilities = probabilities_, .doubt = text_of(cause), .cause = cause};
     };
-    if (!facts_.empty() && !model_->takes_speed(static_cast<double>(facts_.front().values.front())))
-      return invalid(Doubt::other_speed);
+    if (rpm_ && !model_->takes_speed(*rpm_)) return invalid(Doubt::other_speed);
     for (Index c = 0; const std::span<const double> samples : latest(window)) {
       if (!all_finite(samples.data(), window)) return invalid(Doubt::not_finite);
       model_->scaling.apply(samples, c, &input_(0, c));
       ++c;
     }
-    const Tensor<T>& logits = model_->network.forward(input_, workspace_, Mode::inference, facts_);
-    if (!all_finite(input_.data(), input_.size()) || !all_finite(logits.data(), logits.size()))
+    const Tensor<T>& output = model_->outputs(input_, workspace_, facts_);
+    if (!all_finite(input_.data(), input_.size()) || !all_finite(output.data(), output.size()))
       return invalid(Doubt::too_large);
-    softmax<T>(logits.values(), probabilities_);
     if (count_ >= checked_ + window) {  // All that is kept stands for the recording.
       checked_ = count_;
       const detail::ChannelViews kept = latest(static_cast<Index>(std::min<std::int64_t>(count_, kept_)));
-      signal_ = check_(model_->scaling, kept, kept, other_sensors_);
+      around_.measure(kept, kept);
     }
-    const std::optional<double> novelty = model_->familiarity.novelty(input_, 0, scratch_);
-    const auto [label, doubt, unfamiliar] = detail::conclude<T>(probabilities_, novelty, latest(window), signal_);
-    return {next_start_, true,       model_->labels[label], probabilities_, text_of(doubt.cause), novelty,
-            unfamiliar,  doubt.cause};
+    around_.unusual_speed = model_->unusual_speed(rpm_);
+    const detail::Reading<T> reading = model_->read(input_, output, 0, probabilities_, scratch_);
+    const detail::ChannelViews samples = latest(window);
+    const detail::Conclusion found = detail::conclude(reading, model_->scaling, samples, samples, around_);
+    return {next_start_,
+            true,
+            model_->labels[found.label],
+            probabilities_,
+            text_of(found.doubt.cause),
+            reading.novelty,
+            found.unfamiliar,
+            found.doubt.cause,
+            model_->views.empty() ? std::string_view() : model_->views[reading.view]};
   }
 
   const Classifier<T>* model_;
@@ -152,9 +165,8 @@ class Stream {
   Workspace<T> workspace_;
   Familiarity::Scratch scratch_;
   std::vector<std::span<const double>> views_;
-  bool other_sensors_;
-  detail::SignalCheck check_;
-  detail::ChannelDoubt signal_;
+  std::optional<double> rpm_;
+  detail::Surroundings around_;
   Index channel_ = 0;  // Of the next sample.
   Index oldest_ = 0;
   std::int64_t checked_ = 0;

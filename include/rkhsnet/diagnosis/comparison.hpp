@@ -62,22 +62,34 @@ inline Evaluation pool(const std::vector<Evaluation>& runs, bool folds) {
                  .remarks = runs.front().remarks};
   for (const Evaluation& run : runs) {
     sum.confusion += run.confusion;
+    sum.recordings.count += run.recordings.count;
+    sum.recordings.right += run.recordings.right;
     sum.rule = std::max(sum.rule, run.rule);
     sum.scope = std::max(sum.scope, run.scope);
     if (folds) sum.folds.values.push_back(run.confusion.accuracy());
   }
+  // Blocks of time and further seeds test the same recordings again, which makes the score no surer.
+  sum.recordings.repeats = folds && takes_units(sum.rule) ? 1 : std::ssize(runs);
   return sum;
 }
 
 }  // namespace detail
 
 /// Trains and tests every model at every noise level with every seed, and on every fold if the split has folds. For one
-/// seed, all models get the same split and the same noise. The results do not depend on the number of threads.
+/// seed, all models get the same window, scaling, split and noise. The results do not depend on the number of threads.
 template <Real T = float>
 Comparison<T> compare(Recordings rows, const TrainingOptions& training, const ComparisonOptions& options = {}) {
   options.validate(training);
   TrainingOptions clean = training;
   clean.model.name = options.models.front();
+  clean.snr =
+      *std::ranges::min_element(options.snrs, {}, [](std::optional<double> snr) { return snr.value_or(no_noise); });
+  clean.scale = clean.scaling();
+  clean.snr.reset();
+  if (clean.window == 0) {
+    Remarks ignored = check_recordings(rows);
+    clean.window = default_window(at_rate(rows, lowest_rate(rows), ignored), clean, options.models);
+  }
   const PreparedData checked = prepare_data(rows, clean);
   require(!checked.split.test.empty(), "a comparison needs a test set");
   Comparison<T> result{.remarks = checked.remarks};
@@ -95,7 +107,7 @@ Comparison<T> compare(Recordings rows, const TrainingOptions& training, const Co
   parallel_for(total, training.threads, [&](Index job) {
     ComparisonCell<T>& cell = result.cells[to_size(job / runs)];
     const Index run = job % runs;
-    TrainingOptions trial = training;
+    TrainingOptions trial = clean;
     trial.model.name = cell.model;
     trial.snr = cell.snr;
     trial.seed += to_size(run / folds);

@@ -13,6 +13,7 @@ TrainingResult<T> cross_validate(Recordings rows, TrainingOptions options,
                                  const std::function<void(Index done, Index total)>& on_fold = {}) {
   require_count("the number of folds", options.split.folds, 2);
   Comparison<T> folds = compare<T>(rows, options, {{options.model.name}, {options.snr}, 1, on_fold});
+  options.window = folds.cells.front().first.value().classifier.window();
   options.split.folds = 0;
   options.split.test_fraction = 0;
   TrainingResult<T> result = train_classifier<T>(rows, options);

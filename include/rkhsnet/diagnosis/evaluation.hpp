@@ -1,6 +1,9 @@
 #pragma once
 
+#include <array>
+#include <cmath>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,7 +38,28 @@ struct Trial {
   }
 };
 
-/// A classifier's score over windows.
+/// How many recordings get the right label, from the mean of their windows' probabilities.
+struct RecordingScore {
+  Index count = 0;
+  Index right = 0;
+  Index repeats = 1;  ///< How often each recording is in those counts.
+
+  [[nodiscard]] double accuracy() const {
+    return count == 0 ? 0 : static_cast<double>(right) / static_cast<double>(count);
+  }
+
+  /// Wilson's 95% interval. It takes the recordings as independent, which those of one bearing are not.
+  [[nodiscard]] std::array<double, 2> interval() const {
+    if (count == 0) return {0, 1};
+    const double weight = 1.959964 * 1.959964 * static_cast<double>(repeats) / static_cast<double>(count);
+    const double share = accuracy();
+    const double reach = std::sqrt(weight * share * (1 - share) + weight * weight / 4);
+    return {std::max((share + weight / 2 - reach) / (1 + weight), 0.0),
+            std::min((share + weight / 2 + reach) / (1 + weight), 1.0)};
+  }
+};
+
+/// A classifier's score over windows, and over recordings.
 struct Evaluation {
   std::vector<std::string> labels{};  ///< The model's, and then any that it never saw. Those count as wrong.
   ConfusionMatrix confusion{};
@@ -44,6 +68,7 @@ struct Evaluation {
   std::vector<std::string> held_out{};  ///< The groups or recordings, where the rule takes whole ones.
   Spread folds{};                       ///< After cross-validation, each fold's accuracy. The confusion is their sum.
   Remarks remarks{};
+  RecordingScore recordings{};
 };
 
 template <Real T>
@@ -64,7 +89,26 @@ Evaluation score(const Classifier<T>& model, const Trial& trial, Index threads =
   }
   const WindowDataset<T> windows(trial.noisy_rows(), trial.segments, result.labels, model.window(), trial.hop,
                                  model.scaling);
-  result.confusion = confusion_matrix(model.network, windows, std::ssize(result.labels), threads);
+  result.confusion = ConfusionMatrix(std::ssize(result.labels));
+  std::map<std::pair<std::string_view, int>, std::vector<double>> sums;
+  Workspace<T> workspace(0, threads);
+  MiniBatch<T> batch;
+  for_each_batch(windows.indices(), windows_at_once(model.network.input_shape()), [&](std::span<const Index> indices) {
+    windows.load(indices, batch);
+    const Tensor<T>& logits = model.network.forward(batch.inputs, workspace, Mode::inference, batch.facts);
+    if (!all_finite(logits.data(), logits.size()))
+      fail("the result is not finite; that began in ",
+           model.network.first_non_finite(workspace).value_or("the last layer"));
+    const Tensor<T> shares = softmax(logits);
+    for (Index i = 0; i < shares.batch(); ++i) {
+      const auto [row, start, label] = windows.window(indices[to_size(i)]);
+      result.confusion.add(label, best_class(logits.window(i)));
+      std::vector<double>& sum = sums.try_emplace({trial.rows[row].source, label}, model.labels.size()).first->second;
+      as_array(std::span(sum)) += as_array(shares.window(i)).template cast<double>();
+    }
+  });
+  result.recordings.count = std::ssize(sums);
+  for (const auto& [recording, sum] : sums) result.recordings.right += best_class(sum) == recording.second ? 1 : 0;
   return result;
 }
 
@@ -80,11 +124,21 @@ struct EvaluationOptions {
 
 namespace detail {
 
+/// The rows with every fact that the model reads. Throws unless it can take them.
 template <Real T>
-void require_suited(const Classifier<T>& model, const LabelledRecording& row) {
-  within(row.source, [&] { model.require_suited(*row.recording); });
-  require(row.rpm || !model.rpm, Remedy::row_rpm, row.source, " has no rpm, which the model was trained with");
-  within(row.source, [&] { model.require_speed(row.rpm); });
+std::vector<LabelledRecording> suited_rows(const Classifier<T>& model, Recordings given) {
+  std::vector<LabelledRecording> rows(given.begin(), given.end());
+  for (LabelledRecording& row : rows) {
+    within(row.source, [&] { model.require_suited(*row.recording); });
+    require(row.rpm || !model.rpm || !model.views.empty(), Remedy::row_rpm, row.source,
+            " has no rpm, which the model was trained with");
+    within(row.source, [&] {
+      model.require_speed(row.rpm);
+      row.orders = model.orders_for(row.orders);
+    });
+    if (model.rpm) row.rpm = row.rpm.value_or(0);
+  }
+  return rows;
 }
 
 }  // namespace detail
@@ -97,13 +151,21 @@ Trial prepare_trial(const Classifier<T>& model, Recordings given, const Evaluati
               .snr = options.snr,
               .seed = options.seed,
               .remarks = check_recordings(given)};
+  const std::vector<LabelledRecording> suited = detail::suited_rows(model, given);
   for (const LabelledRecording& row : given) {
-    detail::require_suited(model, row);
     const auto signal = row.recording->views(row.start, row.length());
-    if (const auto [cause, channel] = detail::level_doubt(model.scaling, signal); cause != Doubt::none && !options.snr)
-      trial.remarks.push_back({concat(row.source, ' ', text_of(cause, model.level_details(signal, channel)))});
+    const auto label = to_size(std::ranges::find(model.labels, row.label) - model.labels.begin());
+    if (const auto [cause, channel] = detail::level_doubt(model.scaling, signal, label);
+        cause != Doubt::none && !options.snr)
+      trial.remarks.push_back({concat(
+          row.source, ' ', text_of(cause, model.level_details(level_of(signal[to_size(channel)]), channel, label)))});
+    if (model.unusual_speed(row.rpm)) trial.remarks.push_back({concat(row.source, ' ', text_of(Doubt::unusual_speed))});
   }
-  trial.rows = at_rate(given, model.rate ? model.rate : lowest_rate(given), trial.remarks);
+  if (model.rpm && std::ranges::any_of(given, [](const LabelledRecording& row) { return !row.rpm; }))
+    trial.remarks.push_back(
+        {concat("rows that give no speed are taken to have the model's usual ", std::round(*model.rpm), " rpm"),
+         Remedy::row_rpm});
+  trial.rows = at_rate(suited, model.rate ? model.rate : lowest_rate(given), trial.remarks);
   const Recordings rows = trial.rows;
   if (const auto names = given.front().recording->names(); other_sensors(names, model.sensors))
     trial.remarks.push_back(

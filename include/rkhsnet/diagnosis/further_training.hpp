@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "rkhsnet/diagnosis/models/familiarity_fit.hpp"
 #include "rkhsnet/diagnosis/training.hpp"
 
 namespace rkhsnet {
@@ -10,7 +11,9 @@ namespace rkhsnet {
 /// The options with all that a trained model settles: its window, its scaling and, if it is a named one, its schedule.
 template <Real T>
 TrainingOptions options_for(const Classifier<T>& model, TrainingOptions options) {
-  options.model = {named_or_own(model.name)};
+  const std::string name = named_or_own(model.name);
+  const bool named = with_model(name, [&]<class Named>(Named /*model*/) { return Named::recognises(model.network); });
+  options.model = {named ? name : ""};
   options.window = model.window();
   options.scale = model.scaling.scale;
   options.pretrain_epochs = 0;
@@ -46,11 +49,10 @@ TrainingResult<T> train_further(Classifier<T> model, Recordings rows, TrainingOp
   require(std::ranges::any_of(parameters.ids(), [&](ParameterId id) { return parameters[id].trainable(); }),
           "every layer is frozen, so there is nothing to train");
   for (const LabelledRecording& row : rows) {
-    detail::require_suited(model, row);
     require(std::ranges::count(model.labels, row.label) > 0, "the model has no class \"", row.label, "\", only ",
             join(model.labels), "; to add one, train a new model");
   }
-  PreparedData data = prepare_data(rows, options, model.rate);
+  PreparedData data = prepare_data(detail::suited_rows(model, rows), options, model.rate);
   std::vector<std::string> missing = model.labels;
   for (const Segment& segment : data.split.train) std::erase(missing, data.rows[segment.row].label);
   require(missing.empty(), "the model would forget ", join(missing), "; add some recordings of each, old or new");
@@ -60,12 +62,6 @@ TrainingResult<T> train_further(Classifier<T> model, Recordings rows, TrainingOp
     model.sensors = names;
   }
 
-  const Scaling own = fit_scaling(options.scale, data.rows, data.split.train);
-  for (std::size_t c = 0; c < model.scaling.deviations.size(); ++c) {
-    auto& [quietest, loudest] = model.scaling.deviations[c];
-    quietest = std::min(quietest, own.deviations[c][0]);
-    loudest = std::max(loudest, own.deviations[c][1]);
-  }
   // A test set that is new to this training may not be new to an earlier one.
   const SplitRule before =
       detail::scope_of(model.provenance, detail::excerpts_of(data.origins, data.clean, data.split.test));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,7 +20,49 @@ struct PreparedData {
   std::optional<double> rate{};
   Split split{};
   Remarks remarks{};
+  Index window = 0;
 };
+
+/// The longest window that one of these models wants, where the recordings allow it, and otherwise 2,048 samples. It is
+/// halved until it fits every row, every class has a dozen, and the rows can be split. They are at one rate.
+inline Index default_window(Recordings rows, const TrainingOptions& options, const std::vector<std::string>& models) {
+  constexpr Index usual = 2048;
+  if (options.split.method == SplitMethod::random && options.hop) return *options.hop;
+  std::vector<double> speeds;
+  std::vector<Index> lengths;
+  std::map<std::string, Index> samples;
+  for (const LabelledRecording& row : rows) {
+    speeds.push_back(options.use_rpm ? row.rpm.value_or(0) : 0);
+    lengths.push_back(row.length());
+    samples[row.label] += row.length();
+  }
+  std::ranges::sort(speeds);
+  std::ranges::sort(lengths);
+  const auto rpm = speeds.front() > 0 ? std::optional(speeds[speeds.size() / 2]) : std::nullopt;
+  Index window = 0;
+  Index least = 256;
+  for (const std::string& name : models) {
+    const std::optional<Index> wanted =
+        with_model(name, [&]<class Named>(Named /*model*/) { return Named::wanted_window(lowest_rate(rows), rpm); });
+    window = std::max(window, wanted.value_or(usual));
+    if (!wanted) least = usual;
+  }
+  Index scarcest = PTRDIFF_MAX;
+  for (const auto& entry : samples) scarcest = std::min(scarcest, entry.second);
+  const auto suits = [&] {
+    // A few rows that are far too short are a mistake, to be named, and no reason for a poor window.
+    if (window > lengths[window > usual ? 0 : lengths.size() / 2] || (window > usual && 12 * window > scarcest))
+      return false;
+    try {
+      split_recordings(rows, window, options.split, options.seed);
+      return true;
+    } catch (const RemediableError& error) {
+      return error.remedy() != Remedy::window;
+    }
+  };
+  while (window > least && !suits()) window /= 2;
+  return window;
+}
 
 /// Without a `rate`, the lowest among the rows serves.
 inline PreparedData prepare_data(Recordings rows, const TrainingOptions& options, std::optional<double> rate = {}) {
@@ -32,8 +76,9 @@ inline PreparedData prepare_data(Recordings rows, const TrainingOptions& options
   data.rate = rate ? rate : lowest_rate(rows);
   const Recordings clean = data.clean = at_rate(rows, data.rate, data.remarks);
   try {
-    require_window_fits(clean, options.window);
-    data.split = split_recordings(clean, options.window, options.split, options.seed);
+    data.window = options.window > 0 ? options.window : default_window(clean, options, {options.model.name});
+    require_window_fits(clean, data.window);
+    data.split = split_recordings(clean, data.window, options.split, options.seed);
   } catch (Error& error) {  // The counts in the message are those after resampling.
     if (std::ranges::any_of(rows,
                             [&](const LabelledRecording& row) { return needs_resampling(*row.recording, data.rate); }))
@@ -43,6 +88,11 @@ inline PreparedData prepare_data(Recordings rows, const TrainingOptions& options
   if (const auto timed = std::ranges::count_if(rows, [](const LabelledRecording& row) { return row.rpm > 0; });
       timed > 0 && timed < std::ssize(rows))
     data.remarks.push_back({concat("only ", timed, " of the ", rows.size(), " rows have an rpm, so none is used")});
+  if (const auto known =
+          std::ranges::count_if(rows, [](const LabelledRecording& row) { return row.orders.has_value(); });
+      known > 0 && known < std::ssize(rows))
+    data.remarks.push_back(
+        {concat("only ", known, " of the ", rows.size(), " rows have fault orders, so none are used"), Remedy::orders});
   if (options.split.method == SplitMethod::group && data.split.test_rule == SplitRule::recording)
     data.remarks.push_back({"there are no groups, so whole recordings are held out", Remedy::group});
   if (options.split.method == SplitMethod::automatic && options.split.folds > 0 &&

@@ -50,6 +50,7 @@ template <Real T = float>
 SearchResult grid_search(const PreparedData& data, TrainingOptions options, const SearchOptions& search = {}) {
   searched_setting(options.model).reset();
   options.on_epoch = nullptr;
+  if (options.window == 0) options.window = data.window;
   std::vector<double> grid = search.grid;
   if (grid.empty()) {
     const Sequential<T> network = detail::start_training<T>(data, options).classifier.network;

@@ -42,12 +42,24 @@ struct Start {
   bool further = false;  ///< The classifier has been trained before.
 };
 
-/// The mean speed of some segments' rows, if every row has one.
-inline std::optional<double> usual_rpm(Recordings rows, const Segments& segments) {
-  if (!std::ranges::all_of(rows, [](const LabelledRecording& row) { return row.rpm > 0; })) return std::nullopt;
+/// The speeds of the rows that a model learns from, if every row has one.
+inline Spread speeds_of(Recordings rows, const Segments& segments) {
   Spread speeds;
+  if (!std::ranges::all_of(rows, [](const LabelledRecording& row) { return row.rpm > 0; })) return speeds;
   for (const std::size_t row : rows_in(segments)) speeds.values.push_back(rows[row].rpm.value_or(0));
-  return speeds.mean();
+  return speeds;
+}
+
+/// Widens the model's ranges of levels and speeds to take in all that it learns from.
+template <Real T>
+void note_ranges(Classifier<T>& model, const PreparedData& data) {
+  for (const Segments* part : {&data.split.train, &data.split.validation}) {
+    if (model.scaling.scale == Scale::dataset) add_deviations(model.scaling, data.rows, *part, model.labels);
+    if (!model.rpm) continue;
+    std::vector<double> speeds = speeds_of(data.rows, *part).values;
+    for (const double end : model.speeds.value_or(std::array{*model.rpm, *model.rpm})) speeds.push_back(end);
+    model.speeds = {std::ranges::min(speeds), std::ranges::max(speeds)};
+  }
 }
 
 /// The training windows, and a model whose scaling, centres, σ and λ are taken from them alone.
@@ -57,29 +69,44 @@ Start<T> start_training(const PreparedData& data, const TrainingOptions& options
   const std::vector<std::string> labels = labels_in(rows, data.split.train);
   require(labels.size() >= 2, "training needs at least 2 classes, but the rows marked train have 1: \"", labels.front(),
           '"');
-  const Scaling scaling = fit_scaling(options.scale, rows, data.split.train);
+  const Scaling scaling = fit_scaling(options.scaling(), rows, data.split.train, labels);
   WindowDataset<T> train(rows, data.split.train, labels, options.window, options.training_hop(), scaling);
 
   ModelOptions model = options.model;
   model.rate = data.rate;
-  model.rpm = options.use_rpm && model.kind().uses_rpm ? usual_rpm(rows, data.split.train) : std::nullopt;
-  model.window_scaled = options.scale == Scale::window;
+  model.rpm.reset();
+  model.orders.reset();
+  if (const Spread speeds = speeds_of(rows, data.split.train);
+      options.use_rpm && model.kind().uses_rpm && !speeds.values.empty())
+    model.rpm = speeds.mean();
+  bool one_bearing = true;
+  if (model.rpm && data.rate &&
+      std::ranges::all_of(rows, [](const LabelledRecording& row) { return row.orders.has_value(); })) {
+    for (const std::size_t row : rows_in(data.split.train)) {
+      const FaultOrders own = rows[row].orders.value_or(FaultOrders());
+      const FaultOrders highest = model.orders.value_or(own);
+      one_bearing =
+          one_bearing && std::abs(own.bpfi / highest.bpfi - 1) < 0.01 && std::abs(own.bpfo / highest.bpfo - 1) < 0.01;
+      if (own.bpfi >= highest.bpfi) model.orders = own;
+    }
+  }
+  model.window_scaled = scaling.scale == Scale::window;
   model.gram_row.centres = std::min(model.gram_row.centres, train.size());
   Sequential<T> network =
       make_model<T>(model, {rows.front().channels(), options.window}, std::ssize(labels), options.seed);
-  calibrate(network, train, options.seed, options.threads);
+  if (!model.kind().closed_form) calibrate(network, train, options.seed, options.threads);
   std::vector<std::string> sensors = rows.front().recording->names();
   if (std::ranges::any_of(rows, [&](const LabelledRecording& row) { return row.recording->names() != sensors; }))
     sensors.clear();
-  return {{std::move(network),
-           labels,
-           scaling,
-           data.rate,
-           model.name,
-           sensors,
-           provenance_of(data.origins, rows, data.split),
-           {},
-           model.rpm},
+  return {{.network = std::move(network),
+           .labels = labels,
+           .scaling = scaling,
+           .rate = data.rate,
+           .name = model.name,
+           .sensors = sensors,
+           .provenance = provenance_of(data.origins, rows, data.split),
+           .rpm = model.rpm,
+           .orders = one_bearing ? model.orders : std::nullopt},
           std::move(train)};
 }
 
@@ -101,6 +128,7 @@ template <Real T>
 TrainingResult<T> train_from(Start<T> start, const PreparedData& data, const TrainingOptions& options) {
   TrainingResult<T> result{.classifier = std::move(start.classifier), .split = data.split, .remarks = data.remarks};
   Sequential<T>& network = result.classifier.network;
+  note_ranges(result.classifier, data);
   const Index hop = options.hop.value_or(options.window);
   const WindowDataset<T> validation = within("the validation set", [&] {
     return WindowDataset<T>(data.rows, data.split.validation, result.classifier.labels, options.window, hop,
@@ -160,7 +188,9 @@ TrainingResult<T> train_from(Start<T> start, const PreparedData& data, const Tra
 /// Pre-trains if the model does, trains, and tests. The options' split is not read again.
 template <Real T = float>
 TrainingResult<T> train_classifier(const PreparedData& data, const TrainingOptions& options) {
-  return detail::train_from(detail::start_training<T>(data, options), data, options);
+  TrainingOptions settled = options;
+  if (settled.window == 0) settled.window = data.window;
+  return detail::train_from(detail::start_training<T>(data, settled), data, settled);
 }
 
 /// From labelled recordings to a tested classifier.

@@ -13,10 +13,10 @@ namespace rkhsnet {
 
 struct TrainingOptions {
   ModelOptions model{};
-  Index window = 2048;
+  Index window = 0;  ///< With 0, it follows from the model and the data: see `default_window`.
   /// Unset, training windows start every quarter of a window, and the others do not overlap.
   std::optional<Index> hop{};
-  Scale scale = Scale::dataset;
+  std::optional<Scale> scale{};  ///< See `scaling`.
   SplitOptions split{};
   std::optional<double> snr{};       ///< dB of added noise.
   std::optional<double> test_snr{};  ///< Unset, the same. `no_noise` keeps the test set clean.
@@ -33,6 +33,13 @@ struct TrainingOptions {
   Index threads = 1;
   bool use_rpm = true;  ///< Where every row has a shaft speed, and the model can use it.
 
+  /// Noise is added in proportion to each recording's level, and so would keep telling that level where it has drowned
+  /// all else. With added noise, the default is therefore to scale each window by itself.
+  [[nodiscard]] Scale scaling() const {
+    const bool noisy = snr.value_or(no_noise) != no_noise || test_snr.value_or(no_noise) != no_noise;
+    return scale.value_or(noisy ? Scale::window : Scale::dataset);
+  }
+
   [[nodiscard]] Index training_hop() const { return hop.value_or(divide_up(window, 4)); }
 
   [[nodiscard]] Schedule schedule() const {
@@ -44,14 +51,14 @@ struct TrainingOptions {
   }
 
   void validate() const {
-    require(window >= 1 && window <= limits::window, "the window must be from 1 to ", limits::window, " samples, not ",
+    require(window >= 0 && window <= limits::window, "the window must be from 1 to ", limits::window, " samples, not ",
             window);
     Threads::validate(threads);
     if (epochs) require_count("the number of epochs", *epochs);
     split.validate();
     model.validate(window);
     for (const std::optional<double> level : {snr, test_snr}) require_snr(level.value_or(0));
-    require(split.method != SplitMethod::random || hop.value_or(window) == window,
+    require(split.method != SplitMethod::random || window == 0 || hop.value_or(window) == window,
             "a random split cuts windows that do not overlap, so the hop must equal the window");
   }
 };

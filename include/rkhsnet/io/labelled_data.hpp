@@ -70,11 +70,25 @@ inline ReadOptions reading_of(const Manifest& manifest, const Manifest::Row& row
   return reading;
 }
 
-/// A row's range and speed, still without its samples.
-inline LabelledRecording range_of(const Manifest& manifest, const Manifest::Row& row, std::optional<double> rpm) {
+inline std::optional<FaultOrders> orders_in(const Manifest& manifest, const Manifest::Row& row) {
+  std::vector<double> orders;
+  for (const char* column : {"bpfo", "bpfi", "bsf", "ftf"}) {
+    if (const std::optional<double> order = number_in(manifest, row, column)) orders.push_back(*order);
+  }
+  if (orders.empty()) return std::nullopt;
+  require(orders.size() == 4, "it needs all of bpfo, bpfi, bsf and ftf, or none");
+  const FaultOrders result{orders[0], orders[1], orders[2], orders[3]};
+  result.validate();
+  return result;
+}
+
+/// A row's range, speed and orders, still without its samples.
+inline LabelledRecording range_of(const Manifest& manifest, const Manifest::Row& row, const DataSelection& selection) {
+  const std::optional<FaultOrders> orders = orders_in(manifest, row);
   return {.start = position_in(manifest, row, "start").value_or(0),
           .stop = position_in(manifest, row, "stop"),
-          .rpm = row["rpm"].empty() ? rpm : number_in(manifest, row, "rpm")};
+          .rpm = row["rpm"].empty() ? selection.rpm : number_in(manifest, row, "rpm"),
+          .orders = orders ? orders : selection.orders};
 }
 
 /// Names the row in any error, if it is from a file.
@@ -107,7 +121,7 @@ inline std::vector<LabelledRecording> load_recordings(const Manifest& manifest, 
     const std::filesystem::path path = manifest.path_of(row);
     const std::string source = names.emplace(std::filesystem::canonical(path), path.string()).first->second;
     require(!row[label].empty(), "it has no ", label);
-    LabelledRecording result = detail::range_of(manifest, row, selection.rpm);
+    LabelledRecording result = detail::range_of(manifest, row, selection);
     result.source = source;
     result.label = row[label];
     result.group = groups.emplace(lower_case(row[group]), row[group]).first->second;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "rkhsnet/core/file.hpp"
+#include "rkhsnet/diagnosis/data/geometry.hpp"
 #include "rkhsnet/diagnosis/data/limits.hpp"
 #include "rkhsnet/io/delimited.hpp"
 #include "rkhsnet/io/read_options.hpp"
@@ -48,7 +49,8 @@ struct DataSelection {
   /// A row stays if each of these columns has one of its values.
   std::map<std::string, std::set<std::string>> where{};
   ReadOptions reading{};        ///< Its channel goes before the manifest's. Its rate is for rows that give none.
-  std::optional<double> rpm{};  ///< For rows that give none.
+  std::optional<double> rpm{};  ///< These two are for rows that give none.
+  std::optional<FaultOrders> orders{};
 };
 
 namespace detail {

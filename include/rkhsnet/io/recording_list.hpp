@@ -8,24 +8,11 @@
 #include <span>
 #include <vector>
 
-#include "rkhsnet/diagnosis/data/geometry.hpp"
 #include "rkhsnet/io/labelled_data.hpp"
 #include "rkhsnet/io/listed_recording.hpp"
 
 namespace rkhsnet {
 namespace detail {
-
-inline std::optional<FaultOrders> orders_in(const Manifest& manifest, const Manifest::Row& row) {
-  std::vector<double> orders;
-  for (const char* column : {"bpfo", "bpfi", "bsf", "ftf"}) {
-    if (const std::optional<double> order = number_in(manifest, row, column)) orders.push_back(*order);
-  }
-  if (orders.empty()) return std::nullopt;
-  require(orders.size() == 4, "it needs all of bpfo, bpfi, bsf and ftf, or none");
-  const FaultOrders result{orders[0], orders[1], orders[2], orders[3]};
-  result.validate();
-  return result;
-}
 
 /// False for a file that cannot be read, which is reported when its turn comes.
 inline bool is_manifest_file(const std::filesystem::path& path) {
@@ -48,7 +35,7 @@ inline std::vector<ListedRecording> list_recordings(std::span<const std::filesys
     const bool folder = std::filesystem::is_directory(path, ignored);
     if (!folder && !detail::is_manifest_file(path)) {
       require(selection.where.empty(), path.string(), " is a recording, and has no rows to choose from");
-      list.push_back({.path = path, .reading = selection.reading, .rpm = selection.rpm});
+      list.push_back({.path = path, .reading = selection.reading, .rpm = selection.rpm, .orders = selection.orders});
       continue;
     }
     const Manifest manifest =
@@ -57,13 +44,13 @@ inline std::vector<ListedRecording> list_recordings(std::span<const std::filesys
       if (folder && detail::is_manifest_file(manifest.path_of(row))) continue;
       list.push_back(detail::within_row(row, [&]() -> ListedRecording {
         require(!row["path"].empty(), "it has no path");
-        const LabelledRecording range = detail::range_of(manifest, row, selection.rpm);
+        const LabelledRecording range = detail::range_of(manifest, row, selection);
         return {manifest.path_of(row),
                 detail::reading_of(manifest, row, selection.reading),
                 range.start,
                 range.stop,
                 range.rpm,
-                detail::orders_in(manifest, row)};
+                range.orders};
       }));
     }
   }
@@ -77,7 +64,8 @@ inline LabelledRecording read_recording(const ListedRecording& listed) {
                         .recording = std::make_shared<const Recording>(read_recording(listed.path, listed.reading)),
                         .start = listed.start,
                         .stop = listed.stop,
-                        .rpm = listed.rpm};
+                        .rpm = listed.rpm,
+                        .orders = listed.orders};
   row.validate();
   return row;
 }

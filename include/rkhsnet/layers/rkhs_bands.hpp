@@ -22,6 +22,9 @@ struct RkhsBandsOptions {
   double lambda = 1;  ///< The start of each band's λ, against a peak of 1. Less gives a flatter top.
   bool trainable = true;
   double highest = 0.5;  ///< In cycles a sample. No centre goes above it.
+  /// For envelopes: first gives every frequency the same magnitude. Impacts survive that, and the beats of tones do
+  /// not.
+  bool whiten = false;
 
   void fields(auto& field) {
     field("bands", bands);
@@ -29,6 +32,7 @@ struct RkhsBandsOptions {
     field("lambda", lambda);
     field("trainable", trainable);
     field("highest", highest);
+    field("whiten", whiten);
   }
 };
 
@@ -47,6 +51,7 @@ class RkhsBands final : public Layer<T> {
     require(std::abs(std::log(options.lambda)) <= 5, "lambda must be from exp(-5) to exp(5), not ", options.lambda);
     require(options.highest >= 0.001 && options.highest <= 0.5, "highest must be from 0.001 to 0.5, not ",
             options.highest);
+    require(!options.whiten || options.output == BandOutput::envelopes, "only envelopes can be whitened");
     const double spacing = options.highest / static_cast<double>(options.bands);
     const double log_width = std::log(0.6 * spacing / std::sqrt(std::max(-std::log(options.lambda), 1.0)));
     const auto add = [&](const char* name, double lower, double upper, double rate, double start) {
@@ -80,6 +85,7 @@ class RkhsBands final : public Layer<T> {
     for (Index c = 0; c < x.shape().channels; ++c) {
       Spectrum& spectrum = state.spectra[to_size(c)];
       spectrum.compute(&x(0, c), x.shape().length, size_, batch, context.threads());
+      if (options_.whiten) spectrum.whiten();
       if (options_.output == BandOutput::envelopes) {
         state.blocks.run(size_ / 2, batch, options_.bands, context.threads(),
                          [&](Fft& fft, Index b, Index first, Index lanes) {
@@ -138,6 +144,7 @@ class RkhsBands final : public Layer<T> {
           }
         }
       }
+      if (by_spectrum && options_.whiten) spectrum.unwhiten_gradient();
       if (by_spectrum) spectrum.finish_gradient(&dx(0, c));
     }
   }

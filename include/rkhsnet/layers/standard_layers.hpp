@@ -13,6 +13,7 @@
 #include "rkhsnet/layers/rkhs_bands.hpp"
 #include "rkhsnet/layers/rkhs_denoiser.hpp"
 #include "rkhsnet/layers/sigmoid.hpp"
+#include "rkhsnet/layers/slice.hpp"
 #include "rkhsnet/layers/standardise.hpp"
 #include "rkhsnet/layers/statistics.hpp"
 #include "rkhsnet/layers/tanh.hpp"
@@ -41,6 +42,7 @@ Registry<T> standard_layers() {
   registry.template add<RkhsBands>();
   registry.template add<RkhsDenoiser>();
   registry.template add<Sigmoid>();
+  registry.template add<Slice>();
   registry.template add<Standardise>();
   registry.template add<Statistics>();
   registry.template add<Tanh>();

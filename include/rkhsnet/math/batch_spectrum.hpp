@@ -65,6 +65,30 @@ class BatchSpectrum {
   [[nodiscard]] const T* imaginary() const { return real() + part(); }
   [[nodiscard]] const T* power() const { return real() + 2 * part(); }
 
+  /// Divides each bin by its magnitude, so that only the phases are left. `power` stays as it was.
+  void whiten() {
+    for_each_pack<T>(values(), [re = parts_.data(), gap = part()]<class P>(Index i) {
+      const P scale = P::all(1) / sqrt(P::load(re + 2 * gap + i) + P::all(least_power));
+      for (T* value : {re + i, re + gap + i}) (P::load(value) * scale).store(value);
+    });
+    std::fill_n(parts_.data(), batch_, T{0});  // All that is left of the mean is rounding.
+  }
+
+  /// Takes the gradient back through `whiten`.
+  void unwhiten_gradient() {
+    T* re = gradient_.real();
+    T* im = gradient_.imaginary();
+    gradient_.clear(0, 1);
+    for (Index i = batch_; i < values(); ++i) {
+      const T along = re[i] * real()[i] + im[i] * imaginary()[i];
+      const T scale = 1 / std::sqrt(power()[i] + least_power);
+      re[i] = scale * (re[i] - along * real()[i]);
+      im[i] = scale * (im[i] - along * imaginary()[i]);
+    }
+  }
+
+  static constexpr T least_power = static_cast<T>(1e-8);  ///< Is added to each power before `whiten` divides.
+
   /// Zeros, to which the caller adds dJ/d(real) and dJ/d(imaginary).
   LaneFft<T>& start_gradient() {
     gradient_.prepare(size_, batch_);

@@ -36,6 +36,7 @@ inline void add_score(Page& page, const Evaluation& test, std::optional<double> 
     if (confusion.actual(weakest) == 0 || (confusion.actual(c) > 0 && confusion.recall(c) < confusion.recall(weakest)))
       weakest = c;
   }
+  lines.insert(lines.begin(), concat("Taken whole, it gets ", recordings_text(test.recordings), '.'));
   lines.push_back(concat("Macro-F1 is ", percent(confusion.macro_f1()),
                          ". Always guessing the commonest class would score ", percent(commonest_share(confusion)), '.',
                          confusion.recall(weakest) == 1
@@ -82,11 +83,12 @@ TextTable training_settings(const Classifier<T>& model, const TrainingOptions& o
 
 inline std::vector<std::string> schedule_row(TrainingOptions options, const std::string& model) {
   options.model.name = named_or_own(model);
+  if (options.model.kind().closed_form) return {model, "solved in closed form"};
   const Schedule schedule = options.schedule();
   return {
       model,
       concat(name_of(schedule.optimizer, method_names), " at a rate of ", schedule.learning_rate,
-             schedule.epochs == 0 ? "" : ", for at most " + counted(schedule.epochs, "epoch"),
+             ", for at most " + counted(schedule.epochs, "epoch"),
              schedule.pretrain_epochs == 0 ? "" : concat(", after ", schedule.pretrain_epochs, " of pre-training"))};
 }
 

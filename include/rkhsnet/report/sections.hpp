@@ -31,7 +31,7 @@ inline void add_classes(Page& page, const Evaluation& evaluation, int level) {
 }
 
 inline void add_training(Page& page, const TrainingRecord& record, std::optional<double> rate, int level) {
-  if (record.train_loss.empty()) return;
+  if (record.train_loss.size() < 2 && record.denoiser.empty()) return;
   page.heading("Training", level);
   std::vector<Drawing> drawings{draw(loss_chart(record))};
   if (!record.denoiser.empty()) {
@@ -96,12 +96,19 @@ void add_measurements(Page& page, const Classifier<T>& model, const Trial& trial
   page.heading("Spectra", level);
   const std::optional<Smoother> smoother = smoother_of(model.network);
   const std::vector<std::string> titles = short_labels(own.labels);
+  const auto first_channel_bands = [&](std::size_t label) {
+    std::vector<Band> bands;
+    for (const ChannelBand& band : label < model.evidence.size() ? model.evidence[label] : std::vector<ChannelBand>()) {
+      if (band.channel.value_or(0) == 0) bands.push_back(band);
+    }
+    return bands;
+  };
   drawings.clear();
   for (std::size_t i = 0; i < titles.size(); ++i) {
     if (own.confusion.actual(static_cast<Index>(i)) == 0) continue;
     Chart chart = spectrum_chart(rows, trial.segments, own.labels[i], smoother, rate);
     chart.title = titles[i];
-    for (const Band& band : i < model.evidence.size() ? model.evidence[i] : std::vector<Band>())
+    for (const Band& band : first_channel_bands(i))
       chart.shaded.push_back({band.low * rate.value_or(1), band.high * rate.value_or(1)});
     drawings.push_back(draw(chart));
   }
@@ -111,7 +118,7 @@ void add_measurements(Page& page, const Classifier<T>& model, const Trial& trial
              smoother ? concat("The denoising layer has learned the ", smoother_text(*smoother, rate), '.')
              : model.evidence.empty() ? "This model has no denoising layer."
                                       : "The shaded bands are discriminative: the class has more energy there than "
-                                        "the others, and the model responds to that."));
+                                        "the others, also in data that was held out."));
   if (!model.evidence.empty()) page.table(evidence_table(model), false);
 
   const auto samples_of = [&](const Segment& segment) {
@@ -120,7 +127,8 @@ void add_measurements(Page& page, const Classifier<T>& model, const Trial& trial
   const Segment loudest = std::ranges::max(
       trial.segments, {}, [&](const Segment& segment) { return level_of(samples_of(segment)).deviation; });
   const auto label = to_size(std::ranges::find(own.labels, rows[loudest.row].label) - own.labels.begin());
-  const std::optional<Smoother> shown = label < model.evidence.size() ? smoother_for(model.evidence[label]) : smoother;
+  const std::optional<Smoother> shown =
+      label < model.evidence.size() ? smoother_for(first_channel_bands(label)) : smoother;
   if (!shown) return;
   const Level level_seen = model.scaling.level_for(samples_of(loudest), 0);
   page.figure({draw(denoising_chart(samples_of(loudest), level_seen.mean, *shown, rate))},

@@ -55,12 +55,35 @@ inline std::string bands_text(const std::vector<Band>& bands, std::optional<doub
   return parts.empty() ? "none" : join(parts) + (rate ? "" : " cycles a sample");
 }
 
+/// The same, with each band's channel where the model has several.
+template <Real T>
+std::string bands_text(const std::vector<ChannelBand>& bands, const Classifier<T>& model) {
+  const Index channels = model.network.input_shape().channels;
+  if (channels == 1 || bands.empty()) return bands_text(std::vector<Band>(bands.begin(), bands.end()), model.rate);
+  std::vector<std::string> parts;
+  for (const ChannelBand& band : bands) {
+    parts.push_back(bands_text({Band(band)}, model.rate));
+    if (const auto& channel = band.channel)
+      parts.back() += " in channel " +
+                      (*channel < std::ssize(model.sensors) ? model.sensors[to_size(*channel)] : concat(*channel + 1));
+  }
+  return join(parts);
+}
+
+/// "8 of 9 recordings right (88.9%, with a 95% interval of 57 to 98%)"
+inline std::string recordings_text(const RecordingScore& score) {
+  const auto [low, high] = score.interval();
+  return concat(score.right, " of ", counted(score.count, "recording"), " right",
+                score.repeats > 1 ? concat(" over ", score.repeats, " runs") : "", " (", percent(score.accuracy()),
+                ", with a 95% interval of ", std::lround(100 * low), " to ", std::lround(100 * high), "%)");
+}
+
 /// Empty for a model that does not explain itself.
 template <Real T>
 TextTable evidence_table(const Classifier<T>& model) {
   TextTable rows(model.evidence.empty() ? 0 : 1, {"class", "discriminative bands, strongest first"});
   for (std::size_t i = 0; i < model.evidence.size(); ++i)
-    rows.push_back({model.labels[i], bands_text(model.evidence[i], model.rate)});
+    rows.push_back({model.labels[i], bands_text(model.evidence[i], model)});
   return rows;
 }
 

@@ -109,6 +109,10 @@ inline OnnxRules standard_onnx_rules() {
   const auto standardise = [](OnnxGraph& g, const OnnxLayer& layer) {
     return g("Mul", {g("Sub", {layer.x, layer.constant(g, "mean")}), layer.constant(g, "scale")});
   };
+  const auto slice = [](OnnxGraph& g, const OnnxLayer& layer) {
+    const Index start = *layer.setting("start");
+    return g.slice(g("Flatten", {layer.x}), start, start + *layer.setting("count"));
+  };
   const auto average = std::bind_front(rule::pool, "AveragePool");
   const auto maximum = std::bind_front(rule::pool, "MaxPool");
   return {{"add_noise", as("Identity")},
@@ -126,6 +130,7 @@ inline OnnxRules standard_onnx_rules() {
           {"rkhs_bands", rule::rkhs_bands},
           {"rkhs_denoiser", rule::rkhs_denoiser},
           {"sigmoid", as("Sigmoid")},
+          {"slice", slice},
           {"standardise", standardise},
           {"statistics", rule::statistics},
           {"tanh", as("Tanh")}};

@@ -37,13 +37,14 @@ inline Value chain(OnnxGraph& g, const OnnxRules& rules, OnnxLayer layer, const 
 }  // namespace detail::onnx
 
 /// Writes a network's inference into a graph, from x as [batch, channels, length] and each fact as [batch]. Returns its
-/// output.
+/// output, or that of its first `depth` layers.
 inline OnnxGraph::Value add_network(OnnxGraph& graph, const Sequential<float>& network, const OnnxRules& rules,
                                     const OnnxGraph::Value& x,
-                                    const std::map<std::string, OnnxGraph::Value>& facts = {}) {
+                                    const std::map<std::string, OnnxGraph::Value>& facts = {},
+                                    std::size_t depth = SIZE_MAX) {
   const LayerEntry<float>* next = network.layers().data();
   return detail::onnx::chain(graph, rules, {nullptr, &network.parameters(), network.input_shape(), x, facts}, next,
-                             network.depth());
+                             std::min(depth, network.depth()));
 }
 
 }  // namespace rkhsnet

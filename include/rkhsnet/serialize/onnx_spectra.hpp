@@ -39,8 +39,12 @@ inline Value rkhs_bands(OnnxGraph& g, const OnnxLayer& layer) {
     const Value energies = g("Mul", {sums, g.scalar(2 / static_cast<double>(size * layer.input.length))});
     return g("Log", {g.cast(g("Add", {energies, least}), Type::float32)});
   }
-  const Value passed =
-      g("Mul", {g.reshape(g.transform(x, layer.input, size), {-1, 1, bins, 2}), g.reshape(gains, {bands, bins, 1})});
+  Value spectrum = g.reshape(g.transform(x, layer.input, size), {-1, 1, bins, 2});
+  if (layer.setting<bool>("whiten").value_or(false)) {
+    const Value power = g("Add", {g.sum(g.square(spectrum)), g.scalar(double{BatchSpectrum<float>::least_power})});
+    spectrum = g("Div", {spectrum, g("Sqrt", {power})});
+  }
+  const Value passed = g("Mul", {spectrum, g.reshape(gains, {bands, bins, 1})});
   const Value analytic = g("DFT", {g.reshape(g.slice(g.reshape(passed, {-1, 2 * bins}), 0, size), {-1, size / 2, 2})},
                            {{"axis", 1}, {"inverse", 1}});
   const Value squares = g("Mul", {g.sum(g.square(analytic)), g.scalar(std::pow(static_cast<double>(size) / 2, 2))});

@@ -15,9 +15,12 @@ namespace rkhsnet {
 /// Why a result on a signal should not be trusted.
 enum class Doubt {
   none,
-  other_mean,  ///< These three compare the signal with a model's training data.
-  other_deviation,
+  other_mean,  ///< These five compare the signal with a model's training data.
+  quieter,
+  louder,
   other_sensors,
+  unusual_speed,
+  changes,
   white_noise,
   flat_in_part,
   spike,
@@ -31,8 +34,10 @@ enum class Doubt {
 /// What follows the signal's name in a sentence, such as "is clipped". Empty for `none`.
 inline std::string_view text_of(Doubt doubt) {
   static constexpr auto texts = std::to_array<std::string_view>(
-      {"", "has a mean unlike any level in training", "has a deviation unlike any level in training",
-       "is from other sensors than in training", "is white noise", "is flat in part", "is marred by a lone spike",
+      {"", "has a mean unlike any level in training", "is quieter than its class was at any level in training",
+       "is louder than its class was at any level in training, so the machine may be failing",
+       "is from other sensors than in training", "is at a speed far from any in training",
+       "changes part of the way through", "is white noise", "is flat in part", "is marred by a lone spike",
        "is clipped", "is flat", "is not finite", "is too large", "is at a speed that the model cannot take"});
   return name_of(doubt, texts);
 }

@@ -17,4 +17,7 @@ inline constexpr Index classes = 1000;
 /// How far the shaft speed may lie from that of training, either way.
 inline constexpr double speed_factor = 50;
 
+/// Past this factor beyond the slowest or the fastest of training, a speed is doubted. It may be in rad/s.
+inline constexpr double usual_speed_factor = 4;
+
 }  // namespace rkhsnet::limits

@@ -12,6 +12,7 @@
 
 #include "rkhsnet/core/bytes.hpp"
 #include "rkhsnet/core/scalar.hpp"
+#include "rkhsnet/diagnosis/data/geometry.hpp"
 #include "rkhsnet/diagnosis/data/remedy.hpp"
 
 namespace rkhsnet {
@@ -108,6 +109,7 @@ struct LabelledRecording {
   std::string group{};          ///< The physical bearing or machine, or empty.
   std::optional<Part> part{};   ///< Set by hand.
   std::optional<double> rpm{};
+  std::optional<FaultOrders> orders{};  ///< Of its bearing.
 
   [[nodiscard]] Index length() const { return stop.value_or(recording->length()) - start; }
   [[nodiscard]] Index channels() const { return std::ssize(recording->channels); }

@@ -12,7 +12,20 @@
 namespace rkhsnet {
 
 /// What the user can state or change.
-enum class Remedy { none, channel, rate, decimal, sample_format, rpm, row_rpm, label, group, window, time_split };
+enum class Remedy {
+  none,
+  channel,
+  rate,
+  decimal,
+  sample_format,
+  rpm,
+  row_rpm,
+  orders,
+  label,
+  group,
+  window,
+  time_split
+};
 
 class RemediableError : public Error {
  public:

@@ -26,20 +26,28 @@ struct Scaling {
   /// For each channel, the least and the greatest deviation of a training recording, with Scale::dataset.
   std::vector<std::array<double, 2>> deviations{};
 
-  /// Whether a channel's level is unlike those of training, as after a change of unit, gain or offset.
-  [[nodiscard]] Doubt doubt(Level own, Index channel) const {
+  /// The same for each class, as [class][channel]. Without these, each class has the range of all.
+  std::vector<std::array<double, 2>> class_deviations{};
+
+  [[nodiscard]] std::array<double, 2> deviations_of(Index channel, std::size_t label) const {
+    const std::size_t place = label * deviations.size() + to_size(channel);
+    return place < class_deviations.size() ? class_deviations[place] : deviations[to_size(channel)];
+  }
+
+  /// Whether a channel's level is unlike those of a class in training.
+  [[nodiscard]] Doubt doubt(Level own, Index channel, std::size_t label) const {
     if (channel >= std::ssize(deviations)) return Doubt::none;
     const Level& usual = levels[to_size(channel)];
-    const auto [quietest, loudest] = deviations[to_size(channel)];
-    if (std::abs(own.mean - usual.mean) > 3 * usual.deviation) return Doubt::other_mean;
-    return own.deviation < quietest / 2 || own.deviation > 2 * loudest ? Doubt::other_deviation : Doubt::none;
+    const auto [quietest, loudest] = deviations_of(channel, label);
+    if (std::abs(own.mean - usual.mean) > 3 * std::max(usual.deviation, own.deviation)) return Doubt::other_mean;
+    return own.deviation < quietest / 2 ? Doubt::quieter : own.deviation > 2 * loudest ? Doubt::louder : Doubt::none;
   }
 
   /// The figures behind that doubt, such as "its mean is 9.8, against 0.01". Empty if there is none.
-  [[nodiscard]] std::string comparison(Level own, Index channel) const {
-    const Doubt found = doubt(own, channel);
+  [[nodiscard]] std::string comparison(Level own, Index channel, std::size_t label) const {
+    const Doubt found = doubt(own, channel, label);
     if (found == Doubt::none) return {};
-    const auto [quietest, loudest] = deviations[to_size(channel)];
+    const auto [quietest, loudest] = deviations_of(channel, label);
     return found == Doubt::other_mean
                ? concat("its mean is ", own.mean, ", against ", levels[to_size(channel)].mean)
                : concat("its deviation is ", own.deviation, ", against ", quietest, " to ", loudest);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "rkhsnet/diagnosis/data/holdout.hpp"
+#include "rkhsnet/diagnosis/data/machine_facts.hpp"
 #include "rkhsnet/diagnosis/data/scaling.hpp"
 #include "rkhsnet/train/dataset.hpp"
 
@@ -32,29 +33,49 @@ inline Level pooled_level(Recordings rows, const Segments& segments, Index chann
 
 }  // namespace detail
 
-/// The scaling of this kind for a training set.
-inline Scaling fit_scaling(Scale scale, Recordings rows, const Segments& train) {
-  Scaling scaling{.scale = scale};
-  if (scale != Scale::dataset) return scaling;
+/// Widens a scaling's ranges of deviations to take in these segments' rows.
+inline void add_deviations(Scaling& scaling, Recordings rows, const Segments& segments,
+                           const std::vector<std::string>& labels) {
+  const std::size_t channels = scaling.levels.size();
+  scaling.deviations.resize(channels, {HUGE_VAL, 0});
+  while (scaling.class_deviations.size() < labels.size() * channels)
+    scaling.class_deviations.push_back(scaling.deviations[scaling.class_deviations.size() % channels]);
   std::map<std::size_t, Segments> by_row;
-  for (const Segment& segment : train) by_row[segment.row].push_back(segment);
-  for (Index c = 0; c < rows.front().channels(); ++c) {
-    scaling.levels.push_back(detail::pooled_level(rows, train, c));
-    auto& [quietest, loudest] = scaling.deviations.emplace_back(std::array{HUGE_VAL, 0.0});
-    for (const auto& entry : by_row) {
-      const double deviation = detail::pooled_level(rows, entry.second, c).deviation;
-      quietest = std::min(quietest, deviation);
-      loudest = std::max(loudest, deviation);
+  for (const Segment& segment : segments) by_row[segment.row].push_back(segment);
+  for (const auto& [row, own] : by_row) {
+    const auto label = to_size(std::ranges::find(labels, rows[row].label) - labels.begin());
+    for (std::size_t c = 0; c < channels; ++c) {
+      const double deviation = detail::pooled_level(rows, own, static_cast<Index>(c)).deviation;
+      const auto widen = [&](std::array<double, 2>& range) {
+        range = {std::min(range[0], deviation), std::max(range[1], deviation)};
+      };
+      widen(scaling.deviations[c]);
+      if (label < labels.size()) widen(scaling.class_deviations[label * channels + c]);
     }
   }
+}
+
+/// The scaling of this kind for a training set. With its labels, it knows the levels of each class.
+inline Scaling fit_scaling(Scale scale, Recordings rows, const Segments& train,
+                           const std::vector<std::string>& labels = {}) {
+  Scaling scaling{.scale = scale};
+  if (scale != Scale::dataset) return scaling;
+  for (Index c = 0; c < rows.front().channels(); ++c) scaling.levels.push_back(detail::pooled_level(rows, train, c));
+  add_deviations(scaling, rows, train, labels);
   return scaling;
 }
 
 /// The windows of some segments, one every `hop` samples. They are views, scaled as each batch is loaded, so overlap
-/// costs no memory. Where all rows have an rpm, batches carry it as a fact.
+/// costs no memory. Batches carry the facts that all rows have.
 template <Real T>
 class WindowDataset final : public Dataset<T> {
  public:
+  struct Window {
+    std::size_t row;
+    Index start;
+    int label;
+  };
+
   /// A window's class is the place of its row's label in `labels`.
   WindowDataset(Recordings rows, const Segments& segments, const std::vector<std::string>& labels, Index window,
                 Index hop, Scaling scaling)
@@ -64,6 +85,7 @@ class WindowDataset final : public Dataset<T> {
     require_count("the hop", hop);
     scaling_.validate(rows.front().channels());
     has_rpm_ = std::ranges::all_of(rows, [](const LabelledRecording& row) { return row.rpm.has_value(); });
+    has_orders_ = std::ranges::all_of(rows, [](const LabelledRecording& row) { return row.orders.has_value(); });
     for (const Segment& segment : segments) {
       const auto label = std::ranges::find(labels, rows[segment.row].label);
       require(label != labels.end(), "the label \"", rows[segment.row].label, "\" is not among the classes");
@@ -77,14 +99,12 @@ class WindowDataset final : public Dataset<T> {
 
   [[nodiscard]] int label(Index index) const override { return windows_.at(to_size(index)).label; }
 
+  [[nodiscard]] const Window& window(Index index) const { return windows_.at(to_size(index)); }
+
   void load(std::span<const Index> indices, MiniBatch<T>& batch) const override {
     batch.inputs.resize(std::ssize(indices), {rows_.front().channels(), window_});
     batch.labels.resize(indices.size());
-    batch.facts.resize(has_rpm_ ? 1 : 0);
-    if (has_rpm_) {
-      batch.facts[0].name = "rpm";
-      batch.facts[0].values.resize(indices.size());
-    }
+    prepare_facts(batch.facts, has_rpm_, has_orders_, indices.size());
     for (std::size_t i = 0; i < indices.size(); ++i) {
       const Window& window = windows_.at(to_size(indices[i]));
       const LabelledRecording& row = rows_[window.row];
@@ -93,22 +113,17 @@ class WindowDataset final : public Dataset<T> {
                        &batch.inputs(static_cast<Index>(i), c));
       }
       batch.labels[i] = window.label;
-      if (has_rpm_) batch.facts[0].values[i] = static_cast<T>(row.rpm.value_or(0));
+      set_facts(batch.facts, i, row.rpm, row.orders);
     }
   }
 
  private:
-  struct Window {
-    std::size_t row;
-    Index start;
-    int label;
-  };
-
   std::vector<LabelledRecording> rows_;
   std::vector<Window> windows_;
   Index window_;
   Scaling scaling_;
   bool has_rpm_ = false;
+  bool has_orders_ = false;
 };
 
 }  // namespace rkhsnet

@@ -1,103 +1,123 @@
 #pragma once
 
 #include <algorithm>
-#include <complex>
+#include <cmath>
+#include <map>
+#include <string>
 #include <vector>
 
+#include "rkhsnet/deploy/classifier.hpp"
 #include "rkhsnet/diagnosis/data/band_levels.hpp"
-#include "rkhsnet/signal/bands.hpp"
-#include "rkhsnet/train/features.hpp"
+#include "rkhsnet/diagnosis/data/split.hpp"
 
 namespace rkhsnet {
 namespace detail {
 
-/// Adds one channel's weights. A network may respond to a resonance's skirts alone, so a weight spreads uphill to the
-/// peak.
-inline void add_evidence(std::span<const double> excess, std::span<const double> saliency, std::vector<double>& total) {
-  constexpr double least_excess = 0.1;  // 0.4 dB, so that the noise floor marks no class.
-  std::vector<double> weights(total.size());
-  for (std::size_t b = 0; b < weights.size(); ++b)
-    weights[b] = std::max(excess[b] - least_excess, 0.0) * std::max(saliency[b], 0.0);
-  const auto climb = [&](std::size_t from, std::size_t to) {
-    if (excess[to] > excess[from]) weights[to] = std::max(weights[to], weights[from]);
-  };
-  for (std::size_t b = 1; b < weights.size(); ++b) climb(b - 1, b);
-  for (std::size_t b = weights.size() - 1; b > 0; --b) climb(b, b - 1);
-  as_array(std::span(total)) += as_array(std::span(weights));
+/// For each class, the mean band levels of each of its units, channel by channel.
+using UnitLevels = std::vector<std::vector<Eigen::ArrayXd>>;
+
+/// A unit is a group, a recording or a window: what `rule` holds out.
+inline UnitLevels unit_levels(Recordings rows, const Segments& segments, SplitRule rule,
+                              const std::vector<std::string>& labels, Index window, const Scaling& scaling,
+                              Index bands) {
+  std::map<std::pair<std::size_t, std::string>, std::pair<Eigen::ArrayXd, double>> sums;
+  RealFft<> fft;
+  const Index length = std::min<Index>(window, 4096);
+  std::vector<double> scaled(to_size(length));
+  Eigen::ArrayXd levels(rows.front().channels() * bands);
+  for (const Segment& segment : segments) {
+    const LabelledRecording& row = rows[segment.row];
+    for (Index start = segment.start; start + length <= segment.stop; start += std::max(length, segment.length() / 8)) {
+      for (Index c = 0; c < row.channels(); ++c) {
+        scaling.apply(row.samples(c).subspan(to_size(start), to_size(length)), c, scaled.data());
+        band_levels<double>(scaled, fft, {levels.data() + c * bands, to_size(bands)});
+      }
+      const std::string unit = rule == SplitRule::group       ? row.group
+                               : rule == SplitRule::recording ? row.source
+                                                              : concat(segment.row, ' ', start);
+      const auto label = to_size(std::ranges::find(labels, row.label) - labels.begin());
+      auto& [sum, count] = sums.try_emplace({label, unit}, Eigen::ArrayXd::Zero(levels.size()), 0).first->second;
+      sum += levels;
+      ++count;
+    }
+  }
+  UnitLevels units(labels.size());
+  for (const auto& [key, sum] : sums) units[key.first].emplace_back(sum.first / sum.second);
+  return units;
 }
 
-/// The runs of bands with at least a quarter of the highest weight: the heaviest three, in that order.
-inline std::vector<Band> heaviest_runs(const std::vector<double>& weights) {
-  const double least = std::ranges::max(weights) / 4;
-  const double width = usable_band / static_cast<double>(weights.size());
-  std::vector<std::pair<double, Band>> runs;
-  for (std::size_t b = 0; b < weights.size() && least > 0; ++b) {
+inline Eigen::ArrayXd mean_levels(const std::vector<Eigen::ArrayXd>& units) {
+  Eigen::ArrayXd sum = Eigen::ArrayXd::Zero(units.front().size());
+  for (const Eigen::ArrayXd& unit : units) sum += unit;
+  return sum / static_cast<double>(units.size());
+}
+
+/// How far a class's mean lies above the mean of the others'.
+inline Eigen::ArrayXd excess_of(const UnitLevels& units, std::size_t label) {
+  Eigen::ArrayXd excess = mean_levels(units[label]);
+  for (std::size_t other = 0; other < units.size(); ++other) {
+    if (other != label) excess -= mean_levels(units[other]) / static_cast<double>(units.size() - 1);
+  }
+  return excess;
+}
+
+/// The excess that chance passes less than once in a thousand times, by Student's t on the pooled variance.
+inline Eigen::ArrayXd chance_excess(const UnitLevels& units, std::size_t label) {
+  Eigen::ArrayXd squares = Eigen::ArrayXd::Zero(units.front().front().size());
+  double freedom = 0;
+  double weight = 0;
+  for (std::size_t each = 0; each < units.size(); ++each) {
+    const Eigen::ArrayXd mean = mean_levels(units[each]);
+    for (const Eigen::ArrayXd& unit : units[each]) squares += (unit - mean).square();
+    const auto count = static_cast<double>(units[each].size());
+    freedom += count - 1;
+    weight += (each == label ? 1 : std::pow(static_cast<double>(units.size() - 1), -2)) / count;
+  }
+  return (squares * weight * (std::pow(1000, 2 / freedom) - 1)).sqrt();  // P(T > t) < (1 + t²/ν)^(-ν/2)
+}
+
+/// The runs of bands with at least half of the highest weight: the heaviest three, in that order.
+inline std::vector<ChannelBand> heaviest_runs(const Eigen::ArrayXd& weights, Index bands) {
+  const double least = weights.maxCoeff() / 2;
+  const double width = usable_band / static_cast<double>(bands);
+  std::vector<std::pair<double, ChannelBand>> runs;
+  for (Index b = 0; b < weights.size() && least > 0; ++b) {
     if (weights[b] < least) continue;
-    if (b == 0 || weights[b - 1] < least) runs.emplace_back(0, Band{static_cast<double>(b) * width});
+    const double low = static_cast<double>(b % bands) * width;
+    if (b % bands == 0 || weights[b - 1] < least) runs.emplace_back(0, ChannelBand{{low}, b / bands});
     runs.back().first += weights[b];
-    runs.back().second.high = static_cast<double>(b + 1) * width;
+    runs.back().second.high = low + width;
   }
   std::ranges::stable_sort(runs, {}, [](const auto& run) { return -run.first; });
-  std::vector<Band> bands(std::min<std::size_t>(runs.size(), 3));
-  for (std::size_t i = 0; i < bands.size(); ++i) bands[i] = runs[i].second;
-  return bands;
+  std::vector<ChannelBand> heaviest(std::min<std::size_t>(runs.size(), 3));
+  for (std::size_t i = 0; i < heaviest.size(); ++i) heaviest[i] = runs[i].second;
+  return heaviest;
 }
 
 }  // namespace detail
 
-/// For each class, its discriminative bands, strongest first. A band is one if the class has more energy there than
-/// the others have, and if more of it raises the network's score for the class. Its weight is the product of the two.
-template <Real T>
-std::vector<std::vector<Band>> find_evidence(Sequential<T> network, const Dataset<T>& data) {
-  const Shape shape = network.input_shape();
-  const Index classes = network.output_shape().size();
-  const std::size_t bands = to_size(std::clamp<Index>(shape.length / 8, 1, 64));
-  using Table = std::vector<std::vector<double>>;  // [class][channel · band]
-  Table levels(to_size(classes), std::vector<double>(to_size(shape.channels) * bands));
-  Table saliencies = levels;
-  std::vector<double> counts(to_size(classes));
-
-  MiniBatch<T> batch;
-  Workspace<T> workspace;
-  Tensor<T> by_input;
-  RealFft<> fft;
-  RealFft<> of_gradient;
-  std::vector<double> own(bands);
-  for_each_batch(balanced_sample(data, 64 * classes), 64, [&](std::span<const Index> indices) {
-    data.load(indices, batch);
-    Tensor<T> by_output = network.forward(batch.inputs, workspace, Mode::inference, batch.facts);
-    as_array(by_output.values()) = -1 / static_cast<T>(classes);
-    for (Index i = 0; i < by_output.batch(); ++i) by_output.window(i)[to_size(batch.labels[to_size(i)])] += 1;
-    network.backward(by_output, workspace, &by_input);
-    for (Index i = 0; i < by_output.batch(); ++i) {
-      const std::size_t label = to_size(batch.labels[to_size(i)]);
-      ++counts[label];
-      for (Index c = 0; c < shape.channels; ++c) {
-        const auto part = [&](Table& table) { return std::span(table[label]).subspan(to_size(c) * bands, bands); };
-        band_levels<T>({&batch.inputs(i, c), to_size(shape.length)}, fft, own);
-        as_array(part(levels)) += as_array(std::span(own));
-        const auto x = fft.transform();
-        const auto g = of_gradient.transform(&by_input(i, c), shape.length, 1);
-        const Index used = usable_bins(2 * (std::ssize(x) - 1));
-        for (Index k = 1; k <= used; ++k)
-          add_to_bands(k, used, (std::conj(x[to_size(k)]) * g[to_size(k)]).real(), part(saliencies));
-      }
-    }
-  });
-
-  std::vector<std::vector<Band>> evidence;
-  for (std::size_t label = 0; label < counts.size(); ++label) {
-    std::vector<double> excess(levels[label].size());
-    for (std::size_t other = 0; other < counts.size(); ++other) {
-      as_array(std::span(excess)) += (as_array(std::span(levels[label])) / std::max(counts[label], 1.0) -
-                                      as_array(std::span(levels[other])) / std::max(counts[other], 1.0)) /
-                                     static_cast<double>(classes - 1);
-    }
-    std::vector<double> weights(bands);
-    for (std::size_t first = 0; first < excess.size(); first += bands)
-      detail::add_evidence(std::span(excess).subspan(first, bands), std::span(saliencies[label]).subspan(first, bands),
-                           weights);
-    evidence.push_back(detail::heaviest_runs(weights));
+/// For each class, its discriminative bands, strongest first. In such a band the class lies at least 3 dB above the
+/// mean of the others, in the training set and again in the validation set, and by more than chance explains. The
+/// result is empty unless both sets have every class.
+inline std::vector<std::vector<ChannelBand>> find_evidence(Recordings rows, const Split& split,
+                                                           const std::vector<std::string>& labels, Index window,
+                                                           const Scaling& scaling) {
+  const Index bands = std::clamp<Index>(window / 8, 1, 64);
+  const detail::UnitLevels train =
+      detail::unit_levels(rows, split.train, split.validation_rule, labels, window, scaling, bands);
+  const detail::UnitLevels held_out =
+      detail::unit_levels(rows, split.validation, split.validation_rule, labels, window, scaling, bands);
+  detail::UnitLevels both = train;
+  for (std::size_t label = 0; label < labels.size(); ++label) {
+    if (train[label].empty() || held_out[label].empty()) return {};
+    both[label].insert(both[label].end(), held_out[label].begin(), held_out[label].end());
+  }
+  std::vector<std::vector<ChannelBand>> evidence;
+  for (std::size_t label = 0; label < labels.size(); ++label) {
+    const Eigen::ArrayXd excess = detail::excess_of(both, label);
+    const Eigen::ArrayXd lesser = detail::excess_of(train, label).min(detail::excess_of(held_out, label));
+    const Eigen::ArrayXd chance = detail::chance_excess(both, label);
+    evidence.push_back(detail::heaviest_runs((lesser >= std::log(2.0) && excess > chance).select(excess, 0), bands));
   }
   return evidence;
 }

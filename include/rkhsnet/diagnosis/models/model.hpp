@@ -27,7 +27,7 @@ inline constexpr std::array<std::string_view, 2> method_names{"adam", "sgd"};
 struct Schedule {
   Method optimizer = Method::adam;
   double learning_rate = 3e-3;
-  Index epochs = 200;  ///< With 0, the model's training takes them from the amount of data.
+  Index epochs = 200;
   Index pretrain_epochs = 0;
 };
 
@@ -37,8 +37,10 @@ struct ModelKind {
   Index least_window = 1;
   Schedule schedule{};
   Input input = Input::raw;
-  bool augments = false;  ///< By default it trains with fresh noise.
-  bool uses_rpm = false;  ///< It reads the shaft speed, where that is known.
+  bool augments = false;     ///< By default it trains with fresh noise.
+  double noisy_share = 0.5;  ///< Of the windows that pass its noise layer, those that get any.
+  bool uses_rpm = false;     ///< It reads the shaft speed and the fault orders, where those are known.
+  bool closed_form = false;  ///< It is solved in one step, so it needs no calibration and has no use for a schedule.
   /// Which of the ModelOptions apply to it: `denoiser`; `input` and `hidden`; and `gram_row`.
   bool denoiser = false;
   bool dense = false;
@@ -56,8 +58,9 @@ struct ModelOptions {
   std::optional<bool> augment{};  ///< Adds fresh noise in training. Unset, the model's own choice.
   /// What the data is like. `train_classifier` fills these in.
   std::optional<double> rate{};
-  std::optional<double> rpm{};  ///< Its usual shaft speed. A model that uses it then needs each window's.
+  std::optional<double> rpm{};  ///< Its usual shaft speed.
   bool window_scaled = true;
+  std::optional<FaultOrders> orders{};  ///< The highest of its bearings'.
 
   /// These two are defined with the list of models.
   [[nodiscard]] inline const ModelKind& kind() const;
@@ -82,6 +85,17 @@ struct TrainingRun {
 /// otherwise. By itself it stands for a network that its user built.
 struct Model {
   static constexpr ModelKind kind{};
+
+  /// The window that it would have if the recordings were long enough. Without a wish, it has the default.
+  static std::optional<Index> wanted_window(std::optional<double> /*rate*/, std::optional<double> /*rpm*/) {
+    return {};
+  }
+
+  /// Whether its training can go on from this network. If not, the network is trained as a user's own is.
+  template <Real T>
+  static bool recognises(const Sequential<T>& /*network*/) {
+    return true;
+  }
 
   /// Appends the layers, up to the logits.
   template <Real T>

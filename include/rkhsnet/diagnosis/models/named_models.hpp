@@ -51,7 +51,7 @@ inline const ModelKind& ModelOptions::kind() const {
 
 inline void ModelOptions::validate(Index window) const {
   const Index least = kind().least_window;
-  require(window >= least, name, " needs a window of at least ", least, " samples, not ", window);
+  require(window == 0 || window >= least, name, " needs a window of at least ", least, " samples, not ", window);
   denoiser.validate();
   gram_row.validate();
   for (const Index width : hidden) require_count("a hidden layer's width", width);
@@ -63,7 +63,7 @@ Sequential<T> make_model(const ModelOptions& options, Shape input, Index classes
   options.validate(input.length);
   Sequential<T> network(input, seed);
   if (options.augment.value_or(options.kind().augments))
-    network.template add<AddNoise>({.keep_power = options.window_scaled});
+    network.template add<AddNoise>({.share = options.kind().noisy_share, .keep_power = options.window_scaled});
   with_model(options.name, [&]<class Named>(Named /*model*/) { Named::build(network, options, classes); });
   return network;
 }

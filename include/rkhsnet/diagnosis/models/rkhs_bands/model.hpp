@@ -1,127 +1,91 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
-#include <set>
 
-#include "rkhsnet/diagnosis/data/windows.hpp"
 #include "rkhsnet/diagnosis/models/evidence.hpp"
-#include "rkhsnet/diagnosis/models/familiarity_fit.hpp"
-#include "rkhsnet/diagnosis/models/rkhs_bands/network.hpp"
-#include "rkhsnet/diagnosis/models/rkhs_bands/weigh_votes.hpp"
-#include "rkhsnet/nn/corresponding_parameters.hpp"
-#include "rkhsnet/optim/adam.hpp"
+#include "rkhsnet/diagnosis/models/rkhs_bands/learning.hpp"
 
 namespace rkhsnet::detail {
 
-/// Four views of the spectrum, and their vote. docs/bands.md has the reasons.
+/// Two views of a window, each with a kernel head. docs/bands.md has the reasons.
 class RkhsBandsModel : public Model {
  public:
   static constexpr ModelKind kind{.name = "rkhs-bands",
                                   .least_window = 16,
-                                  .schedule = {.learning_rate = 4e-3, .epochs = 0},
                                   .augments = true,
-                                  .uses_rpm = true};
+                                  .noisy_share = 1,
+                                  .uses_rpm = true,
+                                  .closed_form = true};
+
+  /// The envelope spectrum needs some sixteen turns of the shaft to tell its lines apart.
+  static std::optional<Index> wanted_window(std::optional<double> rate, std::optional<double> rpm) {
+    const double samples = std::clamp(16 / rkhs_bands::turns_a_sample(rate, rpm), 4096.0, 262144.0);
+    return static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(samples)));
+  }
 
   template <Real T>
   static void build(Sequential<T>& network, const ModelOptions& options, Index classes) {
-    rkhs_bands::add_members(network, classes, options.rate, options.rpm);
+    rkhs_bands::add_features(network, options);
+    rkhs_bands::add_heads(network, classes, {}, {});
   }
 
-  /// Its members learn from the training set, the validation set weighs them, and they then learn from both for half as
-  /// long again: with few bearings, none can be spared. A model that was trained before keeps its weighing.
+  /// Solves the heads on the training set, scores them on the validation set, and solves them again on both: with few
+  /// bearings, none can be spared.
   template <Real T>
   static History train(const TrainingRun<T>& run) {
+    using rkhs_bands::Examples;
     Classifier<T>& model = run.classifier;
-    Sequential<T>& network = model.network;
-    const Parameters<T> start = network.parameters();
-    FitOptions fitting = run.fitting;
-    if (fitting.epochs == 0) fitting.epochs = epochs_for(run.train.size(), model.window());
-    const double rate = run.optimizer.learning_rate();
-    History history = train_members(run, start, rate, run.train, run.validation, fitting);
-    if (!run.further) weigh_votes(network, run.validation, vote_prior(run), fitting.threads);
+    const std::size_t depth = model.network.depth() - rkhs_bands::head_layers;
+    const Index most =
+        std::clamp<Index>((Index{1} << 25) / model.network.input_shape().size(), 40 * std::ssize(model.labels),
+                          std::max<Index>(4000, 40 * std::ssize(model.labels)));
+    const auto examples_in = [&](const Segments& segments, Index count) {
+      const WindowDataset<T> windows(run.rows, segments, model.labels, model.window(), run.hop, model.scaling);
+      return rkhs_bands::examples_of(model.network, depth, windows, count, run.fitting);
+    };
+    const rkhs_bands::Heads<T> before = run.further ? rkhs_bands::heads_of(model.network) : rkhs_bands::Heads<T>();
+    const auto solve = [&](const Examples<T>& examples) {
+      model.network = rkhs_bands::with_heads(model.network, rkhs_bands::learn(before, examples, run));
+    };
 
-    Segments segments = run.split.train;
-    segments.insert(segments.end(), run.split.validation.begin(), run.split.validation.end());
-    const WindowDataset<T> both(run.rows, segments, model.labels, model.window(), run.hop, model.scaling);
+    const Examples<T> train = examples_in(run.split.train, most);
+    solve(train);
+    Epoch only{.number = 1, .train = score_of(model.network, train, depth), .of = 1};
     if (run.validation.size() > 0) {
-      model.training.closing_epochs = divide_up(history.best_epoch, 2);
-      train_members<T>(run, start, rate, both, TensorDataset<T>(),
-                       {.epochs = model.training.closing_epochs,
-                        .batch = fitting.batch,
-                        .seed = fitting.seed + 1,
-                        .threads = fitting.threads});
+      const Index hops = std::max<Index>(model.window() / run.hop, 1);
+      const Index share = train.features.cols() * hops * run.validation.size() / run.train.size();
+      const Examples<T> validation =
+          examples_in(run.split.validation, std::clamp(share, std::ssize(model.labels), most));
+      only.validation = score_of(model.network, validation, depth);
+      solve(train.mixed_with(validation, Random(run.fitting.seed)));
+      model.training.closing_epochs = 1;
     }
-    for (const ParameterId id : start.ids()) network.parameters()[id].frozen = start[id].frozen;
-    if (!run.further) model.familiarity = fit_familiarity(run.train, run.validation, network.input_shape());
-    model.evidence = find_evidence(network, both);
-    return history;
+    if (run.fitting.on_epoch) run.fitting.on_epoch(only);
+    model.views = {"spectrum", "envelope"};
+    model.evidence = find_evidence(run.rows, run.split, model.labels, model.window(), model.scaling);
+    return {{only}, 1};
+  }
+
+  template <Real T>
+  static bool recognises(const Sequential<T>& network) {
+    return rkhs_bands::has_heads(network);
   }
 
  private:
-  /// Enough epochs for about a thousand steps on windows of 2,048, and for fewer steps on longer ones.
-  static Index epochs_for(Index windows, Index window) {
-    const double wanted = 64000.0 * 2048 / static_cast<double>(std::clamp<Index>(window, 2048, 16384));
-    return std::clamp<Index>(std::llround(wanted / static_cast<double>(windows)), 3, 60);
-  }
-
-  /// On the same bearings the fixed bands tell most. On other bearings the envelope spectrum does, as far as a window
-  /// has the turns to show it. Where groups are held out, each counts as one observation: how a member fares on one
-  /// bearing says little of the next.
+  /// On up to a thousand of the examples that have no added noise.
   template <Real T>
-  static VotePrior vote_prior(const TrainingRun<T>& run) {
-    if (run.split.validation_rule != SplitRule::group) return {{4, 1, 1, 1}};
-    const Classifier<T>& model = run.classifier;
-    const double turns = static_cast<double>(model.window()) * rkhs_bands::turns_a_sample(model.rate, model.rpm);
-    std::set<std::string> groups;
-    for (const Segment& segment : run.split.validation) groups.insert(run.rows[segment.row].group);
-    return {{1, 1, 1, std::clamp(turns / 3, 0.3, 6.0)}, 30 / static_cast<double>(groups.size())};
-  }
-
-  /// Trains the first member by itself from `start`, on the windows as they are, and freezes it.
-  template <Real T>
-  static void train_fixed_bands(Sequential<T>& network, const Parameters<T>& start, const Dataset<T>& data, double rate,
-                                FitOptions options) {
-    Sequential<T> member(network.input_shape(), options.seed);
-    SpectrumModel::build(member, {}, network.output_shape().size());
-    const auto pairs = corresponding_parameters(member, network);
-    for (const auto& [own, whole] : pairs) {
-      member.parameters().set(own, start.values(whole));
-      member.parameters()[own].frozen = start[whole].frozen;
+  static Score score_of(const Sequential<T>& network, const rkhs_bands::Examples<T>& examples, std::size_t depth) {
+    const std::vector<Index> clean = examples.first(false, 1000);
+    MiniBatch<T> all{Tensor<T>(std::ssize(clean), {examples.features.rows(), 1})};
+    for (const Index i : clean) {
+      std::copy_n(examples.features.col(i).data(), examples.features.rows(), &all.inputs(std::ssize(all.labels), 0));
+      all.labels.push_back(examples.labels[to_size(i)]);
     }
-    options.epochs = std::min(options.epochs, divide_up(32000, data.size()));
-    fit(member, Adam<T>({.learning_rate = rate}), data, TensorDataset<T>(), options);
-    for (const auto& [own, whole] : pairs) {
-      network.parameters().set(whole, member.parameters().values(own));
-      network.parameters()[whole].frozen = true;
-    }
-  }
-
-  /// Each member trains as if alone, at a rate that falls from `rate` to zero.
-  template <Real T>
-  static History train_members(const TrainingRun<T>& run, const Parameters<T>& start, double rate,
-                               const Dataset<T>& train, const Dataset<T>& validation, FitOptions stage) {
-    Sequential<T>& network = run.classifier.network;
-    const Vote<T>* vote = network.template find<Vote>();
-    require(vote != nullptr, "the classifier is named ", kind.name, ", but its network is another; rename it");
-    train_fixed_bands(network, start, train, run.further ? std::min(rate, 4e-3) : 4e-3,
-                      {.epochs = run.further ? stage.epochs : 100, .seed = stage.seed, .threads = stage.threads});
-    run.optimizer.set_learning_rate(rate);
-    stage.keep_last = true;
-    stage.on_epoch = [&, report = stage.on_epoch](const Epoch& epoch) {
-      run.optimizer.set_learning_rate(rate *
-                                      (1.01 - static_cast<double>(epoch.number) / static_cast<double>(epoch.of)));
-      return !report || report(epoch);
-    };
-    const std::span<T> weights = network.parameters().values(vote->weights());
-    const std::vector<T> weighed(weights.begin(), weights.end());
-    std::ranges::fill(weights, 1 / static_cast<T>(weights.size()));
-    History history = fit(network, run.optimizer, train, validation, stage,
-                          [](const Tensor<T>& output, const MiniBatch<T>& batch, Tensor<T>& gradient) {
-                            return negative_log_likelihood(output, batch.labels, gradient, 0.05);
-                          });
-    network.parameters().set(vote->weights(), weighed);
-    return history;
+    all.facts = {{"rpm", std::vector<T>(clean.size(), 1)}};
+    const TensorDataset<T> data(std::move(all), depth);
+    return Trainer<T>().score(network, data, data.indices(), 64);
   }
 };
 

@@ -1,24 +1,13 @@
 #pragma once
 
+// The network of rkhs-bands. docs/bands.md has the reasons.
+
 #include <algorithm>
 #include <optional>
+#include <utility>
 
-#include "rkhsnet/diagnosis/models/rkhs_bands/layers/gate.hpp"
-#include "rkhsnet/diagnosis/models/rkhs_bands/layers/order_spectrum.hpp"
-#include "rkhsnet/diagnosis/models/rkhs_bands/layers/prominence.hpp"
-#include "rkhsnet/diagnosis/models/rkhs_bands/layers/vote.hpp"
-#include "rkhsnet/diagnosis/models/spectrum.hpp"
-#include "rkhsnet/layers/avg_pool1d.hpp"
-#include "rkhsnet/layers/batch_norm1d.hpp"
-#include "rkhsnet/layers/dense.hpp"
-#include "rkhsnet/layers/dropout.hpp"
-#include "rkhsnet/layers/relu.hpp"
-#include "rkhsnet/layers/rkhs_bands.hpp"
-#include "rkhsnet/layers/sigmoid.hpp"
-#include "rkhsnet/layers/standardise.hpp"
-#include "rkhsnet/layers/tanh.hpp"
-#include "rkhsnet/nn/branches.hpp"
-#include "rkhsnet/nn/sequential.hpp"
+#include "rkhsnet/deploy/model_layers.hpp"
+#include "rkhsnet/diagnosis/models/model.hpp"
 
 namespace rkhsnet::detail::rkhs_bands {
 
@@ -27,54 +16,105 @@ inline double turns_a_sample(std::optional<double> rate, std::optional<double> r
   return rate ? rpm.value_or(1800) / 60 / *rate : 1.0 / 400;
 }
 
-/// The network of rkhs-bands: four members that see a window in four ways, and their vote. docs/bands.md has the
-/// reasons.
-template <Real T>
-void add_members(Sequential<T>& network, Index classes, std::optional<double> rate, std::optional<double> rpm) {
-  const Index length = network.input_shape().length;
-  const auto add_head = [classes](Branch<T>& branch, double input_dropout, Index units, double dropout) {
-    branch.template add<BatchNorm1d>()
-        .template add<Dropout>({input_dropout})
-        .template add<Dense>({units})
-        .template add<Relu>()
-        .template add<Dropout>({dropout})
-        .template add<Dense>({classes});
-  };
+inline constexpr Index envelope_bands = 4;
+inline constexpr Index modulation_bins = 8;
 
-  // Bands of low energy tell much, until noise drowns them. So this member is the `spectrum` model, which learns
-  // without added noise, behind a gate that learns when to believe it.
-  Branch<T> energies;
-  energies.template add<RkhsBands>(SpectrumModel::bands(length))
-      .template add<Branches>(
-          {{Branch<T>().template add<Standardise>().template add<Dense>({classes}),
-            Branch<T>().template add<BatchNorm1d>().template add<Dense>({1}).template add<Sigmoid>()}})
-      .template add<Gate>();
+/// Where each kind of feature lies in the output of the first Branches.
+struct Layout {
+  Index bands = 0;  ///< These two are for each channel.
+  Index bins = 0;
+  SliceOptions band_levels, band_shapes, levels, line_shapes, line_levels, modulation, fault_lines;
+
+  /// The fault lines take what is left of `size` features.
+  explicit Layout(Shape window, Index size = 0)
+      : bands(std::min<Index>(window.length / 2, 64)),
+        bins(std::min({window.length / 2, Index{1024}, std::max<Index>(4096 / window.channels, 64)})) {
+    Index start = 0;
+    const auto next = [&](Index count) { return SliceOptions{std::exchange(start, start + count), count}; };
+    band_levels = next(window.channels * bands);
+    band_shapes = next(window.channels * bands);
+    levels = next(window.channels);
+    line_shapes = next(window.channels * bins);
+    line_levels = next(window.channels);
+    modulation = next(window.channels * envelope_bands * modulation_bins);
+    fault_lines = next(size - start);
+  }
+
+  /// All that the spectrum's head sees.
+  [[nodiscard]] SliceOptions spectrum() const { return {band_shapes.start, fault_lines.start - band_shapes.start}; }
+};
+
+/// The layer that turns a window into features. Nothing in it learns.
+template <Real T>
+void add_features(Sequential<T>& network, const ModelOptions& options) {
+  const Shape window = network.input_shape();
+  const Layout layout(window);
+  const std::optional<double> rpm = options.rpm;
 
   // Resonances stay at their frequencies, whatever the speed.
-  Branch<T> resonances;
-  resonances.template add<RkhsBands>({.bands = std::min<Index>(length / 2, 128), .highest = usable_band});
-  add_head(resonances, 0.1, 128, 0.2);
+  Branch<T> bands;
+  bands.template add<RkhsBands>({.bands = layout.bands, .trainable = false, .highest = usable_band})
+      .template add<Branches>(
+          {{Branch<T>(), Branch<T>().template add<SpectralShape>({window.channels})}, Join::features});
 
   // Lines stay at their shaft orders, and stand out of heavy noise.
   Branch<T> lines;
-  lines.template add<OrderSpectrum>(
-      {.bins = std::min<Index>(length / 2, 1024), .highest = usable_band, .rpm = rpm, .as_features = true});
-  add_head(lines, 0.7, 64, 0.0);
+  lines.template add<OrderSpectrum>({.bins = layout.bins, .highest = usable_band, .rpm = rpm, .logarithm = true})
+      .template add<SpectralShape>({window.channels});
 
-  // Fault frequencies follow from the geometry, so the envelope spectrum carries over to another bearing. They lie
-  // within twelve orders. The Tanh makes a weak line look like a strong one.
-  const double highest = std::min(12 * turns_a_sample(rate, rpm), 0.25);
-  const auto pool = static_cast<Index>(std::clamp(0.125 / highest, 1.0, static_cast<double>(length) / 16));
-  Branch<T> envelopes;
-  envelopes.template add<RkhsBands>({.bands = 4, .output = BandOutput::envelopes, .lambda = 0.05, .trainable = false})
-      .template add<AvgPool1d>({.size = pool})
-      .template add<OrderSpectrum>({.bins = 128, .highest = 2 * highest * static_cast<double>(pool), .rpm = rpm})
-      .template add<Prominence>()
-      .template add<Tanh>()
-      .template add<Dropout>({0.8})
-      .template add<Dense>({classes});
+  // The envelope spectra reach the third harmonic of any usual fault frequency, as far as the rate allows.
+  const double turn = std::min(turns_a_sample(options.rate, rpm), 0.05);
+  const double top = std::min(3 * std::max(13.0, options.orders ? 1.2 * options.orders->bpfi : 0), 0.25 / turn);
+  const auto pool = static_cast<Index>(std::clamp(0.125 / (top * turn), 1.0, static_cast<double>(window.length) / 16));
+  const auto envelope_spectra = [&](bool whiten, Index bins) {
+    Branch<T> branch;
+    branch.template add<RkhsBands>({envelope_bands, BandOutput::envelopes, 0.05, false, usable_band, whiten});
+    if (pool > 1) branch.template add<AvgPool1d>({.size = pool});
+    const double highest = std::min(2 * top * turn * static_cast<double>(pool), 0.5);
+    return branch.template add<OrderSpectrum>({.bins = bins, .highest = highest, .rpm = rpm, .logarithm = !whiten});
+  };
+  const double turns = turn * static_cast<double>(window.length);
+  const double bins = std::ceil(top * std::clamp(1.5 * turns, std::min(2.0, 120 / top), 32.0));
+  // A machine whose speed is not known may turn at a third of what is assumed.
+  FaultLinesOptions faults{envelope_bands, bins / top, std::min(rpm ? 2.3 : 0.8, top / 4)};
+  if (options.orders) {
+    faults.bpfo = options.orders->bpfo;
+    faults.bpfi = options.orders->bpfi;
+    faults.bsf = options.orders->bsf;
+  }
+  network.template add<Branches>({{bands, lines, envelope_spectra(false, modulation_bins),
+                                   envelope_spectra(true, static_cast<Index>(bins)).template add<FaultLines>(faults)},
+                                  Join::features});
+}
 
-  network.template add<Branches>({{energies, resonances, lines, envelopes}}).template add<Vote>({4});
+/// The numbers of centres, in the order of the layers.
+struct HeadSizes {
+  Index spectrum = 32;
+  Index envelope = 32;
+  Index clean = 32;
+  Index noisy = 32;
+  Index lines = 32;
+};
+
+/// The layers from the features to the logits.
+template <Real T>
+void add_heads(Sequential<T>& network, Index classes, const HeadSizes& sizes, const WeighViewsOptions& weighing) {
+  const Layout layout(network.input_shape(), network.output_shape().size());
+  const auto on = [](SliceOptions features) { return Branch<T>().template add<Slice>(features); };
+  const auto with_head = [&](Branch<T> branch, Index centres) {
+    return branch.template add<GramRow>({.centres = centres}).template add<Dense>({classes});
+  };
+  // The last branch has its one centre at zero, and so gives the strength of the lines.
+  network
+      .template add<Branches>({{with_head(on(layout.spectrum()).template add<Standardise>(), sizes.spectrum),
+                                with_head(on(layout.fault_lines), sizes.envelope),
+                                on(layout.band_levels).template add<Nearest>({sizes.clean}),
+                                on(layout.band_levels).template add<Nearest>({sizes.noisy}),
+                                on(layout.fault_lines).template add<Nearest>({sizes.lines}),
+                                on(layout.fault_lines).template add<Nearest>({1})},
+                               Join::features})
+      .template add<WeighViews>(weighing)
+      .template add<Slice>({0, classes});
 }
 
 }  // namespace rkhsnet::detail::rkhs_bands

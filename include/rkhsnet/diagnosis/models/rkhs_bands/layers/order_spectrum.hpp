@@ -12,15 +12,17 @@ namespace rkhsnet {
 struct OrderSpectrumOptions {
   Index bins = 128;
   double highest = 0.5;  ///< The last bin's frequency, in cycles a sample, at the speed below.
-  std::optional<double>
-      rpm{};                 ///< If set, the axis stretches with each window's fact "rpm", and so counts shaft orders.
+  /// If set, the axis stretches with each window's fact "rpm", and so counts shaft orders. A fact of 0 stands for this.
+  std::optional<double> rpm{};
   bool as_features = false;  ///< Gives [channels · bins x 1] magnitudes, in place of [channels x bins] powers.
+  bool logarithm = false;    ///< Gives the powers' logarithms, in either shape.
 
   void fields(auto& field) {
     field("bins", bins);
     field("highest", highest);
     field("rpm", rpm);
     field("as_features", as_features);
+    field("logarithm", logarithm);
   }
 };
 
@@ -59,21 +61,20 @@ class OrderSpectrum final : public Layer<T> {
     for (Index c = 0; c < x.shape().channels; ++c) {
       state.spectrum.compute(&x(0, c), x.shape().length, size_, batch, context.threads());
       constexpr Index chunk = 32;
-      context.threads().run(divide_up(options_.bins, chunk), 8 * Threads::cost_of_value * options_.bins * batch,
-                            [&](Index job, Index /*thread*/) {
-                              const T* power = state.spectrum.power();
-                              for (Index bin = job * chunk; bin < std::min((job + 1) * chunk, options_.bins); ++bin) {
-                                for (Index window = 0; window < batch; ++window) {
-                                  T sum = 0;
-                                  for_each_weight(state.triangles.data()[window], bin, [&](Index k, T weight) {
-                                    sum += weight * power[k * batch + window];
-                                  });
-                                  y.matrix()(c * options_.bins + bin, window) = sum;
-                                }
-                              }
-                            });
+      context.threads().run(
+          divide_up(options_.bins, chunk), 8 * Threads::cost_of_value * options_.bins * batch,
+          [&](Index job, Index /*thread*/) {
+            const Index end = std::min((job + 1) * chunk, options_.bins);
+            for_each_pack<T>(batch, [&]<class P>(Index window) {
+              add_up<P>(state, window, batch, {job * chunk, end}, y.data() + c * options_.bins * batch);
+            });
+          });
     }
-    if (options_.as_features) y.array() = (y.array() + least).sqrt();
+    if (options_.logarithm) {
+      y.array() = (y.array() + least).log();
+    } else if (options_.as_features) {
+      y.array() = (y.array() + least).sqrt();
+    }
   }
 
   void backward(ConstBatch<T> x, ConstBatch<T> y, ConstBatch<T> dy, Batch<T> dx,
@@ -84,7 +85,10 @@ class OrderSpectrum final : public Layer<T> {
       LaneFft<T>& by = state.spectrum.start_gradient();
       for (Index row = c * options_.bins; row < (c + 1) * options_.bins; ++row) {
         for (Index window = 0; window < x.batch(); ++window) {
-          const T slope = dy.matrix()(row, window) * (options_.as_features ? 1 / y.matrix()(row, window) : 2);
+          const T value = y.matrix()(row, window);
+          const T slope = dy.matrix()(row, window) * (options_.logarithm     ? 2 * std::exp(-value)
+                                                      : options_.as_features ? 1 / value
+                                                                             : 2);
           for_each_weight(state.triangles.data()[window], row % options_.bins, [&](Index k, T weight) {
             const Index at = k * x.batch() + window;
             by.real()[at] += slope * weight * state.spectrum.real()[at];
@@ -96,7 +100,7 @@ class OrderSpectrum final : public Layer<T> {
     }
   }
 
-  static constexpr T least = static_cast<T>(1e-12);  ///< Is added under the square root.
+  static constexpr T least = static_cast<T>(1e-12);  ///< Is added under the square root or the logarithm.
 
  private:
   /// One window's bins, in ordinates of the periodogram.
@@ -114,12 +118,33 @@ class OrderSpectrum final : public Layer<T> {
     const auto length = static_cast<double>(x.shape().length);
     const auto size = static_cast<double>(size_);
     for (Index window = 0; window < x.batch(); ++window) {
-      const double speed = options_.rpm ? static_cast<double>(context.fact("rpm")[to_size(window)]) / *options_.rpm : 1;
+      const double rpm = options_.rpm ? static_cast<double>(context.fact("rpm")[to_size(window)]) : 0;
+      const double speed = rpm == 0 ? 1 : rpm / *options_.rpm;
       require(speed >= 0.01 && speed <= 100, "the rpm must be within a factor of 100 of ", options_.rpm.value_or(0));
       const double spacing = speed * options_.highest * size / static_cast<double>(options_.bins);
       const double reach = std::max(spacing, size / length);
       state.triangles.reserve(x.batch())[window] = {spacing, reach, static_cast<T>(1 / reach),
                                                     static_cast<T>(1 / (reach * length))};
+    }
+  }
+
+  /// Some bins of a register of windows. Windows at one speed share their weights.
+  template <class P>
+  void add_up(const State& state, Index window, Index batch, std::pair<Index, Index> bins, T* y) const {
+    const Triangle* triangles = state.triangles.data() + window;
+    if constexpr (P::size > 1) {
+      if (std::any_of(triangles, triangles + P::size,
+                      [&](Triangle each) { return each.spacing != triangles->spacing; })) {
+        for (Index i = 0; i < P::size; ++i) add_up<Pack<T, 1>>(state, window + i, batch, bins, y);
+        return;
+      }
+    }
+    const T* power = state.spectrum.power() + window;
+    for (Index bin = bins.first; bin < bins.second; ++bin) {
+      P sum = P::all(0);
+      for_each_weight(*triangles, bin,
+                      [&](Index k, T weight) { sum = sum + P::all(weight) * P::load(power + k * batch); });
+      sum.store(y + bin * batch + window);
     }
   }
 

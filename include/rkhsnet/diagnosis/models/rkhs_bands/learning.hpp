@@ -1,0 +1,147 @@
+#pragma once
+
+// How the heads of rkhs-bands are taken from examples. docs/bands.md has the reasons.
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "rkhsnet/diagnosis/models/rkhs_bands/heads.hpp"
+
+namespace rkhsnet::detail::rkhs_bands {
+
+/// Weighs each feature by how well it tells the classes apart, and each kind of feature to a fixed share of the whole.
+template <Real T>
+void fit_metric(Heads<T>& heads, const Examples<T>& examples, const Members& members, const Layout& layout) {
+  const Columns<T> x = examples.part(layout.spectrum());
+  const auto count = static_cast<T>(x.cols());
+  const auto classes = static_cast<T>(members.size());
+  using Array = Eigen::ArrayX<T>;
+  const auto mean_of = [&](const std::vector<Index>& places) {
+    Array sum = Array::Zero(x.rows());
+    for (const Index i : places) sum += x.col(i).array();
+    return Array(sum / static_cast<T>(std::max<std::size_t>(places.size(), 1)));
+  };
+  heads.mean = Array::Zero(x.rows());
+  for (const std::vector<Index>& places : members) heads.mean += mean_of(places) / classes;
+  // The floor keeps a feature that hardly varies from being magnified.
+  Array within = Array::Constant(x.rows(), static_cast<T>(1e-4));
+  Array between = Array::Zero(x.rows());
+  for (const std::vector<Index>& places : members) {
+    const Array centre = mean_of(places);
+    between += (centre - heads.mean).square() / classes;
+    for (const Index i : places) within += (x.col(i).array() - centre).square() / count;
+  }
+  const Array fisher_ratio =
+      (between / within - 2 * classes / count).max(static_cast<T>(1e-4));  // Less what chance gives.
+  heads.scale = (static_cast<T>(0.35) * fisher_ratio.log()).exp() / within.sqrt();
+
+  const Array variance = heads.scale.square() * (within + between);
+  // Under window scaling the level is gone, and in general one that tells little must not count.
+  const T telling =
+      fisher_ratio.segment(layout.levels.start - layout.band_shapes.start, layout.levels.count).maxCoeff();
+  const double level_share = 0.8 * std::min(static_cast<double>(telling), 1.0);
+  double total = 0;
+  for (const auto& [kind, share] : {std::pair(layout.band_shapes, 1.0),
+                                    {layout.levels, level_share},
+                                    {layout.line_shapes, 1.5},
+                                    {layout.line_levels, 0},
+                                    {layout.modulation, 0.4}}) {
+    const Index start = kind.start - layout.band_shapes.start;
+    heads.scale.segment(start, kind.count) *=
+        std::sqrt(static_cast<T>(share) / variance.segment(start, kind.count).sum());
+    total += share;
+  }
+  heads.spectrum.sigma = std::sqrt(total / 1.5);
+}
+
+/// How far a spectrum may lie from the nearest one of training. That is as far as a recording lies from the others of
+/// its class, within bounds, and always beyond the scatter from window to window.
+template <Real T>
+void fit_distances(Heads<T>& heads, const Examples<T>& examples, const std::vector<Index>& known, Recordings rows,
+                   Index window, const Layout& layout) {
+  const auto levels = [&](Index i) { return examples.features.col(i).data() + layout.band_levels.start; };
+  std::vector<double> scatter;
+  std::vector<double> recordings;
+  for (const Index i : examples.first(false, 512)) {
+    const auto& own = examples.origins[to_size(i)];
+    double nearest = HUGE_VAL;
+    double nearest_other = HUGE_VAL;
+    for (const Index j : known) {
+      const auto& other = examples.origins[to_size(j)];
+      if (own.row == other.row && std::abs(own.start - other.start) < window) continue;
+      const double distance = fourth_power_distance(levels(i), levels(j), layout.band_levels.count);
+      nearest = std::min(nearest, distance);
+      if (distance < nearest_other && examples.labels[to_size(i)] == examples.labels[to_size(j)] &&
+          rows[own.row].source != rows[other.row].source)
+        nearest_other = distance;
+    }
+    if (nearest < HUGE_VAL) scatter.push_back(nearest);
+    if (nearest_other < HUGE_VAL) recordings.push_back(nearest_other);
+  }
+  const auto quantile = [](std::vector<double> distances, std::size_t percent) {
+    std::ranges::sort(distances);
+    return distances.empty() ? 0 : std::pow(distances[distances.size() * percent / 100], 0.25);
+  };
+  // In natural logarithms of power: 2.4 dB in each band of one channel, and 4.3 dB in those of all.
+  const double least = 0.55 * std::pow(static_cast<double>(layout.bands), 0.25);
+  const double most = std::pow(static_cast<double>(layout.band_levels.count), 0.25);
+  heads.weighing.familiar =
+      std::max(std::clamp(1.1 * quantile(recordings, 90), least, most), 1.2 * quantile(scatter, 97));
+  heads.weighing.fading = std::max(heads.weighing.familiar, most);
+}
+
+/// Whether the class of a window with clear lines follows from them. It does not where classes share a fault frequency,
+/// as two sizes of one fault do, and a line then cannot rule out a third such class.
+template <Real T>
+bool lines_settle_class(const KernelHead<T>& envelope, const Examples<T>& examples, const Layout& layout) {
+  const Columns<T> lines = examples.part(layout.fault_lines);
+  const Columns<T> scores = envelope.scores(lines, 1);
+  double clear = 0;
+  double settled = 0;
+  for (const Index i : examples.first(false)) {
+    if (lines.col(i).maxCoeff() < WeighViews<T>::confirming_presence) continue;
+    Eigen::ArrayX<T> others = scores.col(i);
+    const T own = std::exchange(others[examples.labels[to_size(i)]], T{-1});
+    ++clear;
+    settled += own - others.maxCoeff() >= WeighViews<T>::least_margin ? 1 : 0;
+  }
+  return settled > 0.75 * clear;
+}
+
+/// Adds what the examples teach to some heads, or starts from none.
+template <Real T>
+Heads<T> learn(Heads<T> heads, const Examples<T>& examples, const TrainingRun<T>& run) {
+  const Classifier<T>& model = run.classifier;
+  const Index threads = run.fitting.threads;
+  const Layout layout(model.network.input_shape(), examples.features.rows());
+  const Members members = members_of(examples.labels, std::ssize(model.labels));
+  const std::vector<Index> clean =
+      examples.first(false, std::clamp<Index>((1 << 18) / layout.band_levels.count, 256, 1024));
+  if (!run.further) {
+    fit_metric(heads, examples, members, layout);
+    fit_distances(heads, examples, clean, run.rows, model.window(), layout);
+    heads.envelope.sigma = model.network.template find<FaultLines>()->facts().empty() ? 1.5 : 1;
+  }
+  const auto learns = [&](std::size_t weights) {
+    return model.network.parameters()[head_parameters_of(model.network)[weights]].trainable();
+  };
+  if (learns(spectrum_weights))
+    heads.spectrum.learn(heads.standardised(examples.part(layout.spectrum())), members, 400, 0.5, threads);
+  const Columns<T> lines = examples.part(layout.fault_lines);
+  // So strong a ridge leaves it a smooth function of where the lines lie, which cannot learn single recordings.
+  if (learns(envelope_weights))
+    heads.envelope.learn(lines, members, 64, 0.03 * static_cast<double>(lines.cols()), threads);
+  heads.weighing.confirms =
+      model.rpm && (!run.further || heads.weighing.confirms) && lines_settle_class(heads.envelope, examples, layout);
+
+  std::vector<Index> noisy = examples.first(true, 512);
+  if (noisy.empty()) noisy = {clean.front()};
+  const Columns<T> levels = examples.part(layout.band_levels);
+  heads.known = {side_by_side(heads.known[0], columns_of(levels, clean)),
+                 side_by_side(heads.known[1], columns_of(levels, noisy)),
+                 side_by_side(heads.known[2], columns_of(lines, clean))};
+  return heads;
+}
+
+}  // namespace rkhsnet::detail::rkhs_bands
