@@ -109,7 +109,7 @@ def all_tasks(data: Path, development: bool) -> list[Task]:
     if development:
         paper = [row | {"start": "150000", "stop": "240000"} for row in paper]
         later, ten = by_time(faults, 0.55, 0.7), by_time(ten, 0.52, 2 / 3)
-        loads = ["1 > 0", "2 > 0"]
+        loads = ["1 > 0", "2 > 0", "3 > 0"]
         sizes = ["007 > 014", "014 > 021", "021 > 007"]
         rpms = ["1000 > 1200", "1200 > 1000"]
         gear_loads = "0 > 30"

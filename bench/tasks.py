@@ -53,17 +53,20 @@ def cell(arguments: argparse.Namespace, model: str, task: Task) -> str:
 
 
 def transfer_cells(arguments: argparse.Namespace, model: str, task: Transfer) -> list[float]:
-    """In % of the recordings: right; and for rkhs-bands also right and unmarked, and wrong and unmarked."""
+    """In % of the recordings, as means of the splits: right; and for rkhs-bands also right and unmarked, and wrong and unmarked."""
     seeds = range(arguments.seeds if model == "rkhs-bands" else arguments.peer_seeds)
     runs = [(rows, seed) for seed in seeds for rows in task.splits]
-    if model in sklearn_models.NAMES:
-        return [100 * statistics.mean(right for run in runs for right in sklearn_models.recordings_right(model, *run))]
-    options = ["--model", model.removesuffix("+noise"), "--threads", arguments.threads]
-    options += ["--augment", "on"] if model.endswith("+noise") else []
-    found = [each for rows, seed in runs for each in verdicts(arguments.build / "rkhsnet", rows, "--seed", seed, *options)]
-    outcomes = [(verdict.label == verdict.truth, verdict.marked) for verdict in found]
-    counts = [sum(right for right, _ in outcomes), outcomes.count((True, False)), outcomes.count((False, False))]
-    return [100 * count / len(found) for count in counts[: 3 if model == "rkhs-bands" else 1]]
+    shares = []
+    for rows, seed in runs:
+        if model in sklearn_models.NAMES:
+            shares.append([statistics.mean(sklearn_models.recordings_right(model, rows, seed))])
+            continue
+        options = ["--model", model.removesuffix("+noise"), "--threads", arguments.threads, "--seed", seed]
+        options += ["--augment", "on"] if model.endswith("+noise") else []
+        found = [(each.label == each.truth, each.marked) for each in verdicts(arguments.build / "rkhsnet", rows, *options)]
+        counts = [sum(right for right, _ in found), found.count((True, False)), found.count((False, False))]
+        shares.append([count / len(found) for count in counts[: 3 if model == "rkhs-bands" else 1]])
+    return [100 * statistics.mean(column) for column in zip(*shares, strict=True)]
 
 
 def print_row(name: str, cells: Iterable[str]) -> None:

@@ -14,6 +14,7 @@ namespace {
 
 std::string_view advice_for(Doubt doubt) {
   if (doubt == Doubt::louder) return "; inspect it, unless the unit or the gain has changed";
+  if (doubt == Doubt::undecided) return "; check --rpm, or train on more recordings like it";
   if (doubt == Doubt::unusual_speed) return "; check that --rpm is in turns a minute";
   return doubt == Doubt::changes ? "; --per-window shows it" : "; check its sensor, unit and offset";
 }

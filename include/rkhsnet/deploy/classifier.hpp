@@ -192,7 +192,8 @@ struct Classifier {
     around.measure(recording.views(), input.views());
     const auto in_recording = [&](Index samples) { return static_cast<Index>(static_cast<double>(samples) * ratio); };
     const auto finish = [&](Finding& finding, Index start, Index length) {
-      const auto view = to_size(std::ranges::find(views, finding.view) - views.begin());
+      std::optional<std::size_t> view;
+      if (!views.empty()) view = to_size(std::ranges::find(views, finding.view) - views.begin());
       const detail::Conclusion conclusion = detail::conclude<double>(
           {finding.probabilities, finding.novelty, view}, scaling,
           recording.views(in_recording(start), in_recording(length)), input.views(start, length), around);
@@ -249,7 +250,7 @@ struct Classifier {
         finding.start = (first + i) * hop;
         finding.probabilities.assign(shares.begin(), shares.end());
         finding.novelty = reading.novelty;
-        if (!views.empty()) finding.view = views[reading.view];
+        if (reading.view) finding.view = views[*reading.view];
       }
     }
     return findings;
@@ -292,7 +293,7 @@ struct Classifier {
           concat("it is from ", join(recording.names(), ","), ", but the model is for ", join(sensors, ","));
     } else if (cause == Doubt::unusual_speed) {
       finding.details = concat(speed.value_or(0), " rpm, against about ", std::round(rpm.value_or(0)));
-    } else if (cause != Doubt::none && cause != Doubt::white_noise) {
+    } else if (cause > Doubt::white_noise) {
       finding.details = channel_text(channel, std::ssize(recording.channels));
     }
     if (level != Doubt::none && level != cause) finding.note = text_of(level, figures);
@@ -308,7 +309,8 @@ struct Classifier {
     if (own_rate)
       change.seconds = {static_cast<double>(change.start) / *own_rate, static_cast<double>(change.stop) / *own_rate};
     if (verdict.cause > Doubt::changes) return;
-    if (verdict.cause != Doubt::none) verdict.note = text_of(verdict.cause, verdict.details);
+    if (verdict.cause != Doubt::none && verdict.cause != Doubt::undecided)
+      verdict.note = text_of(verdict.cause, verdict.details);
     verdict.cause = Doubt::changes;
     verdict.doubt = text_of(Doubt::changes);
     verdict.details = concat(change.label.empty() ? "unfamiliar" : change.label, " from ",

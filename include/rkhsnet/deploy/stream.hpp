@@ -152,7 +152,7 @@ class Stream {
             reading.novelty,
             found.unfamiliar,
             found.doubt.cause,
-            model_->views.empty() ? std::string_view() : model_->views[reading.view]};
+            reading.view ? model_->views[*reading.view] : std::string_view()};
   }
 
   const Classifier<T>* model_;

@@ -99,7 +99,7 @@ template <Real T>
 struct Reading {
   std::span<const T> probabilities{};
   std::optional<double> novelty{};
-  std::size_t view = 0;  ///< Only the first sees the level.
+  std::optional<std::size_t> view{};  ///< Which decided, if the network has views. Only the first sees the level.
 };
 
 struct Conclusion {
@@ -126,9 +126,12 @@ Conclusion conclude(const Reading<T>& reading, const Scaling& scaling, ChannelVi
     result.doubt = {Doubt::white_noise};
   } else if (around.unusual_speed) {
     result.doubt = {Doubt::unusual_speed};
-  } else if (reading.view == 0 || novel) {
+  } else if (reading.view.value_or(0) == 0 || novel) {
     result.doubt = around.other_sensors ? ChannelDoubt{Doubt::other_sensors} : result.level;
   }
+  // The votes of views fade where they do not apply, as at a wrong speed, and then leave the classes close.
+  const auto rivals = std::ranges::count_if(shares, [&](T share) { return 3 * share > shares[result.label]; });
+  if (reading.view && rivals > 1 && !novel && result.doubt.cause == Doubt::none) result.doubt = {Doubt::undecided};
   bool flat = true;
   for (Index c = 0; c < std::ssize(recorded); ++c) {
     const Doubt defect = find_defect(recorded[to_size(c)]);

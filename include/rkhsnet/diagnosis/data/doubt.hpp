@@ -20,6 +20,7 @@ enum class Doubt {
   louder,
   other_sensors,
   unusual_speed,
+  undecided,
   changes,
   white_noise,
   flat_in_part,
@@ -37,8 +38,9 @@ inline std::string_view text_of(Doubt doubt) {
       {"", "has a mean unlike any level in training", "is quieter than its class was at any level in training",
        "is louder than its class was at any level in training, so the machine may be failing",
        "is from other sensors than in training", "is at a speed far from any in training",
-       "changes part of the way through", "is white noise", "is flat in part", "is marred by a lone spike",
-       "is clipped", "is flat", "is not finite", "is too large", "is at a speed that the model cannot take"});
+       "fits no class much better than another", "changes part of the way through", "is white noise", "is flat in part",
+       "is marred by a lone spike", "is clipped", "is flat", "is not finite", "is too large",
+       "is at a speed that the model cannot take"});
   return name_of(doubt, texts);
 }
 
@@ -61,12 +63,14 @@ inline Doubt find_defect(std::span<const double> samples) {
     if (2 * at_extreme > near) return Doubt::clipped;
   }
   // No sensor can leap that far and back within a sample. It is a code such as -9999, or a heading that was a number.
+  // Ringing at a quarter of the rate has zeros beside its peak, so two samples on either side must be small.
   const Level level = level_of(samples);
   const auto size = [&](std::size_t i) { return i < samples.size() ? std::abs(samples[i] - level.mean) : 0; };
   const double farthest = highest - level.mean > level.mean - lowest ? highest : lowest;
   if (std::abs(farthest - level.mean) > 25 * level.deviation) {
     const auto peak = to_size(std::ranges::find(samples, farthest) - samples.begin());
-    if (4 * std::max(size(peak - 1), size(peak + 1)) < size(peak)) return Doubt::spike;
+    if (4 * std::max({size(peak - 2), size(peak - 1), size(peak + 1), size(peak + 2)}) < size(peak))
+      return Doubt::spike;
   }
   Index run = 0;
   for (std::size_t i = 1; i < samples.size(); ++i) {

@@ -12,7 +12,8 @@ namespace rkhsnet::detail::rkhs_bands {
 
 /// Weighs each feature by how well it tells the classes apart, and each kind of feature to a fixed share of the whole.
 template <Real T>
-void fit_metric(Heads<T>& heads, const Examples<T>& examples, const Members& members, const Layout& layout) {
+void fit_metric(Heads<T>& heads, const Examples<T>& examples, const Members& members, const Layout& layout,
+                double turn) {
   const Columns<T> x = examples.part(layout.spectrum());
   const auto count = static_cast<T>(x.cols());
   const auto classes = static_cast<T>(members.size());
@@ -34,25 +35,30 @@ void fit_metric(Heads<T>& heads, const Examples<T>& examples, const Members& mem
   }
   const Array fisher_ratio =
       (between / within - 2 * classes / count).max(static_cast<T>(1e-4));  // Less what chance gives.
-  heads.scale = (static_cast<T>(0.35) * fisher_ratio.log()).exp() / within.sqrt();
-
-  const Array variance = heads.scale.square() * (within + between);
-  // Under window scaling the level is gone, and in general one that tells little must not count.
-  const T telling =
-      fisher_ratio.segment(layout.levels.start - layout.band_shapes.start, layout.levels.count).maxCoeff();
-  const double level_share = 0.8 * std::min(static_cast<double>(telling), 1.0);
-  double total = 0;
-  for (const auto& [kind, share] : {std::pair(layout.band_shapes, 1.0),
-                                    {layout.levels, level_share},
-                                    {layout.line_shapes, 1.5},
-                                    {layout.line_levels, 0},
-                                    {layout.modulation, 0.4}}) {
-    const Index start = kind.start - layout.band_shapes.start;
-    heads.scale.segment(start, kind.count) *=
-        std::sqrt(static_cast<T>(share) / variance.segment(start, kind.count).sum());
-    total += share;
+  // The weight levels off, or a few lines that one load happens to show would decide alone.
+  const Array weights = fisher_ratio / (fisher_ratio + static_cast<T>(0.2));
+  Array variance = Array::Zero(x.rows());
+  const auto of = [&](auto& values, SliceOptions kind) {
+    return values.segment(kind.start - layout.band_shapes.start, kind.count);
+  };
+  const auto give = [&](SliceOptions kind, T share, const Array& by) {
+    of(variance, kind) += share * of(by, kind) / of(by, kind).sum();
+  };
+  give(layout.band_shapes, 1, weights);
+  give(layout.line_shapes, static_cast<T>(1.5), weights);
+  give(layout.modulation, static_cast<T>(0.4), weights);
+  // The level, and the shaft's first three harmonics, are too few to hold their own among the rest. But they may tell
+  // nothing, as the level does under window scaling, and must then not count.
+  const auto telling = [&](SliceOptions kind) { return std::min(of(fisher_ratio, kind).maxCoeff(), T{1}); };
+  give(layout.levels, 2 * telling(layout.levels), weights);
+  const auto low_bins =
+      static_cast<Index>(std::clamp(3.5 * turn / usable_band, 0.0, 1.0) * static_cast<double>(layout.bins));
+  for (Index c = 0; low_bins > 0 && c < layout.levels.count; ++c) {
+    const SliceOptions harmonics{layout.line_shapes.start + c * layout.bins, low_bins};
+    give(harmonics, static_cast<T>(0.7) * telling(harmonics) / static_cast<T>(layout.levels.count), fisher_ratio);
   }
-  heads.spectrum.sigma = std::sqrt(total / 1.5);
+  heads.scale = (variance / (within + between)).sqrt();
+  heads.spectrum.sigma = std::sqrt(static_cast<double>(variance.sum()) / 2);
 }
 
 /// How far a spectrum may lie from the nearest one of training. That is as far as a recording lies from the others of
@@ -119,7 +125,7 @@ Heads<T> learn(Heads<T> heads, const Examples<T>& examples, const TrainingRun<T>
   const std::vector<Index> clean =
       examples.first(false, std::clamp<Index>((1 << 18) / layout.band_levels.count, 256, 1024));
   if (!run.further) {
-    fit_metric(heads, examples, members, layout);
+    fit_metric(heads, examples, members, layout, turns_a_sample(model.rate, model.rpm));
     fit_distances(heads, examples, clean, run.rows, model.window(), layout);
     heads.envelope.sigma = model.network.template find<FaultLines>()->facts().empty() ? 1.5 : 1;
   }
@@ -127,7 +133,7 @@ Heads<T> learn(Heads<T> heads, const Examples<T>& examples, const TrainingRun<T>
     return model.network.parameters()[head_parameters_of(model.network)[weights]].trainable();
   };
   if (learns(spectrum_weights))
-    heads.spectrum.learn(heads.standardised(examples.part(layout.spectrum())), members, 400, 0.5, threads);
+    heads.spectrum.learn(heads.standardised(examples.part(layout.spectrum())), members, 400, 1, threads);
   const Columns<T> lines = examples.part(layout.fault_lines);
   // So strong a ridge leaves it a smooth function of where the lines lie, which cannot learn single recordings.
   if (learns(envelope_weights))

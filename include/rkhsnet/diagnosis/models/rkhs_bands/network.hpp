@@ -21,18 +21,20 @@ inline constexpr Index modulation_bins = 8;
 
 /// Where each kind of feature lies in the output of the first Branches.
 struct Layout {
-  Index bands = 0;  ///< These two are for each channel.
+  Index bands = 0;  ///< These three are for each channel.
+  Index fine_bands = 0;
   Index bins = 0;
   SliceOptions band_levels, band_shapes, levels, line_shapes, line_levels, modulation, fault_lines;
 
   /// The fault lines take what is left of `size` features.
   explicit Layout(Shape window, Index size = 0)
       : bands(std::min<Index>(window.length / 2, 64)),
+        fine_bands(std::min<Index>(window.length / 2, 128)),
         bins(std::min({window.length / 2, Index{1024}, std::max<Index>(4096 / window.channels, 64)})) {
     Index start = 0;
     const auto next = [&](Index count) { return SliceOptions{std::exchange(start, start + count), count}; };
     band_levels = next(window.channels * bands);
-    band_shapes = next(window.channels * bands);
+    band_shapes = next(window.channels * fine_bands);
     levels = next(window.channels);
     line_shapes = next(window.channels * bins);
     line_levels = next(window.channels);
@@ -52,10 +54,9 @@ void add_features(Sequential<T>& network, const ModelOptions& options) {
   const std::optional<double> rpm = options.rpm;
 
   // Resonances stay at their frequencies, whatever the speed.
-  Branch<T> bands;
-  bands.template add<RkhsBands>({.bands = layout.bands, .trainable = false, .highest = usable_band})
-      .template add<Branches>(
-          {{Branch<T>(), Branch<T>().template add<SpectralShape>({window.channels})}, Join::features});
+  const auto bands = [](Index count) {
+    return Branch<T>().template add<RkhsBands>({.bands = count, .trainable = false, .highest = usable_band});
+  };
 
   // Lines stay at their shaft orders, and stand out of heavy noise.
   Branch<T> lines;
@@ -82,9 +83,11 @@ void add_features(Sequential<T>& network, const ModelOptions& options) {
     faults.bpfi = options.orders->bpfi;
     faults.bsf = options.orders->bsf;
   }
-  network.template add<Branches>({{bands, lines, envelope_spectra(false, modulation_bins),
-                                   envelope_spectra(true, static_cast<Index>(bins)).template add<FaultLines>(faults)},
-                                  Join::features});
+  network.template add<Branches>(
+      {{bands(layout.bands), bands(layout.fine_bands).template add<SpectralShape>({window.channels}), lines,
+        envelope_spectra(false, modulation_bins),
+        envelope_spectra(true, static_cast<Index>(bins)).template add<FaultLines>(faults)},
+       Join::features});
 }
 
 /// The numbers of centres, in the order of the layers.
