@@ -108,6 +108,7 @@ struct Inspect {
                          {"parameters", count_trainable(model.network.parameters())},
                          {"bytes", bytes},
                          {"rpm", json_of(model.rpm)},
+                         {"speeds", model.rpm ? Json(model.usual_speeds()) : Json()},
                          {"orders", json_of(model.orders)},
                          {"views", model.views},
                          {"evidence", evidence_json(model)},

@@ -1,4 +1,5 @@
 #include <rkhsnet/io/manifest.hpp>
+#include <sstream>
 
 #include "support/program.hpp"
 
@@ -16,7 +17,9 @@ struct Mirror : Shell {
 TEST_CASE_FIXTURE(Mirror, "the download keeps only files with the right checksum, and goes on where it stopped") {
   // The SHA-256 of "abc" is the standard's own example.
   const std::string sum = " ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad\n";
-  scratch.write("list", "# a comment\n1 48 healthy - 0 1796" + sum + "2 12 ball 007 1 1772" + sum);
+  scratch.write("list", "# a comment\n1 48 healthy - 0 1796" + sum + "2 12 ball 007 1 1772" + sum +
+                            "3 12 outer 014 1 1774 - fan 3 yes\n");
+  scratch.write("mirror/3.mat", "<html>Not found</html>");
   scratch.write("mirror/1.mat", "abc");
   CHECK(contains(fetch("CWRU_FILES=list").err, "Could not download"));
   scratch.write("mirror/2.mat", "<html>Not found</html>");
@@ -28,6 +31,8 @@ TEST_CASE_FIXTURE(Mirror, "the download keeps only files with the right checksum
 
   std::filesystem::rename(scratch / "mirror/1.mat", scratch / "mirror/2.mat");
   scratch.write("data/cwru-10.csv", "mine");
+  CHECK(contains(fetch("CWRU_FILES=list").err, "3.mat has the wrong checksum or content"));
+  scratch.write("mirror/3.mat", "MATLAB 5.0");
   CHECK(fetch("CWRU_FILES=list").status == 0);
   CHECK(read_file(scratch / "data/cwru-10.csv") == "mine");
   CHECK(read_file(scratch / "data/cwru-12k.csv") ==
@@ -42,10 +47,26 @@ TEST_CASE_FIXTURE(Mirror, "the real files pass their checksums, and give the usu
       std::filesystem::create_symlink(std::filesystem::absolute(file), scratch / "mirror" / file.path().filename());
     }
   }
-  REQUIRE(fetch().status == 0);
+  // Stand-ins take the place of the files that are not at hand as originals.
+  std::string list;
+  std::istringstream lines(read_file(fixture("../../examples/papers/cwru_files.txt")));
+  for (std::string line; std::getline(lines, line);) {
+    const std::string name = concat("mirror/", line.substr(0, line.find(' ')), ".mat");
+    const bool unchecked = contains(line, " - fan ");
+    if (unchecked) scratch.write(name, "MATLAB 5.0");
+    if (std::filesystem::exists(scratch / name)) list += line + '\n';
+  }
+  scratch.write("list", list);
+  REQUIRE(fetch("CWRU_FILES=list").status == 0);
   for (const std::string name : {"data/cwru-paper.csv", "data/cwru-12k.csv", "data/cwru-10.csv"}) {
     CHECK(format_manifest(read_manifest(scratch / name)) == format_manifest(read_manifest(external(name))));
   }
+  Manifest fan = read_manifest(scratch / "data/cwru-fan.csv");
+  const Manifest expected = read_manifest(external("data/cwru-fan.csv"));
+  fan.columns = expected.columns;
+  for (Manifest::Row& row : fan.rows) row.cells["path"] = concat("cwru-fan/", fan.path_of(row).stem().string(), ".npy");
+  CHECK(format_manifest(fan) == format_manifest(expected));
+  CHECK(json("inspect data/cwru-healthy.csv --where end=fan")["classes"][0]["samples"] == 243938);
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ TEST_CASE_FIXTURE(Tones, "each report has its parts with the verdict first, and 
     run(html.substr(start, html.find("</pre>") - start));
     CHECK(read_file(scratch / "my report.html") == html);
   };
-  check_report(train, {"100.0% of 32 windows", "Confusion matrix", "Loss by epoch", "frequency, Hz",
+  check_report(train, {"100.0% of 32 windows", "2 of 2 recordings right", "Confusion matrix", "frequency, Hz",
                        "discriminative bands", " Hz"});
   check_report(train_rkhs_cnn + " --seed 5 --sigma2 1",
                {"100.0% of 32 windows", "Split: recording", "Tested on unseen recordings", "Confusion matrix",
@@ -49,8 +49,9 @@ TEST_CASE_FIXTURE(Tones, "labels stay text in HTML, CSV and JSON") {
   CHECK(contains(read_file(scratch / "r.html"), "<td>&lt;script&gt;</td>"));
   std::filesystem::copy_file(scratch / "5.npy", scratch / "=1+1");
   const std::string csv = run("predict m.safetensors =1+1 --csv").out;
-  CHECK(csv.starts_with(R"x(file,windows,label,probability,doubt,unfamiliar,novelty,p(<script>),p(=1+1),"p(a""b\)")x"
-                        "\n'=1+1,16,"));
+  CHECK(csv.starts_with(
+      R"x(file,windows,label,probability,doubt,unfamiliar,novelty,p(<script>),p(=1+1),"p(a""b\)",view,doubt_details)x"
+      "\n'=1+1,16,"));
   CHECK(detail::quote_as_text("-1") == "-1");
   CHECK(detail::quote_as_text("-1+2") == "'-1+2");
 }

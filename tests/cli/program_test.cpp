@@ -53,8 +53,7 @@ TEST_CASE_FIXTURE(Tones, "the options of train take effect") {
   CHECK(whole["denoiser"]["start"]["lambda"].get<double>() == doctest::Approx(0.5));
 }
 
-TEST_CASE_FIXTURE(Tones,
-                  "the default model explains itself, asks for the speed if it had one, and marks the unfamiliar") {
+TEST_CASE_FIXTURE(Tones, "the default model explains itself, does without the speed, and marks the unfamiliar") {
   CHECK(json(train)["model"] == "rkhs-bands");
   const auto band = json("inspect m.safetensors")["evidence"]["low"][0];
   const double tone = 0.1 / (2 * std::numbers::pi) * 8000;
@@ -67,12 +66,34 @@ TEST_CASE_FIXTURE(Tones,
   CHECK(contains(run("predict m.safetensors other.npy").out, "UNFAMILIAR"));
 
   const auto timed = json(train + " --rpm 900");
-  check_fails(1, "predict m.safetensors 0.npy", "needs --rpm");
-  check_fails(1, "evaluate m.safetensors data.csv", "rpm");
+  CHECK(contains(run("predict m.safetensors 0.npy").err, "usual 900 rpm is assumed"));
+  CHECK(json("evaluate m.safetensors data.csv")["accuracy"] == 1);
+  CHECK(json("predict m.safetensors 0.npy --rpm 94")[0]["doubt"] == "is at a speed far from any in training");
+  check_fails(1, concat("predict ", fixture("format-1/rkhs-bands.safetensors"), " 0.npy"), "needs --rpm");
   CHECK(json("predict m.safetensors 0.npy --rpm 900")[0]["label"] == "low");
   CHECK(json("evaluate m.safetensors data.csv --split auto --rpm 900") == timed["test"]);
   json(train + " --rpm 900 --ignore-rpm");
   CHECK(json("predict m.safetensors 0.npy")[0]["label"] == "low");
+}
+
+TEST_CASE_FIXTURE(Tones, "every command takes a geometry, whether or not its model reads one") {
+  const std::string geometry = " --rpm 900 --geometry 9,7.94,39.04";
+  CHECK(json(train_rkhs_cnn + geometry)["orders"].is_null());
+  CHECK(json("predict m.safetensors 0.npy" + geometry)[0]["view"].is_null());
+  CHECK(json(train + geometry)["orders"]["bpfo"].get<double>() == doctest::Approx(3.5848).epsilon(1e-4));
+  CHECK(json("predict m.safetensors 0.npy --rpm 900")[0]["view"] == "spectrum");
+  CHECK(json("evaluate m.safetensors data.csv --rpm 900 --orders 3.053,4.947,1.994,0.382")["recordings"]["right"] == 6);
+
+  std::string manifest = "path,label,rate,rpm,bpfo,bpfi,bsf,ftf\n";
+  for (int i = 0; i < 6; ++i)
+    manifest +=
+        concat(i, ".npy,", i / 3, ",8000,900,", i < 3 ? "3.585,5.415,2.357,0.398\n" : "3.053,4.947,1.994,0.382\n");
+  scratch.write("data.csv", manifest);
+  json(train);
+  for (const std::string call : {"predict m.safetensors 0.npy --rpm 900", "export m.safetensors -o m.onnx"}) {
+    check_fails(1, call, "several types of bearing, and none was named; give --geometry");
+    json(call + " --geometry 9,7.94,39.04");
+  }
 }
 
 TEST_CASE_FIXTURE(Tones, "denoise with no settings keeps the band of a tone") {
@@ -119,7 +140,7 @@ TEST_CASE_FIXTURE(Tones, "bad input exits with 1, and loses nothing") {
   json(train);
   const std::string model = read_file(scratch / "m.safetensors");
   const auto files = scratch.files();
-  check_fails(1, train + " --learning-rate 1e30", "training stopped in epoch");
+  check_fails(1, train_rkhs_cnn + " --learning-rate 1e30", "training stopped in epoch");
   check_fails(1, train, "File too large", "ulimit -f 4; ");
   check_fails(1, "train data.csv -o ./data.csv", "also an input");
   check_fails(1, "train data.csv -o 3.npy --where load=1", "also an input");

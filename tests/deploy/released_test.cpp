@@ -1,8 +1,9 @@
 #include <rkhsnet/deploy/model_file.hpp>
-#include <rkhsnet/diagnosis/models/named_models.hpp>
+#include <rkhsnet/diagnosis/further_training.hpp>
 
 #include "support/checks.hpp"
 #include "support/files.hpp"
+#include "support/recordings.hpp"
 
 namespace rkhsnet::test {
 namespace {
@@ -39,6 +40,25 @@ TEST_CASE("a file of format version 1 is still held to its check vector") {
   file.tensors["dense_1.bias"] = Safetensors::Entry::of<float>({4}, std::array<float, 4>{9, 9, 9, 9});
   file.metadata["checksum"] = detail::model_checksum(file);
   CHECK_ERROR(model_from_bytes(file.to_bytes()), "does not reproduce its check vector");
+}
+
+TEST_CASE("the default model of format version 1 trains further, and all that it learns from becomes familiar") {
+  const Classifier<float> before = load_model(fixture("format-1/rkhs-bands.safetensors"));
+  std::vector<LabelledRecording> rows;
+  Random random(1);
+  for (std::size_t i = 0; i < 3 * before.labels.size(); ++i) {
+    std::vector<double> samples = normal_values(20 * before.window(), random);
+    const std::size_t label = i / 3;
+    for (std::size_t t = 0; t < samples.size(); ++t)
+      samples[t] += 3 * std::sin(static_cast<double>(t * (1 + label)) / 2);
+    rows.push_back(labelled(concat(i), before.labels[label], samples, before.rate));
+    rows.back().rpm = 1750;
+  }
+  CHECK(before.classify(*rows[0].recording, 1750).unfamiliar);
+  const TrainingResult<float> after = train_further(before, rows, {.epochs = 20, .batch = 16});
+  CHECK(after.test->confusion.accuracy() > 0.9);
+  CHECK_FALSE(after.classifier.classify(*rows[0].recording, 1750).unfamiliar);
+  CHECK(after.classifier.familiarity.threshold == before.familiarity.threshold);
 }
 
 }  // namespace

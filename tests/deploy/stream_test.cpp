@@ -67,7 +67,10 @@ TEST_CASE("a bad sample or speed spoils only the verdicts that it touches") {
     stream.set_rpm(rpm);
     CHECK(streamed(stream, samples)[0] == (rpm > 0 ? clean[0] : std::vector<float>()));
   }
-  CHECK_REMEDY(Stream(model, {}), rpm);
+  CHECK_NOTHROW(Stream(model, {}));
+  Classifier<float> without_views = model;
+  without_views.views.clear();
+  CHECK_REMEDY(Stream(without_views, {}), rpm);
 }
 
 TEST_CASE("a stream doubts a dead sensor, white noise and a change of gain, and forgets them") {
@@ -139,7 +142,7 @@ TEST_CASE("a stream and a file give the same doubt, in the same words") {
   CHECK(check(Doubt::other_sensors, "z", 1, same) == "it is from x,z, but the model is for x,y");
   CHECK(
       check(Doubt::other_mean, "y", 1, [](double x) { return x + 100; }).starts_with("in channel 2 of 2, its mean is"));
-  CHECK(contains(check(Doubt::other_deviation, "y", 1, [](double x) { return 9 * x; }), "against 1 to 1"));
+  CHECK(contains(check(Doubt::louder, "y", 1, [](double x) { return 9 * x; }), "against 1 to 1"));
   CHECK(check(Doubt::clipped, "y", 1, [](double x) { return std::min(x, 1.0); }) == "in channel 2 of 2");
   CHECK(check(Doubt::flat, "y", 1, [](double /*x*/) { return 0; }) == "in channel 2 of 2");
 }

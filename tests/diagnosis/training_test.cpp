@@ -12,8 +12,9 @@ std::vector<LabelledRecording> small_rig() {
 
 TEST_CASE("a classifier learns simulated bearings, and evaluation repeats its test score") {
   const auto rows = small_rig();
-  const auto result =
-      train_classifier(rows, {.model = {"rkhs-cnn"}, .window = 900, .snr = 10, .epochs = 40, .batch = 16, .seed = 3});
+  const auto result = train_classifier(
+      rows,
+      {.model = {"rkhs-cnn"}, .window = 900, .scale = Scale::dataset, .snr = 10, .epochs = 40, .batch = 16, .seed = 3});
   const Evaluation test = result.test.value_or(Evaluation{});
   CHECK(test.rule == SplitRule::group);
   CHECK(test.confusion.total() == 4 * 16);

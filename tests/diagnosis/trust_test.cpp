@@ -44,6 +44,52 @@ TEST_CASE("labels without meaning score near chance by default, and far above it
   CHECK(at_random.mean() > 0.85);
 }
 
+TEST_CASE("labels without meaning have no discriminative bands") {
+  for (std::uint64_t seed = 0; seed < 5; ++seed) {
+    const auto evidence = train_classifier(coloured_rows(seed), {.window = 512, .seed = seed}).classifier.evidence;
+    CHECK(evidence == std::vector<std::vector<ChannelBand>>(2));
+  }
+}
+
+TEST_CASE("a discriminative band names its channel") {
+  auto rows = noise_rows({"a", "b"}, 4, 4000);
+  Random random(2);
+  for (LabelledRecording& row : rows) {
+    Recording both = *row.recording;
+    both.channels.push_back({"y", normal_values(4000, random), 2});
+    for (std::size_t t = 0; row.label == "b" && t < 4000; ++t)
+      both.channels[1].samples[t] += std::sin(1.3 * static_cast<double>(t));
+    row.recording = std::make_shared<const Recording>(both);
+  }
+  const auto evidence = train_classifier(rows, {.window = 512}).classifier.evidence;
+  CHECK(evidence.at(0).empty());
+  REQUIRE(evidence.at(1).size() == 1);
+  CHECK(evidence[1][0].channel == 1);
+  CHECK((evidence[1][0].low < 1.3 / (2 * std::numbers::pi) && evidence[1][0].high > 1.3 / (2 * std::numbers::pi)));
+}
+
+TEST_CASE("noise that drowns the signal leaves chance by default, although the classes differ in level") {
+  auto rows = noise_rows({"a", "b"}, 4, 20000);
+  for (LabelledRecording& row : rows) {
+    row = row.transformed(
+        [&](std::span<const double> samples) {
+          std::vector<double> scaled(samples.begin(), samples.end());
+          as_array(std::span(scaled)) *= row.label == "a" ? 1 : 3;
+          return scaled;
+        },
+        1000);
+  }
+  CHECK(train_classifier(rows, {.window = 256, .snr = -40}).test->confusion.accuracy() < 0.62);  // 3 standard errors.
+  CHECK(train_classifier(rows, {.window = 256, .scale = Scale::dataset, .snr = -40}).test->confusion.accuracy() > 0.95);
+}
+
+TEST_CASE("a score over recordings has Wilson's interval") {
+  // From Newcombe, Statistics in Medicine 17:857, 1998, table II.
+  CHECK(relative_error(RecordingScore{263, 81}.interval(), std::array{0.2553, 0.3662}) < 2e-4);
+  CHECK(relative_error(RecordingScore{20, 0}.interval(), std::array{0.0, 0.1611}) < 3e-4);
+  CHECK(RecordingScore{60, 0, 3}.interval()[1] == doctest::Approx(0.1611).epsilon(1e-3));
+}
+
 TEST_CASE("a score says how new its data is to the model") {
   auto rows = noise_rows({"a", "b"}, 4, 1000);
   for (LabelledRecording& row : rows) {

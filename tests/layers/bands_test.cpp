@@ -102,6 +102,7 @@ TEST_CASE("bands and added noise pass the gradient check") {
       CHECK(check_gradients<RkhsBands>({2, length}, {.bands = 3, .output = output},
                                        {.batch = length == 32 ? 9 : 2, .jitter = 0.03}));
   }
+  CHECK(check_gradients<RkhsBands>({2, 45}, {.bands = 3, .output = BandOutput::envelopes, .whiten = true}));
   CHECK(check_gradients<AddNoise>({2, 15}, {.share = 0.8, .keep_power = false}, {.batch = 9}));
 }
 

@@ -19,6 +19,7 @@ TEST_CASE("every layer passes the gradient check") {
   CHECK(check_gradients<AvgPool1d>(shape, {.size = 2, .stride = 4}));
   CHECK(check_gradients<GlobalMaxPool1d>(shape));
   CHECK(check_gradients<GlobalAvgPool1d>(shape));
+  CHECK(check_gradients<Slice>(shape, {.start = 4, .count = 9}));
   CHECK(check_gradients<Relu>(shape));
   CHECK(check_gradients<Sigmoid>(shape));
   CHECK(check_gradients<Tanh>(shape));

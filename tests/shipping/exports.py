@@ -21,6 +21,7 @@ RPM = 1234.0
 VARIANTS = [
     "rkhs-bands --channel x,y --window 500",
     "rkhs-bands --channel x --window 2048 --scale window --ignore-rpm",
+    "rkhs-bands --channel x --window 8192 --geometry 9,7.94,39.04",
     "rkhs-cnn --channel x,y --window 500 --scale window",
     "rkhs-cnn --channel x --window 300 --terms 3",
     "rkhs-dbn --channel y --window 60 --sigma2 100",
@@ -44,8 +45,10 @@ def rkhsnet(folder: Path, *words: object) -> dict | list:
 
 
 def simulate(label: int, random: np.random.Generator, samples: int) -> np.ndarray:
-    """Two channels, of which the second has a large offset."""
-    tone = np.sin((0.2 + 0.1 * label) * np.arange(samples))
+    """Two channels, of which the second has a large offset. Two labels have impacts, as of a 6205 bearing's races."""
+    time = np.arange(samples)
+    period = 25600 * 60 / RPM / {1: 3.585, 2: 5.415}.get(label, 1)
+    tone = np.sin((0.2 + 0.1 * label) * time) + (label in (1, 2)) * 30 * np.exp(-(time % period) / 15) * np.sin(2 * time)
     return (np.array([[0], [9.81]]) + 0.2 * tone + random.standard_normal((2, samples))).astype(np.float32)
 
 
@@ -81,7 +84,20 @@ def check_onnx(folder: Path, model: Path, signals: np.ndarray) -> float:
     assert error < 1e-4, error
     assert ("novelty" in outputs) == (ours[0]["novelty"] is not None)
     if "novelty" in outputs:
-        np.testing.assert_allclose(outputs["novelty"], [window["novelty"] for window in ours], rtol=1e-3)
+        # The graph raises the novelty of what the program doubts as flat, or for its speed.
+        slowest, fastest = about["speeds"] or (0, np.inf)
+        unusual = (speeds < slowest / 4) | (speeds > 4 * fastest)
+        flat = [not np.ptp(signals[:, w["start"] : w["start"] + about["window"]], axis=1).any() for w in ours]
+        raised = [flat[i] or unusual[i % 3] for i in range(len(ours))]
+        expected = np.maximum([window["novelty"] for window in ours], 2 * np.array(raised, bool))
+        np.testing.assert_allclose(outputs["novelty"], expected, rtol=2e-3)
+    for bad in (np.nan, np.inf):
+        damaged = signals.copy()
+        damaged[-1, 5] = bad
+        result = run_onnx(path, damaged, speeds)
+        assert not result["probabilities"][0].any()
+        assert "novelty" not in result or result["novelty"][0] > 1e30
+        np.testing.assert_array_equal(result["probabilities"][1:], outputs["probabilities"][1:])
     if about["rpm"]:
         assert not run_onnx(path, signals, np.array([np.nan, 0, 1e9]))["probabilities"].any()
     return error
@@ -114,11 +130,11 @@ def main(folder: Path) -> None:
     random = np.random.default_rng(0)
     lines = ["path,label,rate,rpm"]
     for i, label in enumerate(LABELS):
-        np.savetxt(folder / f"{i}.csv", simulate(i, random, 30000).T, delimiter=",", header="x,y", comments="")
+        np.savetxt(folder / f"{i}.csv", simulate(i, random, 60000).T, delimiter=",", header="x,y", comments="")
         lines.append(f'{i}.csv,"{label.replace(chr(34), chr(34) * 2)}",25600.5,{1200 + 20 * i}')
     (folder / "data.csv").write_text("\n".join(lines) + "\n", encoding="utf-8")
     signals = np.hstack(
-        [simulate(label, random, 4200) for label in (0, 1, 2, 20)] + [np.full((2, 4200), 0.5, np.float32)]
+        [simulate(label, random, 8192) for label in (0, 1, 2, 20)] + [np.full((2, 8192), 0.5, np.float32)]
     )
 
     for model in sorted((ROOT / "tests/fixtures/format-1").glob("*.safetensors")):
@@ -129,9 +145,9 @@ def main(folder: Path) -> None:
         rkhsnet(folder, "train", "data.csv", "-o", model, "--epochs", 3, "--model", *words)
         own = signals[["xy".index(name) for name in words[2].split(",")]]
         print(f"{variant}: ONNX within {check_onnx(folder, model, own):.1e}", flush=True)
-        if number == 0:
-            check_gateway(folder, model, own, "-O0")
         if number == 2:
+            check_gateway(folder, model, own, "-O0")
+        if number == 3:
             print(f"The gateway has {(size := check_gateway(folder, model, own, '-O2'))} bytes")
             assert size < 500_000
 

@@ -15,6 +15,10 @@ inline Classifier<float> untrained(const ModelKind& kind, Input input = Input::r
   Classifier<float> model{
       .network = make_model<float>(options, raw.shape(), 3, 5), .labels = {"a", "b", "c"}, .rpm = 1500};
   model.network.calibrate(raw, {{"rpm", std::vector<float>(30, 1500)}});
+  if (model.network.find<WeighViews>()) {
+    model.views = {"spectrum", "envelope"};
+    return model;
+  }
   model.familiarity =
       fit_familiarity<float>(TensorDataset<float>(raw, std::vector(30, 0)), TensorDataset<float>(), raw.shape());
   return model;

@@ -121,10 +121,15 @@ struct Classifier {
     return !rpm || (speed >= *rpm / limits::speed_factor && speed <= *rpm * limits::speed_factor);
   }
 
+  /// The slowest and the fastest in training, as far as they are known.
+  [[nodiscard]] std::array<double, 2> usual_speeds() const {
+    return speeds.value_or(std::array{rpm.value_or(0), rpm.value_or(0)});
+  }
+
   [[nodiscard]] bool unusual_speed(std::optional<double> speed) const {
-    if (!rpm || !speed) return false;
-    const auto [slowest, fastest] = speeds.value_or(std::array{*rpm, *rpm});
-    return *speed < slowest / limits::usual_speed_factor || *speed > fastest * limits::usual_speed_factor;
+    const auto [slowest, fastest] = usual_speeds();
+    return rpm && speed &&
+           (*speed < slowest / limits::usual_speed_factor || *speed > fastest * limits::usual_speed_factor);
   }
 
   void require_speed(std::optional<double> speed) const {

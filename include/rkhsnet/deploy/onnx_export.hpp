@@ -89,12 +89,13 @@ inline std::string model_to_onnx(const Classifier<float>& model, OnnxRules rules
   Value valid = parts::throughout(g, finite);
   Value suspect = parts::throughout(g, g("Equal", {g.reduce("Min", samples), g.reduce("Max", samples)}));
   std::map<std::string, Value> facts;
-  for (const Fact<float>& fact : model.facts_for(1, {}, model.orders_for({})))
-    facts[fact.name] = g.constant({1}, fact.values);
+  for (const Fact<float>& fact : model.facts_for(1, {}, model.orders_for({}))) {
+    if (fact.name != "rpm") facts[fact.name] = g.constant({1}, fact.values);
+  }
   if (model.rpm) {
     const Value rpm = g.input("rpm", {});
     const Value taken = parts::between(g, rpm, *model.rpm / limits::speed_factor, *model.rpm * limits::speed_factor);
-    const auto [slowest, fastest] = model.speeds.value_or(std::array{*model.rpm, *model.rpm});
+    const auto [slowest, fastest] = model.usual_speeds();
     facts["rpm"] = g("Where", {taken, rpm, g.scalar(static_cast<float>(*model.rpm))});
     valid = g("And", {valid, taken});
     suspect = g("Or", {suspect, g("Not", {parts::between(g, rpm, slowest / limits::usual_speed_factor,

@@ -26,7 +26,6 @@ struct PreparedData {
 /// The longest window that one of these models wants, where the recordings allow it, and otherwise 2,048 samples. It is
 /// halved until it fits every row, every class has a dozen, and the rows can be split. They are at one rate.
 inline Index default_window(Recordings rows, const TrainingOptions& options, const std::vector<std::string>& models) {
-  constexpr Index usual = 2048;
   if (options.split.method == SplitMethod::random && options.hop) return *options.hop;
   std::vector<double> speeds;
   std::vector<Index> lengths;
@@ -44,14 +43,15 @@ inline Index default_window(Recordings rows, const TrainingOptions& options, con
   for (const std::string& name : models) {
     const std::optional<Index> wanted =
         with_model(name, [&]<class Named>(Named /*model*/) { return Named::wanted_window(lowest_rate(rows), rpm); });
-    window = std::max(window, wanted.value_or(usual));
-    if (!wanted) least = usual;
+    window = std::max(window, wanted.value_or(usual_window));
+    if (!wanted) least = usual_window;
   }
   Index scarcest = PTRDIFF_MAX;
   for (const auto& entry : samples) scarcest = std::min(scarcest, entry.second);
   const auto suits = [&] {
     // A few rows that are far too short are a mistake, to be named, and no reason for a poor window.
-    if (window > lengths[window > usual ? 0 : lengths.size() / 2] || (window > usual && 12 * window > scarcest))
+    if (window > lengths[window > usual_window ? 0 : lengths.size() / 2] ||
+        (window > usual_window && 12 * window > scarcest))
       return false;
     try {
       split_recordings(rows, window, options.split, options.seed);

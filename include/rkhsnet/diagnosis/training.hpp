@@ -57,7 +57,7 @@ void note_ranges(Classifier<T>& model, const PreparedData& data) {
     if (model.scaling.scale == Scale::dataset) add_deviations(model.scaling, data.rows, *part, model.labels);
     if (!model.rpm) continue;
     std::vector<double> speeds = speeds_of(data.rows, *part).values;
-    for (const double end : model.speeds.value_or(std::array{*model.rpm, *model.rpm})) speeds.push_back(end);
+    for (const double end : model.usual_speeds()) speeds.push_back(end);
     model.speeds = {std::ranges::min(speeds), std::ranges::max(speeds)};
   }
 }

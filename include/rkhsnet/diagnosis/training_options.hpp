@@ -11,6 +11,9 @@
 
 namespace rkhsnet {
 
+/// That of a model that wants no other.
+inline constexpr Index usual_window = 2048;
+
 struct TrainingOptions {
   ModelOptions model{};
   Index window = 0;  ///< With 0, it follows from the model and the data: see `default_window`.
@@ -58,7 +61,7 @@ struct TrainingOptions {
     split.validate();
     model.validate(window);
     for (const std::optional<double> level : {snr, test_snr}) require_snr(level.value_or(0));
-    require(split.method != SplitMethod::random || window == 0 || hop.value_or(window) == window,
+    require(split.method != SplitMethod::random || !hop || *hop == (window > 0 ? window : usual_window),
             "a random split cuts windows that do not overlap, so the hop must equal the window");
   }
 };

@@ -25,6 +25,11 @@ TEST_CASE("flat and clipped signals are told from sound and coarse ones") {
   for (double& sample : coarse) sample = std::round(sample / 2);
   CHECK(defect_of(signal).empty());
   CHECK(defect_of(coarse).empty());
+  auto knocked = signal;
+  knocked[100] = 90;
+  CHECK(defect_of(knocked) == "marred by a lone spike");
+  knocked[102] = -60;  // Ringing at a quarter of the rate.
+  CHECK(defect_of(knocked).empty());
   for (double& sample : signal) sample = std::min(sample, 1.5);
   CHECK(defect_of(signal) == "clipped");
   CHECK(defect_of(std::vector<double>(10, 9.81)) == "flat");

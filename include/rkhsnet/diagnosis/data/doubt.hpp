@@ -35,8 +35,8 @@ enum class Doubt {
 /// What follows the signal's name in a sentence, such as "is clipped". Empty for `none`.
 inline std::string_view text_of(Doubt doubt) {
   static constexpr auto texts = std::to_array<std::string_view>(
-      {"", "has a mean unlike any level in training", "is quieter than its class was at any level in training",
-       "is louder than its class was at any level in training, so the machine may be failing",
+      {"", "has a mean unlike any level in training", "has a deviation below any level of its class in training",
+       "has a deviation above any level of its class in training, so the machine may be failing",
        "is from other sensors than in training", "is at a speed far from any in training",
        "fits no class much better than another", "changes part of the way through", "is white noise", "is flat in part",
        "is marred by a lone spike", "is clipped", "is flat", "is not finite", "is too large",

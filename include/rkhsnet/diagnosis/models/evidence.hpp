@@ -76,18 +76,22 @@ inline Eigen::ArrayXd chance_excess(const UnitLevels& units, std::size_t label) 
   return (squares * weight * (std::pow(1000, 2 / freedom) - 1)).sqrt();  // P(T > t) < (1 + t²/ν)^(-ν/2)
 }
 
-/// The runs of bands with at least half of the highest weight: the heaviest three, in that order.
-inline std::vector<ChannelBand> heaviest_runs(const Eigen::ArrayXd& weights, Index bands) {
-  const double least = weights.maxCoeff() / 2;
+/// The runs of bands with at least half of the highest weight that is beyond chance: the heaviest three, in that order.
+/// A run needs a band that is beyond chance, and weighs what those do.
+inline std::vector<ChannelBand> heaviest_runs(const Eigen::ArrayXd& weights, const Eigen::ArrayXd& chance,
+                                              Index bands) {
+  const Eigen::ArrayXd certain = (weights > chance).select(weights, 0);
+  const double least = certain.maxCoeff() / 2;
   const double width = usable_band / static_cast<double>(bands);
   std::vector<std::pair<double, ChannelBand>> runs;
   for (Index b = 0; b < weights.size() && least > 0; ++b) {
     if (weights[b] < least) continue;
     const double low = static_cast<double>(b % bands) * width;
     if (b % bands == 0 || weights[b - 1] < least) runs.emplace_back(0, ChannelBand{{low}, b / bands});
-    runs.back().first += weights[b];
+    runs.back().first += certain[b];
     runs.back().second.high = low + width;
   }
+  std::erase_if(runs, [](const auto& run) { return run.first == 0; });
   std::ranges::stable_sort(runs, {}, [](const auto& run) { return -run.first; });
   std::vector<ChannelBand> heaviest(std::min<std::size_t>(runs.size(), 3));
   for (std::size_t i = 0; i < heaviest.size(); ++i) heaviest[i] = runs[i].second;
@@ -117,7 +121,7 @@ inline std::vector<std::vector<ChannelBand>> find_evidence(Recordings rows, cons
     const Eigen::ArrayXd excess = detail::excess_of(both, label);
     const Eigen::ArrayXd lesser = detail::excess_of(train, label).min(detail::excess_of(held_out, label));
     const Eigen::ArrayXd chance = detail::chance_excess(both, label);
-    evidence.push_back(detail::heaviest_runs((lesser >= std::log(2.0) && excess > chance).select(excess, 0), bands));
+    evidence.push_back(detail::heaviest_runs((lesser >= std::log(2.0)).select(excess, 0), chance, bands));
   }
   return evidence;
 }

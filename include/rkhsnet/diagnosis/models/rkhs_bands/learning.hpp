@@ -45,7 +45,10 @@ void fit_metric(Heads<T>& heads, const Examples<T>& examples, const Members& mem
     of(variance, kind) += share * of(by, kind) / of(by, kind).sum();
   };
   give(layout.band_shapes, 1, weights);
-  give(layout.line_shapes, static_cast<T>(1.5), weights);
+  // Lines that tell no more than the bands are only the resonances again, which an axis of orders puts in other bins at
+  // each speed.
+  const T beyond_bands = of(fisher_ratio, layout.line_shapes).sum() / of(fisher_ratio, layout.band_shapes).sum() - 1;
+  give(layout.line_shapes, std::clamp(3 * beyond_bands, static_cast<T>(0.2), static_cast<T>(1.5)), weights);
   give(layout.modulation, static_cast<T>(0.4), weights);
   // The level, and the shaft's first three harmonics, are too few to hold their own among the rest. But they may tell
   // nothing, as the level does under window scaling, and must then not count.

@@ -92,11 +92,11 @@ void add_features(Sequential<T>& network, const ModelOptions& options) {
 
 /// The numbers of centres, in the order of the layers.
 struct HeadSizes {
-  Index spectrum = 32;
-  Index envelope = 32;
-  Index clean = 32;
-  Index noisy = 32;
-  Index lines = 32;
+  Index spectrum = 16;
+  Index envelope = 16;
+  Index clean = 16;
+  Index noisy = 16;
+  Index lines = 16;
 };
 
 /// The layers from the features to the logits.
