@@ -63,7 +63,9 @@ def transfer_cells(arguments: argparse.Namespace, model: str, task: Transfer) ->
             continue
         options = ["--model", model.removesuffix("+noise"), "--threads", arguments.threads, "--seed", seed]
         options += ["--augment", "on"] if model.endswith("+noise") else []
-        found = [(each.label == each.truth, each.marked) for each in verdicts(arguments.build / "rkhsnet", rows, *options)]
+        found = [
+            (each.label == each.truth, each.marked) for each in verdicts(arguments.build / "rkhsnet", rows, *options)
+        ]
         counts = [sum(right for right, _ in found), found.count((True, False)), found.count((False, False))]
         shares.append([count / len(found) for count in counts[: 3 if model == "rkhs-bands" else 1]])
     return [100 * statistics.mean(column) for column in zip(*shares, strict=True)]

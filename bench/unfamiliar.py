@@ -49,8 +49,10 @@ def main() -> None:
     print("| Data | Unknown faults marked, % | Unmarked and healthy | Their highest probability | False marks, % |")
     print("|---" * 5 + "|")
     for name, all_rows in cases.items():
-        rows = [kept | {key: row[key] for key in ("start", "stop") if key in row}
-                for row, kept in zip(all_rows, plain(all_rows), strict=True)]
+        rows = [
+            kept | {key: row[key] for key in ("start", "stop") if key in row}
+            for row, kept in zip(all_rows, plain(all_rows), strict=True)
+        ]
         unknown: list[Verdict] = []
         known: list[Verdict] = []
         for seed in range(arguments.seeds):

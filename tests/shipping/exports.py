@@ -48,7 +48,9 @@ def simulate(label: int, random: np.random.Generator, samples: int) -> np.ndarra
     """Two channels, of which the second has a large offset. Two labels have impacts, as of a 6205 bearing's races."""
     time = np.arange(samples)
     period = 25600 * 60 / RPM / {1: 3.585, 2: 5.415}.get(label, 1)
-    tone = np.sin((0.2 + 0.1 * label) * time) + (label in (1, 2)) * 30 * np.exp(-(time % period) / 15) * np.sin(2 * time)
+    tone = np.sin((0.2 + 0.1 * label) * time) + (label in (1, 2)) * 30 * np.exp(-(time % period) / 15) * np.sin(
+        2 * time
+    )
     return (np.array([[0], [9.81]]) + 0.2 * tone + random.standard_normal((2, samples))).astype(np.float32)
 
 
