@@ -1,4 +1,4 @@
-"""Two plain spectral classifiers from scikit-learn, and MiniRocket, on the splits and at the noise levels of task_list.py."""
+"""Two plain spectral classifiers from scikit-learn, and MiniRocket, on the tasks of task_list.py."""
 
 from collections import Counter, defaultdict
 from typing import NamedTuple

@@ -53,7 +53,7 @@ def cell(arguments: argparse.Namespace, model: str, task: Task) -> str:
 
 
 def transfer_cells(arguments: argparse.Namespace, model: str, task: Transfer) -> list[float]:
-    """In % of the recordings, as means of the splits: right; and for rkhs-bands also right and unmarked, and wrong and unmarked."""
+    """Means of the splits, in % of the recordings: right; and for rkhs-bands, right and wrong with no mark."""
     seeds = range(arguments.seeds if model == "rkhs-bands" else arguments.peer_seeds)
     runs = [(rows, seed) for seed in seeds for rows in task.splits]
     shares = []
