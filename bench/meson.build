@@ -4,4 +4,5 @@ executable('cases', 'cases.cpp', dependencies: [rkhsnet_dep, json_dep, benchmark
 
 if get_option('benchmarks').allowed()
   subdir('inversion')
+  executable('monitor', 'monitoring/main.cpp', dependencies: [application_instances, file_deps], build_by_default: false)
 endif

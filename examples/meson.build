@@ -3,6 +3,7 @@ subdir('instances')
 cli_sources = files(
   'cli/advice.cpp',
   'cli/arguments.cpp',
+  'cli/baseline.cpp',
   'cli/compare.cpp',
   'cli/data_options.cpp',
   'cli/demo.cpp',
@@ -13,6 +14,7 @@ cli_sources = files(
   'cli/files.cpp',
   'cli/inspect.cpp',
   'cli/main.cpp',
+  'cli/monitor.cpp',
   'cli/predict.cpp',
   'cli/report_option.cpp',
   'cli/results.cpp',

@@ -185,7 +185,7 @@ int Program::run(int argc, char** argv) {
   } catch (const UsageError& error) {
     return wrong_call(error);
   }
-  if (!app_->get_subcommands().empty()) return 0;
+  if (!app_->get_subcommands().empty()) return status_;
   std::cerr << app_->help();
   return 2;
 }

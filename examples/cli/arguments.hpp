@@ -89,8 +89,12 @@ class Program {
 
   Command command(const std::string& name, const std::string& description, const std::string& example);
 
-  /// Parses, and runs the command's action. Returns 2 after a wrong call, and otherwise 0 or throws.
+  /// Parses, and runs the command's action. Returns 2 after a wrong call, and otherwise what the action chose, or
+  /// throws.
   int run(int argc, char** argv);
+
+  /// For an action that ends with another code than 0.
+  void exit_with(int status) { status_ = status; }
 
   /// The call that is being run, as a shell would take it.
   [[nodiscard]] const std::string& command_line() const { return command_line_; }
@@ -98,6 +102,7 @@ class Program {
  private:
   std::shared_ptr<CLI::App> app_;
   std::string command_line_;
+  int status_ = 0;
 };
 
 }  // namespace rkhsnet::cli

@@ -1,4 +1,5 @@
 #include <iostream>
+#include <rkhsnet/deploy/baseline_file.hpp>
 #include <rkhsnet/deploy/header_export.hpp>
 #include <rkhsnet/deploy/model_file.hpp>
 #include <rkhsnet/deploy/onnx_export.hpp>
@@ -29,14 +30,24 @@ struct Export {
                 read_file(path, 100).starts_with(exported_header_mark),
             output, " was not written by export, and must not be overwritten; choose another name");
     const std::optional<FaultOrders> orders = bearing.orders();
-    Classifier<float> model = load_model(input);
-    if (onnx || orders) model.orders = model.orders_for(orders);
-    const std::string bytes = onnx ? model_to_onnx(model) : model_to_header(model, path.stem().string());
+    std::string bytes;
+    std::string use;
+    if (within(input, [&] { return is_baseline(read_file(input)); })) {
+      require(!onnx, "a baseline exports only as a header, since ONNX has no place for a monitor's states");
+      Baseline<float> baseline = load_baseline(input);
+      if (orders) baseline.orders = orders;
+      bytes = baseline_to_header(baseline, path.stem().string());
+      use = concat("A Monitor takes raw samples", baseline.rate ? " at " + rate_text(baseline.rate) : "");
+    } else {
+      Classifier<float> model = load_model(input);
+      if (onnx || orders) model.orders = model.orders_for(orders);
+      bytes = onnx ? model_to_onnx(model) : model_to_header(model, path.stem().string());
+      use = concat("It takes raw windows of ", model.network.input_shape(),
+                   model.rate ? " at " + rate_text(model.rate) : "", model.rpm ? ", and the rpm" : "");
+    }
     write_file(path, bytes);
     if (json) return print_json({{"output", output}, {"format", onnx ? "onnx" : "header"}, {"bytes", bytes.size()}});
-    std::cout << "Saved as " << printable(output) << ", in " << bytes.size() << " bytes. It takes raw windows of "
-              << model.network.input_shape() << (model.rate ? " at " + rate_text(model.rate) : "")
-              << (model.rpm ? ", and the rpm.\n" : ".\n");
+    std::cout << "Saved as " << printable(output) << ", in " << bytes.size() << " bytes. " << use << ".\n";
   }
 };
 

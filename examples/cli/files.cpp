@@ -47,4 +47,20 @@ void check_output(const std::filesystem::path& output, std::span<const std::file
   });
 }
 
+void check_model_output(const std::string& output) {
+  constexpr std::array<std::string_view, 6> data_extensions{".wav", ".flac", ".mat", ".npy", ".csv", ".txt"};
+  require(!std::filesystem::exists(output) ||
+              std::ranges::count(data_extensions, lower_case(std::filesystem::path(output).extension().string())) == 0,
+          output, " holds data, which a model must not replace; choose a name such as model.safetensors");
+}
+
+void note_groups(const std::vector<ListedRecording>& list, Remarks& remarks) {
+  std::set<std::string> groups;
+  for (const ListedRecording& listed : list) groups.insert(listed.group);
+  if (groups.size() > 1)
+    remarks.push_back(
+        {concat("the rows are of ", groups.size(),
+                " groups, but are taken as one machine's; --where group=", *groups.rbegin(), " chooses one")});
+}
+
 }  // namespace rkhsnet::cli

@@ -31,4 +31,10 @@ std::filesystem::path write_data(std::span<const LabelledRecording> rows, const 
 /// Throws now, before any long work, if `output` cannot be written or is one of the inputs.
 void check_output(const std::filesystem::path& output, std::span<const std::filesystem::path> inputs);
 
+/// Throws if a file of this name exists, and is a recording or a manifest by its extension.
+void check_model_output(const std::string& output);
+
+/// Remarks on rows of several machines, where one machine's are expected.
+void note_groups(const std::vector<ListedRecording>& list, Remarks& remarks);
+
 }  // namespace rkhsnet::cli

@@ -1,4 +1,5 @@
 #include <iostream>
+#include <rkhsnet/deploy/baseline_file.hpp>
 #include <rkhsnet/deploy/model_file.hpp>
 #include <rkhsnet/io/channel_choice.hpp>
 #include <rkhsnet/nn/summary.hpp>
@@ -88,6 +89,12 @@ struct Inspect {
   }
 
   void model() const {
+    if (within(path, [&] { return is_baseline(read_file(path)); })) {
+      const Baseline<float> baseline = load_baseline(path);
+      if (json) return print_json(json_of(baseline));
+      std::cout << "The baseline of a healthy machine.\n\n" << table(table_of(baseline), "l");
+      return;
+    }
     const Classifier<float> model = load_model(path);
     const std::optional<Smoother> smoother = smoother_of(model.network);
     const std::string_view scale = name_of(model.scaling.scale, scale_names);

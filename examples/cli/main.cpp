@@ -14,6 +14,8 @@ int main(int argc, char** argv) {
     Program program("rkhsnet", "Diagnoses machine faults from noisy vibration recordings.", RKHSNET_VERSION);
     add_demo(program);
     add_diagnose(program);
+    add_baseline(program);
+    add_monitor(program);
     add_train(program);
     add_evaluate(program);
     add_predict(program);

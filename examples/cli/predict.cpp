@@ -1,12 +1,12 @@
 #include <iostream>
 #include <rkhsnet/deploy/model_file.hpp>
 #include <rkhsnet/deploy/stream.hpp>
-#include <rkhsnet/io/sample_feed.hpp>
 
 #include "commands.hpp"
 #include "data_options.hpp"
 #include "files.hpp"
 #include "findings.hpp"
+#include "live.hpp"
 #include "table.hpp"
 
 namespace rkhsnet::cli {
@@ -32,17 +32,18 @@ struct Predict {
   bool json = false;
 
   void run() const {
-    if (csv && json) throw UsageError("give either --csv or --json");
-    const bool piped = std::ranges::count(files, "-") > 0;
-    if (piped ? files.size() > 1 : format.has_value())
-      throw UsageError("\"-\" reads standard input in place of all files, and only that has a --format");
+    check_live_usage(files, format, csv, json);
     const std::optional<FaultOrders> orders = bearing.orders();
     Classifier<float> model = load_model(model_path);
+    if (model.orders && !orders)
+      print_note("no geometry is given, so the bearing is taken to be of the type in training");
+    if (orders && !model.reads_orders())
+      print_note("the model was trained without a geometry, so it suits only the type of bearing in training");
     model.orders = model.orders_for(orders);
     if (model.rpm && !rpm && !model.views.empty())
       print_note(concat("no speed is given, so the model's usual ", rounded(*model.rpm),
                         " rpm is assumed, and no fault line can confirm a verdict; give --rpm"));
-    if (piped) return within("standard input", [&] { follow(model); });
+    if (files.front() == "-") return within("standard input", [&] { follow(model); });
     std::vector<Verdict> verdicts;
     verdicts.reserve(files.size());
     for (const std::string& file : files) verdicts.push_back(classify(model, file));
@@ -53,51 +54,23 @@ struct Predict {
 
   [[nodiscard]] FindingRows rows_for(const Classifier<float>& model) const { return {csv, !model.views.empty()}; }
 
-  void require_rate(const SampleFeed& feed, const Classifier<float>& model) const {
-    if (!feed.rate() || !model.rate || (reading.rate && *feed.rate() < 1000))
-      return;  // Times in another unit than seconds.
-    require(std::abs(*feed.rate() / *model.rate - 1) < 0.03, "its times give a rate of ", rounded(*feed.rate()),
-            " Hz, but a stream must have the model's ", rate_text(model.rate));
-  }
-
-  /// Prints each verdict as soon as its window is whole. The JSON is one list, with a line for each.
+  /// Prints each verdict as soon as its window is whole.
   void follow(const Classifier<float>& model) const {
-    require(!needs_resampling({.rate = reading.rate}, model.rate),
-            "a stream is not resampled, so it must have the model's rate of ", rate_text(model.rate));
-    const std::optional<double> rate = model.rate ? model.rate : reading.rate;
-    std::ios::sync_with_stdio(false);
-    std::cin.tie(nullptr);
-    SampleFeed feed(std::cin, format.value_or(SampleFormat::text), model.network.input_shape().channels, reading);
+    LiveInput input(format, model.network.input_shape().channels, reading, model.rate);
+    LiveOutput output(csv, json, rows_for(model).header(model, true));
     model.require_speed(rpm);  // Before the wait for the first samples, which bring the channels' names.
-    std::span<const double> frame = feed.next();
-    Stream stream(model, {hop, rpm, feed.names()});
-    bool first = true;
+    std::span<const double> frame = input.next();
+    Stream stream(model, {hop, rpm, input.names()});
     const auto print = [&](const StreamVerdict<float>& verdict) {
-      if (first) require_rate(feed, model);
-      const WindowFinding finding = verdict.finding(rate);
-      if (json) {
-        const Json entry{{"file", "stdin"},
-                         {"start", finding.start},
-                         {"seconds", json_of(finding.seconds)},
-                         {"valid", verdict.valid}};
-        std::cout << (first ? '[' : ',')
-                  << with_finding(entry, model, finding).dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
-      } else {
-        TextTable rows(first ? 1 : 0, rows_for(model).header(model, true));
-        rows.push_back(rows_for(model).row_of("stdin", finding));
-        for (std::vector<std::string>& row : rows) {
-          if (csv) continue;
-          for (std::string& cell : row) cell = printable(cell);
-          std::cout << join(row, "\t") << '\n';
-        }
-        if (csv) std::cout << csv_table(rows);
-      }
-      first = false;
-      require(static_cast<bool>(std::cout.flush()), "cannot write to standard output");
+      input.require_rate();
+      const WindowFinding finding = verdict.finding(input.rate());
+      const Json entry{
+          {"file", "stdin"}, {"start", finding.start}, {"seconds", json_of(finding.seconds)}, {"valid", verdict.valid}};
+      output.print(json ? with_finding(entry, model, finding) : Json(), rows_for(model).row_of("stdin", finding));
     };
-    for (; !frame.empty(); frame = feed.next()) stream.push(frame, print);
-    require(!first, "it ended before the model's window of ", model.window(), " samples was whole");
-    if (json) std::cout << "]\n";
+    for (; !frame.empty(); frame = input.next()) stream.push(frame, print);
+    require(!output.empty(), "it ended before the model's window of ", model.window(), " samples was whole");
+    output.finish();
   }
 
   [[nodiscard]] Verdict classify(const Classifier<float>& model, const std::string& file) const {

@@ -154,6 +154,36 @@ Json json_of(const Diagnosis& diagnosis) {
           {"notes", with_advice(diagnosis.remarks)}};
 }
 
+Json json_of(const Baseline<float>& baseline) {
+  return {{"kind", "baseline"},
+          {"rate", json_of(baseline.rate)},
+          {"window", baseline.window()},
+          {"snapshot", baseline.snapshot},
+          {"sensors", baseline.sensors},
+          {"speeds", baseline.rpm ? Json(baseline.speeds) : Json()},
+          {"orders", json_of(baseline.orders)},
+          {"warning", 1},
+          {"alarm", baseline.alarm},
+          {"tolerances_db", baseline.tolerances}};
+}
+
+TextTable table_of(const Baseline<float>& baseline) {
+  const auto range = [](double low, double high) {
+    return high <= low ? rounded(low) : concat(rounded(low), " to ", rounded(high));
+  };
+  const auto [least, most] = std::ranges::minmax(baseline.tolerances);
+  return {{"Sample rate:", rate_text(baseline.rate)},
+          {"Channels:", join(baseline.sensors)},
+          {"Recordings:",
+           concat("at least ", baseline.window(), " samples each; a stream is judged every ", baseline.snapshot)},
+          {"Shaft speed:", baseline.rpm ? range(baseline.speeds.front(), baseline.speeds.back()) + " rpm"
+                                        : "not known, so the 1x amplitude is not followed"},
+          {"Geometry:", baseline.orders ? "known" : "not known"},
+          {"Warning:", concat("at an index of 1, which one level reaches by a rise of ",
+                              range(std::round(10 * least) / 10, std::round(10 * most) / 10), " dB")},
+          {"Alarm:", concat("at an index of ", rounded(baseline.alarm))}};
+}
+
 void print_json(const Json& json) { std::cout << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n'; }
 
 std::string split_text(const Evaluation& evaluation) {

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <rkhsnet/diagnosis/condition/baseline.hpp>
 #include <rkhsnet/report/diagnosis_wording.hpp>
 #include <rkhsnet/report/reports.hpp>
 #include <string>
@@ -24,6 +25,8 @@ Json evidence_json(const Classifier<float>& model);
 Json kernel_json(const Sequential<float>& network);
 Json json_of(const TrainingResult<float>& result, const TrainingOptions& options);
 Json json_of(const Diagnosis& diagnosis);
+Json json_of(const Baseline<float>& baseline);
+TextTable table_of(const Baseline<float>& baseline);
 
 void print_json(const Json& json);
 

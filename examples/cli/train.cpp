@@ -105,11 +105,7 @@ struct Train {
     });
 
     const std::vector<LabelledRecording> rows = arguments.data.load({output, report.path()});
-    constexpr std::array<std::string_view, 6> data_extensions{".wav", ".flac", ".mat", ".npy", ".csv", ".txt"};
-    require(
-        !std::filesystem::exists(output) ||
-            std::ranges::count(data_extensions, lower_case(std::filesystem::path(output).extension().string())) == 0,
-        output, " holds data, which a model must not replace; choose a name such as model.safetensors");
+    check_model_output(output);
     const PreparedData data = earlier ? PreparedData() : prepare_data(rows, options);
     print_remarks(data.remarks);
     std::optional<SearchResult> searched;
@@ -125,7 +121,7 @@ struct Train {
     if (options.schedule().pretrain_epochs > 0 && options.model.kind().dense)
       std::cerr << "Pre-training, layer by layer\n";
     const TrainingResult<float> result = train(earlier, rows, data, options);
-    if (earlier) print_remarks(result.remarks);
+    print_remarks({result.remarks.begin() + std::ssize(data.remarks), result.remarks.end()});
     save_model(result.classifier, output);
     if (result.test) print_remarks(result.test->remarks);
     report.write(options.threads, [&](const ReportOptions& about) { return training_report(result, options, about); });

@@ -1,5 +1,6 @@
 RKHSNET_EXTERN template class FaultLines<float>;
 RKHSNET_EXTERN template class Gate<float>;
+RKHSNET_EXTERN template class Impulsiveness<float>;
 RKHSNET_EXTERN template class Nearest<float>;
 RKHSNET_EXTERN template class SpectralShape<float>;
 RKHSNET_EXTERN template class WeighViews<float>;
@@ -25,3 +26,7 @@ RKHSNET_EXTERN template std::string evaluation_report(const Classifier<float>&, 
 RKHSNET_EXTERN template std::string comparison_report(const Comparison<float>&, const TrainingOptions&,
                                                       const ReportOptions&);
 RKHSNET_EXTERN template Diagnosis diagnose<float>(std::span<const double>, double, const DiagnosisOptions&);
+RKHSNET_EXTERN template class Monitor<float>;
+RKHSNET_EXTERN template BaselineResult<float> learn_baseline<float>(Index,
+                                                                    const std::function<LabelledRecording(Index)>&,
+                                                                    bool);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <rkhsnet/deploy/baseline_file.hpp>
 #include <rkhsnet/deploy/model_file.hpp>
 
 #include "application.hpp"

@@ -6,6 +6,7 @@
 #include "rkhsnet/deploy/model_layers.hpp"
 #include "rkhsnet/deploy/stream.hpp"
 #include "rkhsnet/diagnosis/condition/diagnose.hpp"
+#include "rkhsnet/diagnosis/condition/learn_baseline.hpp"
 #include "rkhsnet/diagnosis/cross_validation.hpp"
 #include "rkhsnet/diagnosis/further_training.hpp"
 #include "rkhsnet/diagnosis/models/rkhs_bands/weigh_votes.hpp"

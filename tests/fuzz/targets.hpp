@@ -4,7 +4,9 @@
 // other exception is a finding.
 
 #include <array>
+#include <rkhsnet/deploy/baseline_file.hpp>
 #include <rkhsnet/deploy/model_file.hpp>
+#include <rkhsnet/diagnosis/condition/rises.hpp>
 #include <rkhsnet/io/labelled_data.hpp>
 #include <stdexcept>
 
@@ -114,13 +116,23 @@ inline bool accepts_model(std::string_view bytes) {
   if (end == std::string_view::npos) return false;
   std::string mended;
   encode<std::uint64_t>(std::min(bytes.find_first_not_of(' ', end + 3), bytes.size()) - 8, mended);
-  const auto model = unless_refused([&] {
+  const auto whole = unless_refused([&] {
     Safetensors file = Safetensors::from_bytes(mended.append(bytes.substr(8)));
     file.metadata.try_emplace("model");
     file.metadata["checksum"] = detail::model_checksum(file);
-    return model_from_bytes(file.to_bytes());
+    return file.to_bytes();
   });
-  if (!model) return false;
+  if (!whole) return false;
+  const auto monitored = unless_refused([&] {
+    const Baseline<float> baseline = baseline_from_bytes(*whole);
+    Random random;
+    std::vector<double> samples(to_size(baseline.channels() * baseline.snapshot));
+    for (double& sample : samples) sample = random.normal();
+    Monitor(baseline, {.rpm = baseline.rpm}).push(samples, [&](const Health& health) { rises_of(baseline, health); });
+    return true;
+  });
+  const auto model = unless_refused([&] { return model_from_bytes(*whole); });
+  if (!model) return monitored.has_value();
   if (const auto saved = unless_refused([&] { return model_to_bytes(*model); }))
     hold(unless_refused([&] { return model_to_bytes(model_from_bytes(*saved)); }) == saved,
          "what is saved comes back whole");
@@ -138,7 +150,12 @@ inline std::vector<std::string> model_seeds() {
       .add<Dense>({.units = 2});
   Sequential<float> features({2, 4});
   features.add<FftMagnitude>().add<Statistics>().add<GramRow>({.centres = 2}).add<Standardise>().add<Tanh>();
-  return {model_to_bytes<float>({convolutions,
+  Sequential<float> bands({1, 64});
+  bands.add<RkhsBands>({.bands = Baseline<float>::bands});
+  const std::vector<double> levels(Baseline<float>::bands + 1, 1);
+  const Baseline<float> baseline{bands, {1}, 1000, {}, {"x"}, 64, {0}, levels, levels, levels, levels};
+  return {baseline_to_bytes(baseline),
+          model_to_bytes<float>({convolutions,
                                  {"a", "b"},
                                  {Scale::dataset, {{0, 2}}, {{1, 3}}},
                                  1000,

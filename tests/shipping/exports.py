@@ -105,19 +105,36 @@ def check_onnx(folder: Path, model: Path, signals: np.ndarray) -> float:
     return error
 
 
-def check_gateway(folder: Path, model: Path, signals: np.ndarray, optimisation: str) -> int:
-    """Returns the program's size."""
-    rkhsnet(folder, "export", model, "-o", "model.hpp")
+def run_gateway(folder: Path, name: str, signals: np.ndarray, optimisation: str) -> bytes:
     flags = f"-std=c++20 {optimisation} -DNDEBUG -s -Wall -Wextra -Wconversion -Wshadow -Werror"
     flags += " -I. -isystem /usr/include/eigen3"
     subprocess.run(
-        ["g++", *flags.split(), f"-I{ROOT}/include", ROOT / "examples/gateway.cpp", "-o", "gateway"],
-        cwd=folder,
-        check=True,
+        ["g++", *flags.split(), f"-I{ROOT}/include", ROOT / f"examples/{name}.cpp", "-o", name], cwd=folder, check=True
     )
-    output = subprocess.run(
-        [folder / "gateway", str(RPM)], input=signals.T.tobytes(), capture_output=True, check=True
-    ).stdout
+    return subprocess.run([folder / name, str(RPM)], input=signals.T.tobytes(), capture_output=True, check=True).stdout
+
+
+def check_health_gateway(folder: Path, random: np.random.Generator) -> None:
+    options = ("--channel", "1,2", "--rate", 25600, "--rpm", RPM)
+    np.save(folder / "healthy.npy", simulate(0, random, 24 * 4096).T)
+    rkhsnet(folder, "baseline", "healthy.npy", "-o", "b.safetensors", "--geometry", "9,7.94,39.04", *options)
+    rkhsnet(folder, "export", "b.safetensors", "-o", "baseline.hpp")
+    snapshots = [simulate(label, random, 4096) for label in [0, 0, 1, 1, 1] + [0] * 8]
+    for i, snapshot in enumerate(snapshots):
+        np.save(folder / f"snapshot{i}.npy", snapshot.T)
+    ours = rkhsnet(folder, "monitor", "b.safetensors", *(f"snapshot{i}.npy" for i in range(len(snapshots))), *options)
+    assert {entry["state"] for entry in ours} == {"normal", "warning", "alarm"}
+    lines = run_gateway(folder, "health_gateway", np.hstack(snapshots), "-O0").decode().splitlines()
+    for line, entry in zip(lines, ours, strict=True):
+        state, index = line.split("\t")
+        assert state == entry["state"]
+        assert abs(float(index) - entry["index"]) < 1e-3
+
+
+def check_gateway(folder: Path, model: Path, signals: np.ndarray, optimisation: str) -> int:
+    """Returns the program's size."""
+    rkhsnet(folder, "export", model, "-o", "model.hpp")
+    output = run_gateway(folder, "gateway", signals, optimisation)
     for line, window in zip(output.decode().splitlines(), predicted(folder, model, signals), strict=True):
         start, label, share, *mark = line.split("\t")
         assert (int(start), label) == (window["start"], window["label"])
@@ -139,6 +156,7 @@ def main(folder: Path) -> None:
         [simulate(label, random, 8192) for label in (0, 1, 2, 20)] + [np.full((2, 8192), 0.5, np.float32)]
     )
 
+    check_health_gateway(folder, np.random.default_rng(1))
     for model in sorted((ROOT / "tests/fixtures/format-1").glob("*.safetensors")):
         print(f"{model.name}: ONNX within {check_onnx(folder, model, signals[:1]):.1e}", flush=True)
     for number, variant in enumerate(VARIANTS):

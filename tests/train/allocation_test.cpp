@@ -1,3 +1,5 @@
+#include <rkhsnet/diagnosis/condition/learn_baseline.hpp>
+#include <rkhsnet/diagnosis/simulate/rigs.hpp>
 #include <rkhsnet/rkhsnet.hpp>
 
 #include "support/checks.hpp"
@@ -84,6 +86,24 @@ TEST_CASE("a stream allocates nothing once it is built, for any named model and 
       CHECK(valid > 50);
     }
   }
+}
+
+TEST_CASE("a monitor's stream allocates nothing once it is built, whatever it is given") {
+  const std::vector<LabelledRecording> life = simulate_bearing_life({.days = 12});
+  const Baseline<float> baseline = learn_baseline(life).baseline;
+  std::vector<double> samples(to_size(4 * baseline.snapshot));
+  for (std::size_t i = 0; i < 3; ++i)
+    std::ranges::copy(life[i].samples(), samples.begin() + static_cast<Index>(i) * baseline.snapshot);
+  samples[30000] = NAN;
+  Monitor monitor(baseline);
+  int sound = 0;
+  CHECK(count_allocations([&] {
+          for (const double rpm : {1770, 0, 9000}) {
+            monitor.set_rpm(rpm);
+            monitor.push(samples, [&](const Health& health) { sound += health.sensor == Doubt::none ? 1 : 0; });
+          }
+        }) == 0);
+  CHECK(sound == 4);
 }
 
 TEST_CASE("the allocations of an RBM's training do not grow with its steps") {

@@ -136,7 +136,7 @@ struct Classifier {
     require(speed || !rpm || !views.empty(), Remedy::rpm,
             "the model was trained with the shaft speed, and none was given");
     require(!speed || takes_speed(*speed), "the model was trained near ", rpm.value_or(0), " rpm, and cannot take ",
-            speed.value_or(0));
+            speed.value_or(0), " turns a minute");
   }
 
   [[nodiscard]] bool reads_orders() const { return std::ranges::count(network.facts(), "bpfo", &Fact<T>::name) > 0; }
@@ -211,9 +211,16 @@ struct Classifier {
       finding.start = in_recording(finding.start);
       if (own_rate) finding.seconds = static_cast<double>(finding.start) / *own_rate;
     }
+    // A last window that only covers what the others leave over can show a change, but has no vote.
+    const bool closing = (input.length() - window()) % step != 0;
+    const WindowFinding last = verdict.windows.back();
+    if (closing) verdict.windows.pop_back();
     pool_windows(verdict);
-    if (const auto run = detail::longest_disagreement(verdict, finish(verdict, 0, input.length())))
+    const std::size_t label = finish(verdict, 0, input.length());
+    if (closing) verdict.windows.push_back(last);
+    if (const auto run = detail::longest_disagreement(verdict, label))
       note_change(verdict, *run, in_recording(window()), own_rate);
+    if (closing) verdict.windows.pop_back();
     return verdict;
   }
 
@@ -224,14 +231,15 @@ struct Classifier {
   }
 
  private:
-  /// Their starts, probabilities, novelties and views.
+  /// Their starts, probabilities, novelties and views. The last one ends with the recording.
   [[nodiscard]] std::vector<WindowFinding> classify_windows(const Recording& recording, Index hop,
                                                             std::optional<double> speed,
                                                             const std::optional<FaultOrders>& bearing) const {
     require(recording.length() >= window(), "it has ", recording.length(),
             " samples, fewer than the model's window of ", window());
     validate();
-    std::vector<WindowFinding> findings(to_size((recording.length() - window()) / hop + 1));
+    std::vector<WindowFinding> findings(to_size(divide_up(recording.length() - window(), hop) + 1));
+    const auto start_of = [&](Index i) { return std::min(i * hop, recording.length() - window()); };
     Workspace<T> workspace;
     Familiarity::Scratch scratch;
     Tensor<T> input;
@@ -241,9 +249,9 @@ struct Classifier {
                    network.input_shape());
       for (Index i = 0; i < input.batch(); ++i) {
         for (Index c = 0; c < input.shape().channels; ++c)
-          scaling.apply(
-              std::span(recording.channels[to_size(c)].samples).subspan(to_size((first + i) * hop), to_size(window())),
-              c, &input(i, c));
+          scaling.apply(std::span(recording.channels[to_size(c)].samples)
+                            .subspan(to_size(start_of(first + i)), to_size(window())),
+                        c, &input(i, c));
       }
       const Tensor<T>& output = outputs(input, workspace, facts_for(input.batch(), speed, bearing));
       if (!all_finite(output.data(), output.size()))
@@ -252,7 +260,7 @@ struct Classifier {
       for (Index i = 0; i < input.batch(); ++i) {
         WindowFinding& finding = findings[to_size(first + i)];
         const detail::Reading<T> reading = read(input, output, i, shares, scratch);
-        finding.start = (first + i) * hop;
+        finding.start = start_of(first + i);
         finding.probabilities.assign(shares.begin(), shares.end());
         finding.novelty = reading.novelty;
         if (reading.view) finding.view = views[*reading.view];

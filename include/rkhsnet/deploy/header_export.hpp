@@ -10,6 +10,7 @@
 
 #include "rkhsnet/deploy/classifier.hpp"
 #include "rkhsnet/deploy/model_layers.hpp"
+#include "rkhsnet/diagnosis/condition/baseline.hpp"
 
 namespace rkhsnet {
 namespace detail {
@@ -44,6 +45,12 @@ inline std::string literal(const std::array<double, 2>& pair) {
   return concat("{{", literal(pair[0]), ", ", literal(pair[1]), "}}");
 }
 inline std::string literal(std::optional<double> value) { return value ? literal(*value) : "std::nullopt"; }
+
+inline std::string literal(const std::optional<FaultOrders>& orders) {
+  if (!orders) return "std::nullopt";
+  return concat("FaultOrders{", literal(orders->bpfo), ", ", literal(orders->bpfi), ", ", literal(orders->bsf), ", ",
+                literal(orders->ftf), '}');
+}
 
 inline std::string literal(const Setting& setting) {
   std::string code = "{}";
@@ -87,62 +94,94 @@ inline std::string class_name(std::string_view type) {
   return name;
 }
 
+template <class Value>
+std::string assignment(std::string_view member, const Value& value) {
+  return concat("  model.", member, " = ", literal(value), ";\n");
+}
+
 }  // namespace detail
 
 inline constexpr std::string_view exported_header_mark = "// Written by rkhsnet export.";
+
+namespace detail {
+
+/// A header whose function gives a `type` with this network. `assignments` fill in the rest of it.
+inline std::string header_with(std::string_view type, std::string_view include, std::string name,
+                               const Sequential<float>& network, std::string_view assignments) {
+  std::ranges::replace_if(name, std::not_fn(is_alphanumeric), '_');
+  std::set<std::string> types;
+  const Registry<float> standard = model_layers<float>();
+  for (const LayerEntry<float>& entry : network.layers()) {
+    require(standard.has(entry.description.type), "the layer ", entry.name,
+            " cannot be exported: it is not one of the library's");
+    types.insert(class_name(entry.description.type));
+  }
+  const Shape shape = network.input_shape();
+  std::string code =
+      concat(exported_header_mark, "\n#pragma once\n\n#include <rkhsnet/deploy/model_layers.hpp>\n#include <rkhsnet/",
+             include, ">\n\nnamespace rkhsnet::exported {\n\ninline ", type, "<float> make_", name,
+             "() {\n  Registry<float> registry;\n");
+  for (const std::string& layer : types) code += concat("  registry.add<", layer, ">();\n");
+  code += concat("  ", type, "<float> model{Sequential<float>({", shape.channels, ", ", shape.length, "})};\n");
+  for (const LayerDescription& layer : network.describe())
+    code += concat("  model.network.add(registry.recipe(", literal(layer), "));\n");
+  code += concat(assignments, "  Parameters<float>& parameters = model.network.parameters();\n");
+  const Parameters<float>& parameters = network.parameters();
+  for (const ParameterId id : parameters.ids()) {
+    const std::vector<float> values(parameters.values(id).begin(), parameters.values(id).end());
+    const std::string array = concat("values_", static_cast<std::size_t>(id));
+    code += concat("  static constexpr float ", array, "[] = ", literal(values), ";\n  parameters.set(parameters.find(",
+                   literal(parameters[id].name), "), ", array, ");\n");
+  }
+  return code + "  return model;\n}\n\n}  // namespace rkhsnet::exported\n";
+}
+
+}  // namespace detail
 
 /// A C++ header whose function `rkhsnet::exported::make_<name>()` gives the classifier, with its weights built in. It
 /// needs only this library and Eigen. In the name, all but letters and digits become underscores.
 inline std::string model_to_header(const Classifier<float>& model, std::string name = "model") {
   model.validate();
-  std::ranges::replace_if(name, std::not_fn(detail::is_alphanumeric), '_');
-  std::set<std::string> types;
-  const Registry<float> standard = model_layers<float>();
-  for (const LayerEntry<float>& entry : model.network.layers()) {
-    require(standard.has(entry.description.type), "the layer ", entry.name,
-            " cannot be exported: it is not one of the library's");
-    types.insert(detail::class_name(entry.description.type));
-  }
-  const Shape shape = model.network.input_shape();
-  std::string code = concat(exported_header_mark,
-                            "\n#pragma once\n\n#include <rkhsnet/deploy/model_layers.hpp>\n"
-                            "#include <rkhsnet/deploy/stream.hpp>\n\nnamespace rkhsnet::exported {\n\n"
-                            "inline Classifier<float> make_",
-                            name, "() {\n  Registry<float> registry;\n");
-  for (const std::string& type : types) code += concat("  registry.add<", type, ">();\n");
-  code += concat("  Classifier<float> model{Sequential<float>({", shape.channels, ", ", shape.length, "})};\n");
-  for (const LayerDescription& layer : model.network.describe())
-    code += concat("  model.network.add(registry.recipe(", detail::literal(layer), "));\n");
-  const auto assign = [&](std::string_view member, const auto& value) {
-    code += concat("  model.", member, " = ", detail::literal(value), ";\n");
-  };
+  std::string code;
+  const auto assign = [&](std::string_view member, const auto& value) { code += detail::assignment(member, value); };
   assign("name", model.name);
   assign("labels", model.labels);
   assign("sensors", model.sensors);
   assign("rate", model.rate);
   assign("rpm", model.rpm);
+  assign("orders", model.orders);
+  assign("views", model.views);
+  if (model.speeds) code += concat("  model.speeds = std::array<double, 2>", detail::literal(*model.speeds), ";\n");
   code += concat("  model.scaling.scale = Scale::", name_of(model.scaling.scale, scale_names), ";\n");
   assign("scaling.levels", model.scaling.levels);
   assign("scaling.deviations", model.scaling.deviations);
   assign("scaling.class_deviations", model.scaling.class_deviations);
-  assign("views", model.views);
-  if (model.speeds) code += concat("  model.speeds = std::array<double, 2>", detail::literal(*model.speeds), ";\n");
-  if (const auto& orders = model.orders)
-    code += concat("  model.orders = FaultOrders",
-                   detail::literal(std::vector{orders->bpfo, orders->bpfi, orders->bsf, orders->ftf}), ";\n");
   code += concat("  model.familiarity.bands = ", model.familiarity.bands, ";\n");
   assign("familiarity.threshold", model.familiarity.threshold);
   assign("familiarity.whitening", model.familiarity.whitening);
   assign("familiarity.centres", model.familiarity.centres);
-  code += "  Parameters<float>& parameters = model.network.parameters();\n";
-  const Parameters<float>& parameters = model.network.parameters();
-  for (const ParameterId id : parameters.ids()) {
-    const std::vector<float> values(parameters.values(id).begin(), parameters.values(id).end());
-    const std::string array = concat("values_", static_cast<std::size_t>(id));
-    code += concat("  static constexpr float ", array, "[] = ", detail::literal(values),
-                   ";\n  parameters.set(parameters.find(", detail::literal(parameters[id].name), "), ", array, ");\n");
-  }
-  return code + "  return model;\n}\n\n}  // namespace rkhsnet::exported\n";
+  return detail::header_with("Classifier", "deploy/stream.hpp", std::move(name), model.network, code);
+}
+
+/// The same for a baseline.
+inline std::string baseline_to_header(const Baseline<float>& baseline, std::string name = "baseline") {
+  baseline.validate();
+  std::string code =
+      concat("  model.snapshot = ", baseline.snapshot, ";\n  model.white = ", baseline.white ? "true" : "false", ";\n");
+  const auto assign = [&](std::string_view member, const auto& value) { code += detail::assignment(member, value); };
+  assign("gains", baseline.gains);
+  assign("rate", baseline.rate);
+  assign("rpm", baseline.rpm);
+  assign("sensors", baseline.sensors);
+  assign("speeds", baseline.speeds);
+  assign("limits", baseline.limits);
+  assign("medians", baseline.medians);
+  assign("lowest", baseline.lowest);
+  assign("tolerances", baseline.tolerances);
+  assign("alarm", baseline.alarm);
+  assign("orders", baseline.orders);
+  assign("fault_scores", std::vector(baseline.fault_scores.begin(), baseline.fault_scores.end()));
+  return detail::header_with("Baseline", "diagnosis/condition/monitor.hpp", std::move(name), baseline.network, code);
 }
 
 }  // namespace rkhsnet

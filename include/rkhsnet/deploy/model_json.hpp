@@ -51,7 +51,20 @@ inline void from_json(const nlohmann::json& json, ChannelBand& band) {
   if (json.size() > 2) band.channel = Safetensors::whole<std::uint16_t>(json.at(2));
 }
 
+inline void to_json(nlohmann::json& json, const FaultOrders& orders) {
+  json = {orders.bpfo, orders.bpfi, orders.bsf, orders.ftf};
+}
+inline void from_json(const nlohmann::json& json, FaultOrders& orders) {
+  const auto [bpfo, bpfi, bsf, ftf] = json.get<std::array<double, 4>>();
+  orders = {bpfo, bpfi, bsf, ftf};
+}
+
 namespace detail {
+
+/// A logger's header may be in any encoding, and is no reason to lose a model.
+inline nlohmann::json lenient_json(const std::vector<std::string>& names) {
+  return nlohmann::json::parse(nlohmann::json(names).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+}
 
 /// All of a classifier but its network.
 template <Real T>
@@ -62,15 +75,12 @@ NetworkMetadata metadata_of(const Classifier<T>& model) {
   }
   if (model.scaling.scale == Scale::dataset) scaling["deviations"] = model.scaling.deviations;
   if (!model.scaling.class_deviations.empty()) scaling["class_deviations"] = model.scaling.class_deviations;
-  // A logger's header may be in any encoding, and is no reason to lose a model.
-  const std::string sensors =
-      nlohmann::json(model.sensors).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   NetworkMetadata metadata;
   metadata.values = {{"name", model.name},
                      {"rate", model.rate ? nlohmann::json(*model.rate) : nlohmann::json()},
                      {"scaling", scaling},
                      {"labels", model.labels},
-                     {"sensors", nlohmann::json::parse(sensors)},
+                     {"sensors", lenient_json(model.sensors)},
                      {"provenance", model.provenance},
                      {"training", model.training},
                      {"rpm", model.rpm ? nlohmann::json(*model.rpm) : nlohmann::json()},
@@ -78,8 +88,7 @@ NetworkMetadata metadata_of(const Classifier<T>& model) {
                      {"evidence", model.evidence}};
   if (!model.views.empty()) metadata.values["views"] = model.views;
   if (model.speeds) metadata.values["speeds"] = *model.speeds;
-  if (const auto& orders = model.orders)
-    metadata.values["orders"] = {orders->bpfo, orders->bpfi, orders->bsf, orders->ftf};
+  if (model.orders) metadata.values["orders"] = *model.orders;
   if (const Index levels = model.familiarity.bands * model.network.input_shape().channels; levels > 0) {
     using Entry = Safetensors::Entry;
     metadata.tensors["familiarity.whitening"] = Entry::of<float>({levels, levels}, model.familiarity.whitening);
@@ -92,6 +101,8 @@ NetworkMetadata metadata_of(const Classifier<T>& model) {
 template <Real T>
 Classifier<T> classifier_of(Sequential<T> network, NetworkMetadata metadata) {
   const nlohmann::json& json = metadata.values;
+  require(!json.contains("baseline"),
+          "it is the baseline of a healthy machine, which is for monitoring, and not a classifier");
   require(json.contains("labels"), "it holds a network alone, and no classifier with labels and a scaling");
   Classifier<T> model{.network = std::move(network),
                       .labels = json.at("labels").get<std::vector<std::string>>(),
@@ -106,10 +117,7 @@ Classifier<T> classifier_of(Sequential<T> network, NetworkMetadata metadata) {
   json.at("evidence").get_to(model.evidence);
   if (json.contains("views")) json.at("views").get_to(model.views);
   if (json.contains("speeds")) model.speeds = json.at("speeds").get<std::array<double, 2>>();
-  if (json.contains("orders")) {
-    const auto [bpfo, bpfi, bsf, ftf] = json.at("orders").get<std::array<double, 4>>();
-    model.orders = {bpfo, bpfi, bsf, ftf};
-  }
+  if (json.contains("orders")) model.orders = json.at("orders").get<FaultOrders>();
   const nlohmann::json& scaling = json.at("scaling");
   const auto* scale = std::ranges::find(scale_names, scaling.at("scale").get<std::string>());
   require(scale != scale_names.end(), "its scaling is of an unknown kind");

@@ -2,6 +2,7 @@
 
 #include "rkhsnet/diagnosis/models/rkhs_bands/layers/fault_lines.hpp"
 #include "rkhsnet/diagnosis/models/rkhs_bands/layers/gate.hpp"
+#include "rkhsnet/diagnosis/models/rkhs_bands/layers/impulsiveness.hpp"
 #include "rkhsnet/diagnosis/models/rkhs_bands/layers/nearest.hpp"
 #include "rkhsnet/diagnosis/models/rkhs_bands/layers/order_spectrum.hpp"
 #include "rkhsnet/diagnosis/models/rkhs_bands/layers/prominence.hpp"
@@ -17,7 +18,11 @@ template <Real T>
 Registry<T> model_layers(const Registry<T>& given = standard_layers<T>()) {
   Registry<T> own;
   own.template add<Gate>().template add<OrderSpectrum>().template add<Prominence>().template add<Vote>();
-  own.template add<FaultLines>().template add<Nearest>().template add<SpectralShape>().template add<WeighViews>();
+  own.template add<FaultLines>()
+      .template add<Impulsiveness>()
+      .template add<Nearest>()
+      .template add<SpectralShape>()
+      .template add<WeighViews>();
   return own.add(given);
 }
 

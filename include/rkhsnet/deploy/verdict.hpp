@@ -143,18 +143,19 @@ Conclusion conclude(const Reading<T>& reading, const Scaling& scaling, ChannelVi
 }
 
 /// The first and the last window of the longest run that disagrees with a verdict, if that run is sustained: a
-/// twentieth of the windows or eight of them, and not one alone among more than five. A window disagrees if it gives
-/// the verdict's class under a third of its best probability, or if it is plainly unfamiliar while the verdict is not.
+/// twentieth of the windows or eight of them, and not one alone among more than five, unless it is the last. A window
+/// disagrees if it gives the verdict's class under a third of its best probability, or if it is plainly unfamiliar
+/// while the verdict is not.
 inline std::optional<std::array<std::size_t, 2>> longest_disagreement(const Verdict& verdict, std::size_t label) {
   const std::size_t count = verdict.windows.size();
-  std::size_t longest = std::clamp<std::size_t>((count + 19) / 20, count > 5 ? 2 : 1, 8) - 1;
+  std::size_t longest = std::min<std::size_t>((count + 19) / 20, 8) - 1;
   std::optional<std::array<std::size_t, 2>> found;
   for (std::size_t i = 0, run = 0; i < count; ++i) {
     const Finding& window = verdict.windows[i];
     const bool disagrees = 3 * window.probabilities[label] < std::ranges::max(window.probabilities) ||
                            (window.novelty > 2 && !verdict.unfamiliar);
     run = disagrees ? run + 1 : 0;
-    if (run <= longest) continue;
+    if (run <= longest || (run == 1 && count > 5 && i + 1 < count)) continue;
     longest = run;
     found = {i + 1 - run, i};
   }

@@ -126,7 +126,17 @@ namespace detail {
 
 /// The rows with every fact that the model reads. Throws unless it can take them.
 template <Real T>
-std::vector<LabelledRecording> suited_rows(const Classifier<T>& model, Recordings given) {
+std::vector<LabelledRecording> suited_rows(const Classifier<T>& model, Recordings given, Remarks& remarks) {
+  const auto any_lacks = [&](auto fact) {
+    return std::ranges::any_of(given, [&](const LabelledRecording& row) { return !(row.*fact); });
+  };
+  if (model.rpm && any_lacks(&LabelledRecording::rpm))
+    remarks.push_back(
+        {concat("rows that give no speed are taken to have the model's usual ", std::round(*model.rpm), " rpm"),
+         Remedy::row_rpm});
+  if (model.orders && any_lacks(&LabelledRecording::orders))
+    remarks.push_back(
+        {"rows that give no geometry are taken to have the bearing of the model's training", Remedy::orders});
   std::vector<LabelledRecording> rows(given.begin(), given.end());
   for (LabelledRecording& row : rows) {
     within(row.source, [&] { model.require_suited(*row.recording); });
@@ -151,21 +161,18 @@ Trial prepare_trial(const Classifier<T>& model, Recordings given, const Evaluati
               .snr = options.snr,
               .seed = options.seed,
               .remarks = check_recordings(given)};
-  const std::vector<LabelledRecording> suited = detail::suited_rows(model, given);
-  for (const LabelledRecording& row : given) {
+  const std::vector<LabelledRecording> suited = detail::suited_rows(model, given, trial.remarks);
+  trial.rows = at_rate(suited, model.rate ? model.rate : lowest_rate(given), trial.remarks);
+  for (const LabelledRecording& row : trial.rows) {
     const auto signal = row.recording->views(row.start, row.length());
     const auto label = to_size(std::ranges::find(model.labels, row.label) - model.labels.begin());
     if (const auto [cause, channel] = detail::level_doubt(model.scaling, signal, label);
         cause != Doubt::none && !options.snr)
       trial.remarks.push_back({concat(
           row.source, ' ', text_of(cause, model.level_details(level_of(signal[to_size(channel)]), channel, label)))});
-    if (model.unusual_speed(row.rpm)) trial.remarks.push_back({concat(row.source, ' ', text_of(Doubt::unusual_speed))});
+    if (row.rpm > 0 && model.unusual_speed(row.rpm))
+      trial.remarks.push_back({concat(row.source, ' ', text_of(Doubt::unusual_speed))});
   }
-  if (model.rpm && std::ranges::any_of(given, [](const LabelledRecording& row) { return !row.rpm; }))
-    trial.remarks.push_back(
-        {concat("rows that give no speed are taken to have the model's usual ", std::round(*model.rpm), " rpm"),
-         Remedy::row_rpm});
-  trial.rows = at_rate(suited, model.rate ? model.rate : lowest_rate(given), trial.remarks);
   const Recordings rows = trial.rows;
   if (const auto names = given.front().recording->names(); other_sensors(names, model.sensors))
     trial.remarks.push_back(

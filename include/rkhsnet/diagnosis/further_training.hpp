@@ -52,7 +52,9 @@ TrainingResult<T> train_further(Classifier<T> model, Recordings rows, TrainingOp
     require(std::ranges::count(model.labels, row.label) > 0, "the model has no class \"", row.label, "\", only ",
             join(model.labels), "; to add one, train a new model");
   }
-  PreparedData data = prepare_data(detail::suited_rows(model, rows), options, model.rate);
+  Remarks assumed;
+  PreparedData data = prepare_data(detail::suited_rows(model, rows, assumed), options, model.rate);
+  data.remarks.insert(data.remarks.end(), assumed.begin(), assumed.end());
   std::vector<std::string> missing = model.labels;
   for (const Segment& segment : data.split.train) std::erase(missing, data.rows[segment.row].label);
   require(missing.empty(), "the model would forget ", join(missing), "; add some recordings of each, old or new");

@@ -129,6 +129,13 @@ TrainingResult<T> train_from(Start<T> start, const PreparedData& data, const Tra
   TrainingResult<T> result{.classifier = std::move(start.classifier), .split = data.split, .remarks = data.remarks};
   Sequential<T>& network = result.classifier.network;
   note_ranges(result.classifier, data);
+  if (const auto& model = result.classifier; model.rpm && model.rate && !start.further) {
+    if (const double turns = static_cast<double>(model.window()) * *model.rpm / 60 / *model.rate; turns < 8) {
+      result.remarks.push_back(
+          {concat("at ", std::round(*model.rpm), " rpm a window holds only ", std::round(10 * turns) / 10,
+                  " turns of the shaft, too few for the model to carry over to other bearings")});
+    }
+  }
   const Index hop = options.hop.value_or(options.window);
   const WindowDataset<T> validation = within("the validation set", [&] {
     return WindowDataset<T>(data.rows, data.split.validation, result.classifier.labels, options.window, hop,

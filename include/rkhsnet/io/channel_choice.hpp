@@ -104,7 +104,7 @@ inline std::optional<double> settle_rate(const Recording& recording, std::option
 /// it lists them and takes none.
 inline Recording choose_channels(const Recording& recording, std::string_view choice = {},
                                  std::optional<double> rate = {}) {
-  Recording chosen{.rate = settle_rate(recording, rate), .remarks = recording.remarks};
+  Recording chosen{.rate = settle_rate(recording, rate), .remarks = recording.remarks, .time = recording.time};
   if (!rate && chosen.rate.value_or(100) < 100) {
     chosen.remarks.push_back({concat("its rate is only ", *chosen.rate, " Hz; if its times are in milliseconds, it is ",
                                      1000 * *chosen.rate, " Hz"),

@@ -2,6 +2,7 @@
 
 // Recordings that need no labels, and are read one at a time. Needs matio, zlib and libsndfile.
 
+#include <algorithm>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -13,6 +14,31 @@
 
 namespace rkhsnet {
 namespace detail {
+
+/// From a column `time` or `date`, or else `hours`. A time that is a plain number counts seconds.
+inline std::optional<Moment> time_in(const Manifest& manifest, const Manifest::Row& row) {
+  const std::string cells = concat(row["date"], row["date"].empty() || row["time"].empty() ? "" : " ", row["time"]);
+  if (cells.empty()) {
+    const std::optional<double> hours = number_in(manifest, row, "hours");
+    return hours ? std::optional(Moment{3600 * *hours}) : std::nullopt;
+  }
+  if (const std::optional<double> seconds = row["date"].empty() ? parse_number(cells) : std::nullopt;
+      seconds >= 0 && seconds < 4e9)
+    return Moment{*seconds, *seconds > 3e8};
+  return Moment::in(cells);
+}
+
+/// Compares runs of digits as numbers, so that "2.wav" comes before "10.wav".
+inline std::string natural_key(std::string_view name) {
+  std::string key;
+  for (std::size_t at = 0; at < name.size();) {
+    const std::size_t digits = std::min(name.find_first_not_of("0123456789", at), name.size()) - at;
+    if (digits > 0) key.append(std::max<std::size_t>(digits, 20) - digits, '0');
+    key += name.substr(at, std::max<std::size_t>(digits, 1));
+    at += std::max<std::size_t>(digits, 1);
+  }
+  return key;
+}
 
 /// False for a file that cannot be read, which is reported when its turn comes.
 inline bool is_manifest_file(const std::filesystem::path& path) {
@@ -38,8 +64,10 @@ inline std::vector<ListedRecording> list_recordings(std::span<const std::filesys
       list.push_back({.path = path, .reading = selection.reading, .rpm = selection.rpm, .orders = selection.orders});
       continue;
     }
-    const Manifest manifest =
-        folder ? within(path.string(), [&] { return list_folder(path, false); }) : read_manifest(path);
+    Manifest manifest = folder ? within(path.string(), [&] { return list_folder(path, false); }) : read_manifest(path);
+    if (folder)
+      std::ranges::stable_sort(manifest.rows, {},
+                               [](const Manifest::Row& row) { return detail::natural_key(row["path"]); });
     for (const Manifest::Row& row : detail::select_rows(manifest, selection)) {
       if (folder && detail::is_manifest_file(manifest.path_of(row))) continue;
       list.push_back(detail::within_row(row, [&]() -> ListedRecording {
@@ -50,7 +78,9 @@ inline std::vector<ListedRecording> list_recordings(std::span<const std::filesys
                 range.start,
                 range.stop,
                 range.rpm,
-                range.orders};
+                range.orders,
+                detail::time_in(manifest, row),
+                row["group"]};
       }));
     }
   }

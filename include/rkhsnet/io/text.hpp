@@ -31,6 +31,10 @@ class TableReader {
     const Index hollow_above = rows_.separator_rows();
     Index separator_rows = 0;
     check_other_columns(cells);
+    Cells stamps;
+    std::ranges::copy_if(cells, std::back_inserter(stamps),
+                         [](std::string_view cell) { return kind_of(cell) == CellKind::stamp; });
+    recording_.time = Moment::in(join(stamps, " "));
     Index empty_rows = 0;
     for (Index previous = rows_.line() - 1; !cells.empty(); rows_.next(cells)) {
       empty_rows += rows_.line() - std::exchange(previous, rows_.line()) - 1;

@@ -63,6 +63,12 @@ inline Recording read_wav(const std::filesystem::path& path) {
   };
   if (info.frames != SF_COUNT_MAX) require_room(info.frames);
   Recording recording{.rate = info.samplerate};
+  if (SF_BROADCAST_INFO extension{};
+      sf_command(file.get(), SFC_GET_BROADCAST_INFO, &extension, sizeof extension) == SF_TRUE) {
+    recording.time = Moment::in(
+        concat(std::string_view(std::data(extension.origination_date), std::size(extension.origination_date)), ' ',
+               std::string_view(std::data(extension.origination_time), std::size(extension.origination_time))));
+  }
   for (Index number = 1; number <= info.channels; ++number) recording.channels.push_back({concat(number), {}, number});
   // Block by block, so that a false length in the header claims no memory.
   constexpr sf_count_t block_frames = 4096;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -16,8 +17,9 @@ struct Series {
   std::string name{};
   std::vector<double> x{};
   std::vector<double> y{};
-  bool muted = false;    ///< A thin grey line, for reference.
-  bool upright = false;  ///< It has no y, and marks each x with a thin line across the chart.
+  bool muted = false;                  ///< A thin grey line, for reference.
+  bool upright = false;                ///< It has no y, and marks each x with a thin line across the chart.
+  std::optional<std::size_t> style{};  ///< Unset, the series take the styles in turn.
 };
 
 enum class Marks { lines, points, both };
@@ -31,6 +33,8 @@ struct Chart {
   double width = 280;  ///< Of the area inside the axes, in pixels.
   double height = 190;
   std::vector<std::array<double, 2>> shaded{};  ///< Ranges of x.
+  std::vector<std::pair<double, std::string>>
+      thresholds{};  ///< Values of y, each drawn as a dashed line with its name.
 };
 
 namespace detail {
@@ -40,7 +44,8 @@ namespace detail {
 inline void draw_series(Drawing& drawing, const Chart& chart, std::size_t position, const std::string& line,
                         const std::vector<std::string>& points) {
   if (chart.series[position].muted) return drawing.path(line, R"(fill="none" stroke="#999")");
-  const std::size_t index = to_size(std::ranges::count(std::span(chart.series).first(position), false, &Series::muted));
+  const std::size_t index = chart.series[position].style.value_or(
+      to_size(std::ranges::count(std::span(chart.series).first(position), false, &Series::muted)));
   constexpr std::array colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#000000", "#e69f00", "#56b4e9"};
   constexpr std::array dashes{"none", "6 2", "2 2", "7 2 2 2"};
   constexpr std::array shapes{"m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0", "m-3-3h6v6h-6z", "m0-4 4 7h-8z", "m-3-3 6 6m0-6-6 6",
@@ -89,6 +94,7 @@ inline Drawing draw(const Chart& chart) {
     all_x.insert(all_x.end(), series.x.begin(), series.x.end());
     all_y.insert(all_y.end(), series.y.begin(), series.y.end());
   }
+  for (const auto& threshold : chart.thresholds) all_y.push_back(threshold.first);
   const detail::AxisScale across(chart.x, all_x);
   const detail::AxisScale up(chart.y, all_y);
   double left = 64;
@@ -117,6 +123,10 @@ inline Drawing draw(const Chart& chart) {
     drawing.text(left - 6, y_of(tick), concat(tick), "end");
   }
   drawing.path(lines, R"(stroke="#ddd")");
+  for (const auto& [value, name] : chart.thresholds) {
+    drawing.path(concat('M', left, ' ', y_of(value), 'h', chart.width), R"(stroke="#444" stroke-dasharray="6 3")");
+    drawing.text(left + 4, y_of(value) - 8, name);
+  }
   drawing.text(left + chart.width / 2, bottom + 31, chart.x.label, "middle");
   drawing.text(14, top + chart.height / 2, chart.y.label, "middle", -90);
 

@@ -63,20 +63,31 @@ TEST_CASE("a family of lines falls in its fault's cell for any bearing, and fade
 }
 
 TEST_CASE("the views are weighed by distance, and only clear lines at a known speed confirm a class") {
-  Sequential<double> network({8, 1});
-  network.add<WeighViews>({.familiar = 2, .fading = 4, .confirms = true});
   // The spectrum is for the first class, and the envelope for the second.
-  const auto weigh = [&](double distance, double lines, double presence, double rpm = 1000) {
-    const Tensor<double> y = network(
-        Tensor<double>(1, {8, 1}, std::array{0.5, -0.5, -0.4, 0.4, distance, 99.0, lines, presence}), {{"rpm", {rpm}}});
+  const auto weigh = [&](double distance, double lines, double presence, double rpm = 1000, double impulsiveness = 2,
+                         const char* confirms = "11", double score = 0.5) {
+    const Tensor<double> x(1, {9, 1},
+                           std::array{score, -score, -0.4, 0.4, distance, 99.0, lines, presence, impulsiveness});
+    const Tensor<double> y = Sequential<double>({9, 1}).add<WeighViews>(
+        {.familiar = 2, .fading = 4, .confirms = confirms})(x, {{"rpm", {rpm}}});
     return std::array{y(0, 0) - y(0, 1), y(0, 2)};  // The first class's lead, and the novelty.
   };
   CHECK(relative_error(weigh(1, 0, 0), std::array{12 / (1 + 1.0 / 256) - 4.8, 0.25}) < 1e-12);
   CHECK(relative_error(weigh(8, 0, 0), std::array{(12.0 / 17 - 4.8) / 4, 16.0}) < 1e-12);
   CHECK(relative_error(weigh(8, 0, 1), std::array{12.0 / 17 - 4.8, 0.35}) < 1e-12);
   CHECK(weigh(8, 0, 1, 0)[1] == 16);
+  CHECK(weigh(8, 0, 1, 1000, 0.3)[1] == doctest::Approx(1.4));  // Lines without impacts.
+  CHECK(weigh(8, 0, 1, 1000, 2, "10")[1] == 16);
   CHECK(weigh(8, 1.2, 1)[1] == doctest::Approx(4));   // Lines that training lacked.
   CHECK(weigh(1, 0, 1)[1] == doctest::Approx(1.25));  // Clear lines of another class than the spectrum's.
+  CHECK(weigh(1, 0, 1, 1000, 2, "11", 0.1)[1] == doctest::Approx(1.75));  // The same, and they win.
+}
+
+TEST_CASE("the impulsiveness of Gaussian noise is that of Rayleigh's distribution") {
+  Sequential<double> network({1, 1 << 16});
+  network.add<RkhsBands>({.bands = 2, .output = BandOutput::envelopes}).add<Impulsiveness>();
+  CHECK(network(normal_tensor<double>(1, network.input_shape())).values()[0] ==
+        doctest::Approx(4 / std::numbers::pi - 1).epsilon(0.01));
 }
 
 TEST_CASE("the layers of rkhs-bands pass the gradient check") {
@@ -87,6 +98,7 @@ TEST_CASE("the layers of rkhs-bands pass the gradient check") {
   }
   CHECK(check_gradients<OrderSpectrum>({2, 45}, {.bins = 9, .logarithm = true}, {.batch = 19}));
   CHECK(check_gradients<SpectralShape>({2, 9}, {2}, {.batch = 11}));
+  CHECK(check_gradients<Impulsiveness>({3, 7}, {}, {.batch = 11}));
   CHECK(check_gradients<Nearest>({2, 3}, {4}));
   const auto lines = [](const FaultLinesOptions& options) {
     return Sequential<double>({2, 200}).add<FaultLines>(options);
@@ -96,8 +108,8 @@ TEST_CASE("the layers of rkhs-bands pass the gradient check") {
     CHECK(as_array(network(normal_tensor<double>(3, {2, 200}), orders).values()).maxCoeff() > 0.05);
     CHECK(check_gradients(network, {.step = 1e-7, .facts = orders}));  // Some powers are near 0, and so very curved.
   }
-  for (const bool confirms : {false, true}) {
-    CHECK(check_gradients<WeighViews>({10, 1}, {.familiar = 0.8, .fading = 0.9, .confirms = confirms},
+  for (const char* confirms : {"", "110"}) {
+    CHECK(check_gradients<WeighViews>({11, 1}, {.familiar = 0.8, .fading = 0.9, .confirms = confirms},
                                       {.batch = 200, .facts = {{"rpm", std::vector(200, 1.0)}}}));
   }
   CHECK(check_gradients<Prominence>({3, 7}));

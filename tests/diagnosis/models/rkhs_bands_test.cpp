@@ -155,6 +155,15 @@ TEST_CASE("a fault that training lacked is marked, and is never near certain") {
   }
 }
 
+TEST_CASE("a speed that turns one race's frequency into the other's does not give a wrong label unmarked") {
+  Random random(7);
+  const Classifier<float> model = trained_on(home_rig({none, inner_race, outer_race}, random));
+  for (const LabelledRecording& row : home_rig({inner_race, outer_race}, random)) {
+    const Verdict verdict = model.classify(*row.recording, row.rpm.value() * (row.label == "inner" ? 1.51 : 1 / 1.51));
+    CHECK((verdict.label == row.label || marked(verdict)));
+  }
+}
+
 TEST_CASE("a verdict shows a fault that starts late, and judges the level against its own class") {
   Random random(6);
   const Classifier<float> model = trained_on(home_rig({none, outer_race}, random));
@@ -169,6 +178,12 @@ TEST_CASE("a verdict shows a fault that starts late, and judges the level agains
   CHECK(late.cause == Doubt::changes);
   CHECK(late.details == "outer from 4.10 to 6.83 s");
   CHECK(late.change.value().start == 6 * 8192);
+
+  // The same in a last part that is shorter than a window.
+  samples.resize(6 * 8192 + 7000);
+  const Verdict latest = model.classify({{{.samples = samples}}, 12000}, 1750);
+  CHECK(latest.windows.size() == 6);
+  CHECK(latest.change.value().stop == std::ssize(samples));
 
   // Louder than healthy ever was, but within the range of the fault.
   const Scaling& scaling = model.scaling;

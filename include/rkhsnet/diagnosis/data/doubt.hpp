@@ -23,6 +23,7 @@ enum class Doubt {
   undecided,
   changes,
   white_noise,
+  silent,
   flat_in_part,
   spike,
   clipped,
@@ -38,7 +39,8 @@ inline std::string_view text_of(Doubt doubt) {
       {"", "has a mean unlike any level in training", "has a deviation below any level of its class in training",
        "has a deviation above any level of its class in training, so the machine may be failing",
        "is from other sensors than in training", "is at a speed far from any in training",
-       "fits no class much better than another", "changes part of the way through", "is white noise", "is flat in part",
+       "fits no class much better than another", "changes part of the way through", "is white noise",
+       "is nearly silent, as if the sensor were disconnected or the machine stopped", "is flat in part",
        "is marred by a lone spike", "is clipped", "is flat", "is not finite", "is too large",
        "is at a speed that the model cannot take"});
   return name_of(doubt, texts);

@@ -13,6 +13,7 @@
 #include "rkhsnet/core/bytes.hpp"
 #include "rkhsnet/core/scalar.hpp"
 #include "rkhsnet/diagnosis/data/geometry.hpp"
+#include "rkhsnet/diagnosis/data/moment.hpp"
 #include "rkhsnet/diagnosis/data/remedy.hpp"
 
 namespace rkhsnet {
@@ -30,6 +31,7 @@ struct Recording {
   std::optional<double> rate{};  ///< Hz
   Remarks remarks{};             ///< What its reader found doubtful.
   std::uint64_t file = 0;  ///< The checksum of all its file's channels, chosen or not. 0 if it is not from a file.
+  std::optional<Moment> time{};  ///< Of its first sample, if the file gives a date.
 
   [[nodiscard]] std::uint64_t checksum() const {
     Checksum sum;

@@ -63,6 +63,31 @@ inline std::vector<LabelledRecording> simulate_bearing_rig(const BearingRigOptio
   return rows;
 }
 
+struct BearingLifeOptions {
+  Index days = 60;
+  Index cracks_on = 36;  ///< The first day with a defect, from 1.
+  std::uint64_t seed = 0;
+};
+
+/// A simulated second at 24 kHz from each day of a type 6205 bearing's life. Its outer race cracks, and the impacts
+/// then grow by a tenth each day.
+inline std::vector<LabelledRecording> simulate_bearing_life(const BearingLifeOptions& options = {}) {
+  Random random(options.seed);
+  std::vector<LabelledRecording> rows;
+  for (Index day = 1; day <= options.days; ++day) {
+    const bool cracked = day >= options.cracks_on;
+    const BearingSimulation setup{.fault = cracked ? BearingFault::outer_race : BearingFault::none,
+                                  .rpm = std::round(random.uniform(1760, 1790)),
+                                  .samples = 24000,
+                                  .severity = 0.04 * std::pow(1.1, day - options.cracks_on),
+                                  .noise = 0.05 * random.uniform(0.97, 1.03)};
+    rows.push_back(detail::simulated_row(concat("day-", day), cracked ? "outer-race" : "healthy",
+                                         simulate_bearing(setup, random), setup.rate, setup.rpm));
+    rows.back().orders = FaultOrders::of({});
+  }
+  return rows;
+}
+
 /// A simulated stand-in for the six CWRU recordings of Zhao et al.: three locations of a defect, each small and large,
 /// at 48 kHz. A larger defect strikes harder and for longer, so that it rings a lower mode.
 inline std::vector<LabelledRecording> simulate_six_bearing_faults(Index samples = 150000, std::uint64_t seed = 0) {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <string>
 #include <vector>
 
 #include "rkhsnet/diagnosis/models/rkhs_bands/heads.hpp"
@@ -100,22 +102,31 @@ void fit_distances(Heads<T>& heads, const Examples<T>& examples, const std::vect
   heads.weighing.fading = std::max(heads.weighing.familiar, most);
 }
 
-/// Whether the class of a window with clear lines follows from them. It does not where classes share a fault frequency,
-/// as two sizes of one fault do, and a line then cannot rule out a third such class.
+/// For each class, "1" if a quarter of its windows have clear lines of impacts. Empty unless such lines settle the
+/// class. They do not where classes share a fault frequency, as two sizes of one fault do, and a line then cannot rule
+/// out a third such class.
 template <Real T>
-bool lines_settle_class(const KernelHead<T>& envelope, const Examples<T>& examples, const Layout& layout) {
+std::string confirmed_classes(const KernelHead<T>& envelope, const Examples<T>& examples, const Layout& layout) {
   const Columns<T> lines = examples.part(layout.fault_lines);
   const Columns<T> scores = envelope.scores(lines, 1);
+  std::vector<double> windows(to_size(scores.rows()));
+  std::vector<double> settled = windows;
   double clear = 0;
-  double settled = 0;
   for (const Index i : examples.first(false)) {
-    if (lines.col(i).maxCoeff() < WeighViews<T>::confirming_presence) continue;
+    const int label = examples.labels[to_size(i)];
+    ++windows[to_size(label)];
+    if (lines.col(i).maxCoeff() < WeighViews<T>::confirming_presence ||
+        examples.features(layout.impulsiveness.start, i) < WeighViews<T>::least_impulsiveness)
+      continue;
     Eigen::ArrayX<T> others = scores.col(i);
-    const T own = std::exchange(others[examples.labels[to_size(i)]], T{-1});
+    const T own = std::exchange(others[label], T{-1});
     ++clear;
-    settled += own - others.maxCoeff() >= WeighViews<T>::least_margin ? 1 : 0;
+    settled[to_size(label)] += own - others.maxCoeff() >= WeighViews<T>::least_margin ? 1 : 0;
   }
-  return settled > 0.75 * clear;
+  std::string digits;
+  for (std::size_t label = 0; label < windows.size(); ++label)
+    digits += 4 * settled[label] >= windows[label] ? '1' : '0';
+  return std::accumulate(settled.begin(), settled.end(), 0.0) > 0.75 * clear ? digits : "";
 }
 
 /// Adds what the examples teach to some heads, or starts from none.
@@ -141,8 +152,7 @@ Heads<T> learn(Heads<T> heads, const Examples<T>& examples, const TrainingRun<T>
   // So strong a ridge leaves it a smooth function of where the lines lie, which cannot learn single recordings.
   if (learns(envelope_weights))
     heads.envelope.learn(lines, members, 64, 0.03 * static_cast<double>(lines.cols()), threads);
-  heads.weighing.confirms =
-      model.rpm && (!run.further || heads.weighing.confirms) && lines_settle_class(heads.envelope, examples, layout);
+  if (model.rpm && !run.further) heads.weighing.confirms = confirmed_classes(heads.envelope, examples, layout);
 
   std::vector<Index> noisy = examples.first(true, 512);
   if (noisy.empty()) noisy = {clean.front()};

@@ -24,7 +24,7 @@ struct Layout {
   Index bands = 0;  ///< These three are for each channel.
   Index fine_bands = 0;
   Index bins = 0;
-  SliceOptions band_levels, band_shapes, levels, line_shapes, line_levels, modulation, fault_lines;
+  SliceOptions band_levels, band_shapes, levels, line_shapes, line_levels, modulation, impulsiveness, fault_lines;
 
   /// The fault lines take what is left of `size` features.
   explicit Layout(Shape window, Index size = 0)
@@ -39,11 +39,12 @@ struct Layout {
     line_shapes = next(window.channels * bins);
     line_levels = next(window.channels);
     modulation = next(window.channels * envelope_bands * modulation_bins);
+    impulsiveness = next(1);
     fault_lines = next(size - start);
   }
 
   /// All that the spectrum's head sees.
-  [[nodiscard]] SliceOptions spectrum() const { return {band_shapes.start, fault_lines.start - band_shapes.start}; }
+  [[nodiscard]] SliceOptions spectrum() const { return {band_shapes.start, impulsiveness.start - band_shapes.start}; }
 };
 
 /// The layer that turns a window into features. Nothing in it learns.
@@ -67,13 +68,17 @@ void add_features(Sequential<T>& network, const ModelOptions& options) {
   const double turn = std::min(turns_a_sample(options.rate, rpm), 0.05);
   const double top = std::min(3 * std::max(13.0, options.orders ? 1.2 * options.orders->bpfi : 0), 0.25 / turn);
   const auto pool = static_cast<Index>(std::clamp(0.125 / (top * turn), 1.0, static_cast<double>(window.length) / 16));
-  const auto envelope_spectra = [&](bool whiten, Index bins) {
-    Branch<T> branch;
-    branch.template add<RkhsBands>({envelope_bands, BandOutput::envelopes, 0.05, false, usable_band, whiten});
+  const auto envelopes = [](bool whiten) {
+    return Branch<T>().template add<RkhsBands>(
+        {envelope_bands, BandOutput::envelopes, 0.05, false, usable_band, whiten});
+  };
+  const auto with_spectra = [&](Branch<T> branch, Index bins, bool logarithm) {
     if (pool > 1) branch.template add<AvgPool1d>({.size = pool});
     const double highest = std::min(2 * top * turn * static_cast<double>(pool), 0.5);
-    return branch.template add<OrderSpectrum>({.bins = bins, .highest = highest, .rpm = rpm, .logarithm = !whiten});
+    return branch.template add<OrderSpectrum>({.bins = bins, .highest = highest, .rpm = rpm, .logarithm = logarithm});
   };
+  const Branch<T> modulation = envelopes(false).template add<Branches>(
+      {{with_spectra({}, modulation_bins, true), Branch<T>().template add<Impulsiveness>()}, Join::features});
   const double turns = turn * static_cast<double>(window.length);
   const double bins = std::ceil(top * std::clamp(1.5 * turns, std::min(2.0, 120 / top), 32.0));
   // A machine whose speed is not known may turn at a third of what is assumed.
@@ -84,9 +89,8 @@ void add_features(Sequential<T>& network, const ModelOptions& options) {
     faults.bsf = options.orders->bsf;
   }
   network.template add<Branches>(
-      {{bands(layout.bands), bands(layout.fine_bands).template add<SpectralShape>({window.channels}), lines,
-        envelope_spectra(false, modulation_bins),
-        envelope_spectra(true, static_cast<Index>(bins)).template add<FaultLines>(faults)},
+      {{bands(layout.bands), bands(layout.fine_bands).template add<SpectralShape>({window.channels}), lines, modulation,
+        with_spectra(envelopes(true), static_cast<Index>(bins), false).template add<FaultLines>(faults)},
        Join::features});
 }
 
@@ -107,14 +111,14 @@ void add_heads(Sequential<T>& network, Index classes, const HeadSizes& sizes, co
   const auto with_head = [&](Branch<T> branch, Index centres) {
     return branch.template add<GramRow>({.centres = centres}).template add<Dense>({classes});
   };
-  // The last branch has its one centre at zero, and so gives the strength of the lines.
+  // The last Nearest has its one centre at zero, and so gives the strength of the lines.
   network
       .template add<Branches>({{with_head(on(layout.spectrum()).template add<Standardise>(), sizes.spectrum),
                                 with_head(on(layout.fault_lines), sizes.envelope),
                                 on(layout.band_levels).template add<Nearest>({sizes.clean}),
                                 on(layout.band_levels).template add<Nearest>({sizes.noisy}),
                                 on(layout.fault_lines).template add<Nearest>({sizes.lines}),
-                                on(layout.fault_lines).template add<Nearest>({1})},
+                                on(layout.fault_lines).template add<Nearest>({1}), on(layout.impulsiveness)},
                                Join::features})
       .template add<WeighViews>(weighing)
       .template add<Slice>({0, classes});

@@ -72,6 +72,10 @@ inline Value spectral_shape(OnnxGraph& g, const OnnxLayer& layer) {
   return g("Concat", {g("Flatten", {g("Sub", {x, level})}), g("Flatten", {level})}, {{"axis", 1}});
 }
 
+inline Value impulsiveness(OnnxGraph& g, const OnnxLayer& layer) {
+  return g.reduce("Max", g("Flatten", {g.reduce("Mean", g.square(g("Sub", {layer.x, g.scalar(1.0F)})))}));
+}
+
 inline Value nearest(OnnxGraph& g, const OnnxLayer& layer) {
   const Value differences = g("Sub", {g.reshape(layer.x, {0, 1, -1}), layer.constant(g, "centres")});
   return g("Sqrt", {g("Sqrt", {g.reduce("Min", g("Flatten", {g.sum(g.square(g.square(differences)))}))})});
@@ -135,17 +139,32 @@ inline Value weigh_views(OnnxGraph& g, const OnnxLayer& layer) {
   const auto but_best = [&](const Value& scores) { return g("Sub", {scores, g("Mul", {best, g.scalar(1e9F)})}); };
   const Value lead = g("Sub", {best, g("Hardmax", {but_best(total)})});
 
-  Value novelty = g.square(over(measure(Views::clean_distance), options.familiar));
-  if (options.confirms) {
-    const Value margin = over(g("Sub", {g.sum(g("Mul", {best, envelope})), g.reduce("Max", but_best(envelope))}),
-                              Views::envelope_gain * Views::least_margin);
-    const Value confirmed = g("Min", {over(measure(Views::presence), Views::confirming_presence), margin});
-    const Value contradicted =
-        g("Min", {over(measure(Views::presence), Views::contradicting_presence), g("Neg", {margin})});
-    const Value inverse = g("Div", {one, g("Max", {confirmed, g.scalar(Views::least_confirmation)})});
-    novelty = g("Max", {g("Min", {novelty, inverse}), contradicted});
+  const auto margin_in = [&](const Value& scores) {
+    return g("Sub", {g.sum(g("Mul", {best, scores})), g.reduce("Max", but_best(scores))});
+  };
+  const Value distant = g.square(over(measure(Views::clean_distance), options.familiar));
+  Value novelty = distant;
+  if (!options.confirms.empty()) {
+    const Value mask = g.constant({classes}, [&] {
+      std::vector<float> ones(options.confirms.size());
+      std::ranges::transform(options.confirms, ones.begin(), [](char digit) { return digit == '1' ? 1.0F : 0.0F; });
+      return ones;
+    }());
+    const auto support = [&](float enough, const Value& ahead, const Value& margin) {
+      return g("Mul", {g.sum(g("Mul", {ahead, mask})),
+                       g("Min", {over(measure(Views::presence), enough),
+                                 over(measure(Views::impulsiveness), Views::least_impulsiveness), margin})});
+    };
+    const Value margin = over(margin_in(envelope), Views::envelope_gain * Views::least_margin);
+    const Value inverse =
+        g("Div",
+          {one, g("Max", {support(Views::confirming_presence, best, margin), g.scalar(Views::least_confirmation)})});
+    novelty = g("Max", {g("Min", {novelty, inverse}), support(Views::contradicting_presence,
+                                                              g("Hardmax", {but_best(envelope)}), g("Neg", {margin}))});
   }
-  novelty = g("Max", {novelty, g.square(over(measure(Views::lines_distance), Views::familiar_lines))});
+  const Value disputed =
+      g("Min", {g("Sub", {g.scalar(2.0F), distant}), over(margin_in(g.slice(x, 0, classes)), -Views::disputed_margin)});
+  novelty = g("Max", {novelty, disputed, g.square(over(measure(Views::lines_distance), Views::familiar_lines))});
   const Value ramp = g("Mul", {g("Sub", {novelty, g.scalar(Views::tempered_from)}), g.scalar(Views::temper_slope)});
   const Value temper = g("Clip", {g("Add", {one, ramp}), g.scalar(Views::least_temper), one});
   return g("Concat",
@@ -154,13 +173,10 @@ inline Value weigh_views(OnnxGraph& g, const OnnxLayer& layer) {
 }
 
 inline OnnxRules onnx_rules() {
-  return {{"fault_lines", fault_lines},
-          {"gate", gate},
-          {"nearest", nearest},
-          {"order_spectrum", order_spectrum},
-          {"prominence", prominence},
-          {"spectral_shape", spectral_shape},
-          {"vote", vote},
+  return {{"fault_lines", fault_lines},       {"gate", gate},
+          {"impulsiveness", impulsiveness},   {"nearest", nearest},
+          {"order_spectrum", order_spectrum}, {"prominence", prominence},
+          {"spectral_shape", spectral_shape}, {"vote", vote},
           {"weigh_views", weigh_views}};
 }
 

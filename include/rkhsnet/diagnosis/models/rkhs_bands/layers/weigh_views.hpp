@@ -2,15 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <string>
 
 #include "rkhsnet/nn/recipe.hpp"
 
 namespace rkhsnet {
 
 struct WeighViewsOptions {
-  double familiar = 1;    ///< The distance of a spectrum beyond which it is unfamiliar.
-  double fading = 1;      ///< The distance at which its vote counts half.
-  bool confirms = false;  ///< Whether a fault's lines settle its class. They then do where the fact "rpm" is above 0.
+  double familiar = 1;  ///< The distance of a spectrum beyond which it is unfamiliar.
+  double fading = 1;    ///< The distance at which its vote counts half.
+  /// For each class, "1" if clear lines settle it, and otherwise "0". They do so where the fact "rpm" is above 0.
+  std::string confirms{};
 
   void fields(auto& field) {
     field("familiar", familiar);
@@ -21,7 +23,7 @@ struct WeighViewsOptions {
 
 /// Joins the scores of the spectrum and of the envelope, as docs/bands.md explains.
 ///
-///     in:   the spectrum's scores, the envelope's, the four values of `Measure`
+///     in:   the spectrum's scores, the envelope's, the five values of `Measure`
 ///     out:  the logits, the novelty, and how far each of the two views put the best class ahead of the next
 ///
 ///     logits = temper(novelty) · (12 spectrum / (1 + (distance / fading)⁴) + 6 envelope)
@@ -32,8 +34,8 @@ class WeighViews final : public Layer<T> {
   using Options = WeighViewsOptions;
 
   /// The distances of the spectrum from clean and from noisy training windows, that of the fault lines from those of
-  /// training, and the strength of those lines.
-  enum Measure : Index { clean_distance, noisy_distance, lines_distance, presence, measures };
+  /// training, the strength of those lines, and the impulsiveness.
+  enum Measure : Index { clean_distance, noisy_distance, lines_distance, presence, impulsiveness, measures };
 
   static constexpr T spectrum_gain = 12;
   static constexpr T envelope_gain = 6;
@@ -41,6 +43,9 @@ class WeighViews final : public Layer<T> {
   static constexpr T confirming_presence = static_cast<T>(0.35);
   static constexpr T contradicting_presence = static_cast<T>(0.8);
   static constexpr T least_margin = static_cast<T>(0.25);  ///< Of the envelope's scores, for either.
+  static constexpr T least_impulsiveness =
+      static_cast<T>(0.42);                                   ///< Healthy machines have lines too, but shallow ones.
+  static constexpr T disputed_margin = static_cast<T>(0.01);  ///< Of the spectrum's scores.
   static constexpr T least_confirmation = static_cast<T>(1e-9);
   /// The temper falls from 1 to `least_temper` as the novelty rises from `tempered_from` to 1.
   static constexpr T tempered_from = static_cast<T>(0.7);
@@ -49,8 +54,10 @@ class WeighViews final : public Layer<T> {
 
   WeighViews(const Options& options, Builder<T>& builder)
       : options_(options), classes_((builder.input().size() - measures) / 2) {
-    require(classes_ >= 2 && builder.input().size() % 2 == 0,
-            "it needs two scores for each of 2 classes or more, and 4 values");
+    require(classes_ >= 2 && builder.input().size() % 2 == 1,
+            "it needs two scores for each of 2 classes or more, and 5 values");
+    require(options.confirms.empty() || std::ssize(options.confirms) == classes_,
+            "confirms needs a digit for each class");
     require(options.familiar > 0 && options.fading > 0, "its distances must be above 0");
   }
 
@@ -150,20 +157,29 @@ class WeighViews final : public Layer<T> {
     const auto squared = [&](Index row, T unit) {
       return Term{in[row] * in[row] / (unit * unit), 2 * in[row] / (unit * unit), row};
     };
-    found.novelty = squared(first + clean_distance, static_cast<T>(options_.familiar));
-    if (options_.confirms && context.fact("rpm")[to_size(in.window)] > 0) {
+    const Term distant = squared(first + clean_distance, static_cast<T>(options_.familiar));
+    found.novelty = distant;
+    if (!options_.confirms.empty() && context.fact("rpm")[to_size(in.window)] > 0) {
       const Index own = classes_ + found.best;
       const Index rival = classes_ + best_but(found.best, [&](Index c) { return in[classes_ + c]; });
+      const auto over = [&](Index row, T unit) { return Term{in[row] / unit, 1 / unit, row}; };
       const auto support = [&](T enough, Index ahead, Index behind) {
-        return std::min(Term{in[first + presence] / enough, 1 / enough, first + presence},
-                        Term{(in[ahead] - in[behind]) / least_margin, 1 / least_margin, ahead, behind});
+        if (options_.confirms[to_size(ahead - classes_)] != '1') return Term{};
+        return std::min({over(first + presence, enough), over(first + impulsiveness, least_impulsiveness),
+                         Term{(in[ahead] - in[behind]) / least_margin, 1 / least_margin, ahead, behind}});
       };
       const Term confirmed = std::max(support(confirming_presence, own, rival), Term{least_confirmation});
       const Term inverse{1 / confirmed.value, -confirmed.slope / (confirmed.value * confirmed.value), confirmed.row,
                          confirmed.less_row};
       found.novelty = std::max(std::min(found.novelty, inverse), support(contradicting_presence, rival, own));
     }
-    found.novelty = std::max(found.novelty, squared(first + lines_distance, familiar_lines));
+    // A known spectrum that the envelope outvotes is most often at a wrong speed, which moves the lines to another
+    // class.
+    const Index other = best_but(found.best, [&](Index c) { return in[c]; });
+    const Term disputed =
+        std::min(Term{2 - distant.value, -distant.slope, distant.row},
+                 Term{(in[other] - in[found.best]) / disputed_margin, 1 / disputed_margin, other, found.best});
+    found.novelty = std::max({found.novelty, disputed, squared(first + lines_distance, familiar_lines)});
     found.temper = std::clamp(1 + temper_slope * (found.novelty.value - tempered_from), least_temper, T{1});
     return found;
   }
