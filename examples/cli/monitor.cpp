@@ -1,3 +1,10 @@
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdio>
 #include <iostream>
 #include <rkhsnet/deploy/baseline_file.hpp>
 #include <rkhsnet/report/health_report.hpp>
@@ -26,6 +33,27 @@ Json json_of_rise(const Baseline<float>& baseline, const Rise& rise) {
   }
   if (rise.kind == Rise::Kind::band) json.update(json_of(std::vector{rise.band}, baseline.rate).front());
   return json;
+}
+
+/// Keeps a second job off a log for as long as the program runs. The log itself is replaced as it is saved, so the lock
+/// is on a hidden file beside it.
+void lock_log(const std::filesystem::path& log) {
+  const std::filesystem::path lock = log.parent_path() / concat('.', log.filename().string(), ".lock");
+  const int file = creat(lock.c_str(), 0666);
+  require(file < 0 || flock(file, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK, log.string(),
+          " is in use by another job; run this one again when that has ended");
+}
+
+volatile std::sig_atomic_t interrupted = 0;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+
+/// A live stream ends by a signal. That then acts as the end of the input, so that the log and the report are written.
+void end_input_on_signal() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    static_cast<void>(std::signal(number, [](int /*number*/) {
+      interrupted = 1;
+      dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+    }));
+  }
 }
 
 struct MonitorArguments {
@@ -73,6 +101,7 @@ class Watch {
   [[nodiscard]] HealthLog earlier_log() const {
     const std::filesystem::path path = given_->log_path;
     check_output(path, std::array<std::filesystem::path, 1>{given_->model_path});
+    if (!path.empty()) lock_log(path);
     if (path.empty() || !std::filesystem::exists(path) || std::filesystem::is_empty(path)) return {};
     return within(given_->log_path, [&] { return log_from_text(read_file(path), baseline_); });
   }
@@ -100,7 +129,7 @@ class Watch {
   }
 
   [[nodiscard]] std::vector<std::string> heading() const {
-    if (given_->csv) return {"file", "time", "state", "index", "sensor", "changes"};
+    if (given_->csv) return {"file", "time", "hours", "state", "index", "sensor", "changes"};
     return {"file", "time", "state", "index", "what changed"};
   }
 
@@ -109,6 +138,9 @@ class Watch {
     std::vector<std::string> row{entry.name, entry.time ? entry.time->text() : "",
                                  std::string(name_of(entry.state, health_state_names))};
     if (given_->csv) {
+      const bool in_hours = entry.time && !entry.time->dated;
+      if (in_hours) row[1].clear();
+      row.insert(row.begin() + 2, in_hours ? concat(entry.time->seconds / 3600) : "");
       row.insert(row.end(), {concat(entry.index), entry.sensor, join(entry.changes, "; ")});
     } else {
       row.insert(row.end(), {concat(std::fixed, std::setprecision(2), entry.index), findings_text(entry)});
@@ -126,8 +158,10 @@ class Watch {
                           join(baseline_.sensors, ","))});
     if (!baseline_.rpm) return;
     if (!rpm)
-      remark_once(
-          {concat("without a speed, the 1x amplitude is taken at ", rounded(*baseline_.rpm), " rpm"), Remedy::row_rpm});
+      remark_once({concat("without a speed, the limits are those of the loudest one, so a fault shows later at the "
+                          "others, and the 1x amplitude is taken at ",
+                          rounded(*baseline_.rpm), " rpm"),
+                   Remedy::row_rpm});
     if (rpm > 1.1 * baseline_.speeds.back())
       remark_once({"some recordings are faster than any in the baseline, and may be louder for that alone"});
     if (rpm && *rpm < 0.9 * baseline_.speeds.front())
@@ -135,10 +169,29 @@ class Watch {
   }
 
   void read_files() {
-    const std::vector<ListedRecording> list = list_data(given_->paths, selection_, given_->report.path());
+    std::vector<ListedRecording> list = list_data(given_->paths, selection_, given_->report.path());
+    std::erase_if(list, [&](const ListedRecording& listed) {
+      std::error_code absent;
+      return std::filesystem::equivalent(listed.path, given_->log_path, absent);
+    });
+    for (ListedRecording& listed : list) {
+      if (listed.reading.channel.empty() && baseline_.channels() > 1)
+        listed.reading.channel = join(baseline_.sensors, ",");
+    }
     note_groups(list, remarks_);
     std::set<std::uint64_t> seen;
-    for (const HealthEntry& entry : log_.entries) seen.insert(entry.checksum);
+    double latest = 0;
+    const auto note_time = [&](const HealthEntry& entry) {
+      const Moment time = entry.time.value_or(Moment());
+      const bool late = time.dated && time.seconds < latest;
+      latest = std::max(latest, time.dated ? time.seconds : 0);
+      return late;
+    };
+    for (const HealthEntry& entry : log_.entries) {
+      seen.insert(entry.checksum);
+      note_time(entry);
+    }
+    std::uint64_t previous = 0;
     Json all = Json::array();
     TextTable rows{heading()};
     for (const ListedRecording& listed : list) {
@@ -146,18 +199,23 @@ class Watch {
         const LabelledRecording row = read_listed(listed);
         const auto signals = row.recording->views(row.start, row.length());
         Checksum checksum;
-        checksum.add(listed.path.filename().string());
         for (const std::span<const double> signal : signals) checksum.add(signal);
+        if (std::exchange(previous, checksum.value()) == checksum.value())
+          remark_once({"some recordings have the very samples of the one before; the logger may be frozen"});
+        checksum.add(listed.path.filename().string());
         if (seen.contains(checksum.value())) {
           remark_once({"recordings that the log already has were passed over"});
           continue;
         }
-        const Health health = within(row.source, [&] { return monitor_.next(row); });
         const std::string range = listed.start > 0 ? concat(" from sample ", listed.start) : "";
         HealthEntry entry{row.source + range, checksum.value(), listed.time_of(*row.recording)};
-        if (entry.time && !log_.entries.empty() &&
-            entry.time->seconds < log_.entries.back().time.value_or(Moment()).seconds)
-          remark_once({"the recordings are not in the order of their times, and were taken as given"});
+        const bool late = note_time(entry);
+        if (late)
+          remark_once({"some recordings are older than one before them; they can raise the state, but not lower it"});
+        if (!listed.time && !listed.time_text.empty())
+          remark_once(
+              {"the manifest has times that are not understood; write them with the year first, as 2024-03-01 10:15"});
+        const Health health = within(row.source, [&] { return monitor_.next(row, late); });
         check_conditions(row.recording->names(), row.rpm);
         all.push_back(record(std::move(entry), {{"file", row.source}, {"start", row.start}}, health,
                              rises_of(baseline_, health, signals, row.recording->rate, row.rpm, row.orders)));
@@ -167,6 +225,15 @@ class Watch {
       }
     }
     save_log();
+    if (!log_.entries.empty()) {
+      const HealthEntry& last = log_.entries.back();
+      if (all.empty())
+        print_note(concat("nothing is new, and the state is still ", name_of(last.state, health_state_names)));
+      if (last.state == HealthState::normal && last.index > 1)
+        print_note(
+            "the latest recording lies above the baseline, but one cannot tell a fault from a knock; measure again "
+            "now");
+    }
     if (given_->json) return print_json(all);
     if (given_->csv || rows.size() > 1) std::cout << (given_->csv ? csv_table(rows) : table(rows, "lllrl"));
   }
@@ -179,6 +246,7 @@ class Watch {
     check_conditions(input.names(), selection_.rpm);
     print_remarks(std::exchange(remarks_, {}));
     Index start = 0;
+    auto saved = std::chrono::steady_clock::now();
     const auto on_health = [&](const Health& health) {
       input.require_rate();
       HealthEntry entry{concat("stdin from sample ", start)};
@@ -188,12 +256,22 @@ class Watch {
                  rises_of(baseline_, health, monitor_.snapshot(), input.rate(), selection_.rpm, selection_.orders));
       output.print(json, last_row());
       start += baseline_.snapshot;
-      // A stream may never end, so the log is saved as the state changes, and only what will be read is kept.
-      if (monitor_.tracker().state != log_.tracker.state) save_log();
+      // A stream may never end, so the log is saved as it goes, and only what will be read is kept.
+      const auto now = std::chrono::steady_clock::now();
+      if (monitor_.tracker().state != log_.tracker.state || now - saved > std::chrono::minutes(1)) {
+        save_log();
+        saved = now;
+      }
       if (given_->log_path.empty() && given_->report.path().empty())
         log_.entries.erase(log_.entries.begin(), log_.entries.end() - 1);
     };
-    for (; !frame.empty(); frame = input.next()) monitor_.push(frame, on_health);
+    end_input_on_signal();
+    try {
+      for (; !frame.empty() && interrupted == 0; frame = input.next()) monitor_.push(frame, on_health);
+    } catch (const Error& error) {
+      if (start == 0) throw;
+      if (interrupted == 0) failures_.push_back({concat("standard input: ", with_advice(error))});
+    }
     require(start > 0, "it ended before the baseline's snapshot of ", baseline_.snapshot, " samples was whole");
     output.finish();
     save_log();

@@ -40,7 +40,7 @@ TEST_CASE_FIXTURE(Plant, "monitor takes a folder in the order of its numbers, an
   const auto change = json("monitor b.safetensors later/13.npy")[0]["changes"][0];
   CHECK(change["db"].get<double>() == doctest::Approx(20 * std::log10(5)).epsilon(0.05));
   CHECK(run("monitor b.safetensors later --csv")
-            .out.starts_with("file,time,state,index,sensor,changes\nlater/6.npy,,normal,"));
+            .out.starts_with("file,time,hours,state,index,sensor,changes\nlater/6.npy,,,normal,"));
 
   scratch.write("later/7.npy", "damaged");
   CHECK(states("later", 3) == "nnnwaaa");
@@ -65,6 +65,14 @@ TEST_CASE_FIXTURE(Plant, "runs that share a log give the states of one run, and 
   check_fails(1, "monitor b.safetensors later --log healthy/1.npy", "not a monitor's log");
 }
 
+TEST_CASE_FIXTURE(Plant, "older recordings that arrive late clear no alarm") {
+  std::string manifest = "path,time\n";
+  for (int day = 11; day <= 13; ++day) manifest += concat("later/", day, ".npy,2024-04-", day, '\n');
+  for (int day = 10; day < 30; ++day) manifest += concat("healthy/", day, ".npy,2024-03-", day, '\n');
+  scratch.write("m.csv", manifest);
+  CHECK(states("m.csv", 3) == "nw" + std::string(21, 'a'));
+}
+
 TEST_CASE_FIXTURE(Plant, "monitor follows standard input") {
   std::string bytes;
   for (int file = 6; file <= 13; ++file) {
@@ -73,6 +81,13 @@ TEST_CASE_FIXTURE(Plant, "monitor follows standard input") {
   }
   scratch.write("live", bytes);
   CHECK(states("- --format f64 --rpm 1200 <live", 3) == "nnnnwaaa");
+  // The input stays open, and the signal comes once the last snapshot's row is out.
+  scratch.write("stop.sh",
+                "mkfifo in out\n$1 monitor b.safetensors - --format f64 --log l.json <in >out &\n"
+                "exec 3>in 4<out\ncat live >&3\nhead -n 9 <&4\nkill $!\nwait $!\n");
+  CHECK(run("", "sh stop.sh ").status == 3);
+  CHECK(nlohmann::json::parse(read_file(scratch / "l.json"))["entries"].size() == 8);
+  check_fails(1, "monitor b.safetensors later --log l.json", "in use by another job", "flock .l.json.lock ");
   check_fails(1, "monitor b.safetensors - --format f64 </dev/null", "ended before");
 }
 

@@ -68,7 +68,7 @@ TEST_CASE("further training refuses what would spoil the model") {
   CHECK_ERROR(train_further(model, Recordings(rows).first(9)), "would forget ball");
   CHECK_ERROR(model.network.freeze("dense"), "no layer is named dense");
   Classifier<float> frozen = model;
-  frozen.network.freeze("branches_2");
+  frozen.network.freeze("dense_1").freeze("dense_2");
   CHECK_ERROR(train_further(frozen, rows), "every layer is frozen");
   rows[0].label = "cage";
   CHECK_ERROR(train_further(model, rows), "no class \"cage\"");

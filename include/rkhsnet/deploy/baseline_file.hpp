@@ -99,6 +99,7 @@ std::string log_to_text(const HealthLog& log, const Baseline<T>& baseline) {
                             {"state", name_of(log.tracker.state, health_state_names)},
                             {"above", log.tracker.above},
                             {"below", log.tracker.below},
+                            {"recent", log.tracker.recent},
                             {"levels", log.levels},
                             {"limits", log.limits},
                             {"entries", entries}};
@@ -117,7 +118,10 @@ HealthLog log_from_text(std::string_view text, const Baseline<T>& baseline) try 
     require(place < std::ssize(health_state_names), "it has an unknown state");
     return static_cast<HealthState>(place);
   };
-  HealthLog log{{state_in(json), json.at("above"), json.at("below")}, {}, json.at("levels"), json.at("limits")};
+  HealthLog log{{state_in(json), json.at("above"), json.at("below"), json.at("recent")},
+                {},
+                json.at("levels"),
+                json.at("limits")};
   require(log.levels.size() == log.limits.size() && (log.levels.empty() || log.levels.size() == baseline.level_count()),
           "its levels do not fit the baseline");
   for (const nlohmann::json& entry : json.at("entries")) {

@@ -29,7 +29,10 @@ struct ChannelBand : Band {
 };
 
 /// How many windows go through a network together: enough for the widest registers, and few enough for the cache.
-inline Index windows_at_once(Shape window) { return window.size() <= 2048 ? 64 : window.size() <= (1 << 18) ? 16 : 1; }
+inline Index windows_at_once(Shape window) {
+  if (window.size() <= 2048) return 64;
+  return window.length <= (1 << 16) && window.size() <= (1 << 18) ? 16 : window.size() <= (1 << 20) ? 4 : 1;
+}
 
 /// A trained network, with all that it takes to apply it to raw samples.
 template <Real T>
@@ -312,7 +315,8 @@ struct Classifier {
     if (level != Doubt::none && level != cause) finding.note = text_of(level, figures);
   }
 
-  /// A change goes before a doubt about the level, which it may well explain.
+  /// A change goes before a doubt about the level that most windows do not share, since it explains that. The other
+  /// becomes the note.
   static void note_change(Verdict& verdict, std::array<std::size_t, 2> run, Index window,
                           std::optional<double> own_rate) {
     const WindowFinding& middle = verdict.windows[(run[0] + run[1]) / 2];
@@ -321,15 +325,21 @@ struct Classifier {
                                       verdict.windows[run[1]].start + window});
     if (own_rate)
       change.seconds = {static_cast<double>(change.start) / *own_rate, static_cast<double>(change.stop) / *own_rate};
-    if (verdict.cause > Doubt::changes) return;
-    if (verdict.cause != Doubt::none && verdict.cause != Doubt::undecided)
-      verdict.note = text_of(verdict.cause, verdict.details);
+    const std::string details = concat(change.label.empty() ? "unfamiliar" : change.label, " from ",
+                                       change.seconds ? concat(std::fixed, std::setprecision(2), (*change.seconds)[0],
+                                                               " to ", (*change.seconds)[1], " s")
+                                                      : concat("sample ", change.start, " to ", change.stop));
+    const bool doubted = verdict.cause != Doubt::none && verdict.cause != Doubt::undecided;
+    if (doubted &&
+        (verdict.cause > Doubt::changes ||
+         2 * std::ranges::count(verdict.windows, verdict.cause, &Finding::cause) > std::ssize(verdict.windows))) {
+      verdict.note = text_of(Doubt::changes, details);
+      return;
+    }
+    if (doubted) verdict.note = text_of(verdict.cause, verdict.details);
     verdict.cause = Doubt::changes;
     verdict.doubt = text_of(Doubt::changes);
-    verdict.details = concat(change.label.empty() ? "unfamiliar" : change.label, " from ",
-                             change.seconds ? concat(std::fixed, std::setprecision(2), (*change.seconds)[0], " to ",
-                                                     (*change.seconds)[1], " s")
-                                            : concat("sample ", change.start, " to ", change.stop));
+    verdict.details = details;
   }
 };
 

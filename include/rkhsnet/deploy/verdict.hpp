@@ -25,7 +25,7 @@ struct Finding {
   Doubt cause = Doubt::none;
   std::string details{};  ///< The channel, figures or names behind the doubt, where there are any.
   std::string view{};     ///< Which of the model's views decided, if it has several.
-  /// A level unlike those of training, where that is no doubt because the view that decided does not see the level.
+  /// A second doubt, or an unusual level that is no doubt because the view that decided does not see the level.
   std::string note{};
 };
 

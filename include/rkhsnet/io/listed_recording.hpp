@@ -22,6 +22,7 @@ struct ListedRecording {
   std::optional<FaultOrders> orders{};
   std::optional<Moment> time{};
   std::string group{};
+  std::string time_text{};  ///< As the manifest gives it, whether or not it was understood.
 
   /// Its manifest's time, or else the one in its file, or else a date in its name.
   [[nodiscard]] std::optional<Moment> time_of(const Recording& recording) const {

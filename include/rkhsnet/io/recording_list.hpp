@@ -15,17 +15,16 @@
 namespace rkhsnet {
 namespace detail {
 
-/// From a column `time` or `date`, or else `hours`. A time that is a plain number counts seconds.
+/// From a column `time` or `date`, or else `hours`. A plain number must be Unix time: a smaller one could count
+/// anything.
 inline std::optional<Moment> time_in(const Manifest& manifest, const Manifest::Row& row) {
   const std::string cells = concat(row["date"], row["date"].empty() || row["time"].empty() ? "" : " ", row["time"]);
   if (cells.empty()) {
     const std::optional<double> hours = number_in(manifest, row, "hours");
     return hours ? std::optional(Moment{3600 * *hours}) : std::nullopt;
   }
-  if (const std::optional<double> seconds = row["date"].empty() ? parse_number(cells) : std::nullopt;
-      seconds >= 0 && seconds < 4e9)
-    return Moment{*seconds, *seconds > 3e8};
-  return Moment::in(cells);
+  const std::optional<double> seconds = row["date"].empty() ? parse_number(cells) : std::nullopt;
+  return seconds > 3e8 && seconds < 4e9 ? Moment{*seconds, true} : Moment::in(cells);
 }
 
 /// Compares runs of digits as numbers, so that "2.wav" comes before "10.wav".
@@ -80,7 +79,8 @@ inline std::vector<ListedRecording> list_recordings(std::span<const std::filesys
                 range.rpm,
                 range.orders,
                 detail::time_in(manifest, row),
-                row["group"]};
+                row["group"],
+                row["date"] + row["time"]};
       }));
     }
   }

@@ -146,16 +146,23 @@ std::string health_report(const Baseline<T>& baseline, const HealthLog& log, con
                                         ", where a warning begins at 1 and an alarm at ", rounded(baseline.alarm),
                                         '.')};
   if (!findings_text(last).empty()) lines.push_back(concat("In the latest recording: ", findings_text(last), '.'));
-  lines.emplace_back(sensor_alone ? "Check the sensor and its cable. Until then the machine is not watched."
-                                  : actions.at(static_cast<std::size_t>(last.state)));
+  lines.emplace_back(
+      sensor_alone ? "Check the sensor and its cable. Until then the machine is not watched."
+      : last.state == HealthState::normal && last.index > 1
+          ? "The latest recording lies above the baseline, but one cannot tell a fault from a knock. Measure again now."
+          : actions.at(static_cast<std::size_t>(last.state)));
 
   Page page("Machine health");
-  detail::add_verdict(
-      page, sensor_alone ? "Warning: a sensor is at fault" : headlines.at(static_cast<std::size_t>(last.state)), lines,
-      remarks, report);
+  detail::add_verdict(page,
+                      sensor_alone ? "Warning: a sensor is at fault"
+                      : last.state == HealthState::normal && last.index > 1
+                          ? "Normal so far, with a rise that is not yet confirmed"
+                          : headlines.at(static_cast<std::size_t>(last.state)),
+                      lines, remarks, report);
   page.heading("Trend");
   page.figure({draw(detail::trend_chart(log.entries, baseline.alarm))},
-              "Each point is a recording. A state rises after three in a row above its threshold, and falls after "
+              "Each point is a recording. A state rises after three in a row above its threshold, or many that come "
+              "and go, and falls after "
               "eight well below it. An index under 0.1 is drawn there.");
   page.table(turns, false);
   if (!log.levels.empty()) {

@@ -62,7 +62,7 @@ std::string bands_text(const std::vector<ChannelBand>& bands, const Classifier<T
   if (channels == 1 || bands.empty()) return bands_text(std::vector<Band>(bands.begin(), bands.end()), model.rate);
   std::vector<std::string> parts;
   for (const ChannelBand& band : bands) {
-    parts.push_back(bands_text({Band(band)}, model.rate));
+    parts.push_back(bands_text({Band{band.low, band.high}}, model.rate));
     if (const auto& channel = band.channel)
       parts.back() += " in channel " +
                       (*channel < std::ssize(model.sensors) ? model.sensors[to_size(*channel)] : concat(*channel + 1));

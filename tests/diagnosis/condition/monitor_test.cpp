@@ -50,6 +50,7 @@ std::string letters_for(const std::vector<double>& indices) {
 
 TEST_CASE("a state needs persistence to rise, and falls only well below its threshold") {
   CHECK(letters_for({0, 99, 0, 99, 0, 2, 2, 0}) == "nnnnnnnn");
+  CHECK(letters_for({9, 0, 9, 0, 9, 0, 9, 0, 9, 0, 9, 0, 9, 0, 9, 0}) == "nnnnnnnnwwwwwwaa");
   CHECK(letters_for({2, 2, 2, 9, 9, 9}) == "nnwwwa");
   CHECK(letters_for({9, 9, 9, 2.9, 2.2, 2.9, 2.2, 2.9, 2.2, 2.9, 2.2, 2.9}) == "nwaaaaaaaaaa");
   CHECK(letters_for({9, 9, 9, 2, 2, 2, 2, 2, 2, 2, 2, 0, 0, 0, 0, 0, 0, 0, 0}) == "nwaaaaaaaawwwwwwwwn");
@@ -144,6 +145,20 @@ TEST_CASE_FIXTURE(HealthyMachine, "a sensor at fault is named at once, is never 
   }
 }
 
+TEST_CASE_FIXTURE(HealthyMachine,
+                  "a baseline leaves out a stopped machine, and names recordings that may not be healthy") {
+  std::vector<LabelledRecording> rows = series(24);
+  for (const auto& [day, gain] : {std::pair(3U, 0.01), {4, 0.01}, {17, 8}, {18, 8}}) {
+    rows[day] = record(gain);
+    rows[day].source = concat("day-", day);
+  }
+  const BaselineResult<float> result = learn_baseline(rows);
+  REQUIRE(result.remarks.size() == 3);
+  CHECK(result.remarks[1].text.starts_with("day-4 is nearly silent"));
+  CHECK(result.remarks[2].text.ends_with("not healthy: day-17, day-18"));
+  CHECK(Monitor(result.baseline).next(record(0.01)).sensor == Doubt::silent);
+}
+
 TEST_CASE_FIXTURE(HealthyMachine, "a stream, and a monitor that is restarted, give the states of one run") {
   const Baseline<float> baseline = learn_baseline(series(24)).baseline;
   REQUIRE(baseline.snapshot == 12000);
@@ -185,7 +200,8 @@ TEST_CASE("a date is read only with its year first") {
        {"2004-02-12T10:32:39Z", "2004.02.12.10.32.39", "pump7_20040212_103239.wav", "2004/2/12 10:32:39.5"})
     CHECK(Moment::in(text).value().seconds == 1076581959);  // From `date -u +%s`.
   CHECK(Moment::in("2024-02-29").value().text() == "2024-02-29 00:00:00");
-  for (const char* text : {"12/02/2004 10:32", "2023-02-29", "b1_2004.npy", "Bearing1_1_2002.npy", "acc_00001", ""})
+  for (const char* text : {"12/02/2004 10:15", "12.02.2004.10.15", "45352.43", "2023-02-29", "b1_2004.npy",
+                           "Bearing1_1_2002.npy", "acc_00001", ""})
     CHECK_FALSE(Moment::in(text));
 }
 

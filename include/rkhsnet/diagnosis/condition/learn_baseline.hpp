@@ -6,7 +6,10 @@
 #include <bit>
 #include <cmath>
 #include <functional>
+#include <map>
 #include <numeric>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "rkhsnet/diagnosis/condition/rises.hpp"
@@ -79,9 +82,49 @@ Baseline<T> blank_baseline(const LabelledRecording& first, Index count, bool use
   return baseline;
 }
 
-/// Sets the limits and the tolerances from the result's levels, which are at these speeds.
+struct SnapshotOrigin {
+  std::string source{};
+  double speed = 0;
+  bool white = false;
+};
+
+/// Leaves out the snapshots that lie 20 dB under the louder ones at their speed. Those of a stopped machine would make
+/// a dead sensor look normal.
 template <Real T>
-void set_limits(BaselineResult<T>& result, const std::vector<double>& speeds) {
+void drop_silent(BaselineResult<T>& result, std::vector<SnapshotOrigin>& origins, Remarks& remarks) {
+  const Baseline<T>& baseline = result.baseline;
+  const auto loudness = [&](std::size_t i, Index c) {
+    return result.levels[i].segment(c * baseline.levels_per_channel(), baseline.bands).mean();
+  };
+  std::map<long, std::vector<std::size_t>> by_speed;
+  for (std::size_t i = 0; i < origins.size(); ++i) by_speed[std::lround(5 * std::log1p(origins[i].speed))].push_back(i);
+  std::vector<bool> silent(origins.size());
+  for (const auto& [speed, places] : by_speed) {
+    for (Index c = 0; c < baseline.channels(); ++c) {
+      std::vector<double> all(places.size());
+      std::ranges::transform(places, all.begin(), [&](std::size_t i) { return loudness(i, c); });
+      const double least = percentile(all, 60) - 20;
+      for (const std::size_t i : places) silent[i] = silent[i] || loudness(i, c) < least;
+    }
+  }
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < origins.size(); ++i) {
+    if (silent[i]) {
+      const Remark remark{concat(origins[i].source, ' ', text_of(Doubt::silent), ", and is left out")};
+      if (remarks.empty() || remarks.back() != remark) remarks.push_back(remark);
+      continue;
+    }
+    origins[kept] = origins[i];
+    result.levels[kept++] = result.levels[i];
+  }
+  origins.resize(kept);
+  result.levels.resize(kept);
+}
+
+/// Sets the limits and the tolerances from the result's levels, which are at these speeds. Returns the snapshots that
+/// would raise an alarm against the others, or in the second half against the first.
+template <Real T>
+std::vector<Index> set_limits(BaselineResult<T>& result, const std::vector<double>& speeds) {
   Baseline<T>& baseline = result.baseline;
   const std::vector<Eigen::ArrayXd>& levels = result.levels;
   const auto count = std::ssize(levels);
@@ -104,21 +147,27 @@ void set_limits(BaselineResult<T>& result, const std::vector<double>& speeds) {
     if (run.size() > 1) steps.emplace_back((run[0] - run[1]).abs());
   }
 
-  // Each snapshot against the limits of the others, without the tenth of the baseline on either side of it.
-  std::vector<Eigen::ArrayXd> rises;
-  for (Index i = 0; i < count; i += divide_up(count, 500)) {
-    const auto apart = [&](Index j) { return std::abs(j - i) > std::max<Index>(count / 10, 1); };
+  // A snapshot's rises over the limits of some others. Nothing, if it is faster than all of those.
+  const auto rise_over = [&](Index i, const auto& counts) -> std::optional<Eigen::ArrayXd> {
     std::vector<double> others;
     for (Index j = 0; j < count; ++j) {
-      if (apart(j)) others.push_back(speeds[to_size(j)]);
+      if (counts(j)) others.push_back(speeds[to_size(j)]);
     }
     std::ranges::sort(others);
     const double fastest = Baseline<T>::fastest_alike(others, speeds[to_size(i)]);
+    if (fastest == HUGE_VAL) return std::nullopt;
     Eigen::ArrayXd limit = Eigen::ArrayXd::Constant(levels.front().size(), -HUGE_VAL);
     for (Index j = 0; j < count; ++j) {
-      if (apart(j) && speeds[to_size(j)] <= fastest) limit = limit.max(steady[to_size(j)]);
+      if (counts(j) && speeds[to_size(j)] <= fastest) limit = limit.max(steady[to_size(j)]);
     }
-    if (fastest < HUGE_VAL) rises.emplace_back((levels[to_size(i)] - limit).max(0));
+    return (levels[to_size(i)] - limit).max(0);
+  };
+  const auto held_out = [&](Index i) {
+    return rise_over(i, [&](Index j) { return std::abs(j - i) > std::max<Index>(count / 10, 1); });
+  };
+  std::vector<Eigen::ArrayXd> rises;
+  for (Index i = 0; i < count; i += divide_up(count, 500)) {
+    if (const auto rise = held_out(i)) rises.push_back(*rise);
   }
 
   Eigen::ArrayXd scatter = percentiles(rises, 90);
@@ -144,6 +193,13 @@ void set_limits(BaselineResult<T>& result, const std::vector<double>& speeds) {
     baseline.limits.resize(baseline.speeds.size() * baseline.level_count());
     as_array(std::span(baseline.limits).last(baseline.level_count())) = limit;
   }
+
+  std::vector<Index> loud;
+  for (Index i = 0; i < count; i += divide_up(count, 500)) {
+    const auto rise = 2 * i < count ? held_out(i) : rise_over(i, [&](Index j) { return 2 * j < count; });
+    if (rise && (*rise / scatter / threshold / baseline.alarm).square().square().sum() > 1) loud.push_back(i);
+  }
+  return loud;
 }
 
 }  // namespace detail
@@ -156,15 +212,19 @@ BaselineResult<T> learn_baseline(Index count, const std::function<LabelledRecord
   std::optional<BaselineResult<T>> result;
   std::optional<detail::LevelMeter<T>> meter;
   Remarks remarks;
-  std::vector<double> speeds;
+  std::vector<detail::SnapshotOrigin> origins;
   for (Index i = 0; i < count; ++i) {
     const LabelledRecording given = read(i);
     given.validate();
     Doubt defect = Doubt::none;
     for (Index c = 0; c < given.channels(); ++c) defect = std::max(defect, detail::sensor_defect(given.samples(c)));
-    if (defect != Doubt::none || given.length() < (result ? result->baseline.window() : detail::least_snapshot)) {
+    const Index least = result && !needs_resampling(*given.recording, result->baseline.rate) ? result->baseline.window()
+                                                                                             : detail::least_snapshot;
+    if (defect != Doubt::none || given.length() < least) {
       remarks.push_back(
-          {concat(given.source, ' ', defect == Doubt::none ? "is too short" : text_of(defect), ", and is left out")});
+          {concat(given.source, ' ',
+                  defect == Doubt::none ? concat("has fewer than ", least, " samples") : std::string(text_of(defect)),
+                  ", and is left out")});
       continue;
     }
     within(given.source, [&] {
@@ -177,8 +237,9 @@ BaselineResult<T> learn_baseline(Index count, const std::function<LabelledRecord
       for (Index piece = 0; piece < pieces; ++piece) {
         const auto signals = row.recording->views(row.start + piece * (row.length() / pieces), row.length() / pieces);
         result->levels.emplace_back(as_array((*meter)(signals, row.rpm)));
-        speeds.push_back(baseline.rpm ? row.rpm.value_or(0) : 0);
-        for (const std::span<const double> signal : signals) baseline.white = baseline.white || meter->white(signal);
+        origins.push_back(
+            {given.source, baseline.rpm ? row.rpm.value_or(0) : 0,
+             std::ranges::any_of(signals, [&](std::span<const double> signal) { return meter->white(signal); })});
       }
       for (Index c = 0; baseline.orders && i % divide_up(count, 16) == 0 && c < row.channels(); ++c) {
         const auto found =
@@ -188,14 +249,29 @@ BaselineResult<T> learn_baseline(Index count, const std::function<LabelledRecord
         for (std::size_t part = 0; part < scores.size(); ++part)
           baseline.fault_scores[part] = std::max(baseline.fault_scores[part], scores[part]);
       }
-      ++result->recordings;
     });
+  }
+  if (result) detail::drop_silent(*result, origins, remarks);
+  std::vector<double> speeds;
+  std::set<std::string> sources;
+  for (const detail::SnapshotOrigin& origin : origins) {
+    speeds.push_back(origin.speed);
+    sources.insert(origin.source);
+    result->baseline.white = result->baseline.white || origin.white;
   }
   require(result && std::ssize(speeds) >= detail::least_snapshots, "a baseline needs at least ",
           detail::least_snapshots, " healthy recordings of ", detail::least_snapshot,
           " samples each, or fewer that are as long together, but this data gives ", speeds.size(),
           remarks.empty() ? "" : ":\n  ", join(remarks, "\n  "));
-  detail::set_limits(*result, speeds);
+  result->recordings = std::ssize(sources);
+  std::set<std::string> loud;
+  for (const Index i : detail::set_limits(*result, speeds)) loud.insert(origins[to_size(i)].source);
+  if (!loud.empty()) {
+    remarks.push_back({concat(
+        "these would raise an alarm against the rest, and now count as normal; leave out any that were not healthy: ",
+        join(std::vector(loud.begin(), std::next(loud.begin(), std::min<Index>(std::ssize(loud), 8)))),
+        loud.size() > 8 ? concat(" and ", loud.size() - 8, " more") : "")});
+  }
   if (speeds.size() < 20)
     remarks.push_back({concat("the thresholds rest on only ", speeds.size(),
                               " snapshots; 20 or more, from different days, are safer")});

@@ -97,8 +97,8 @@ LabelledRecording suited_to(const Baseline<T>& baseline, const LabelledRecording
   require(row.channels() == baseline.channels(), "it has ", row.channels(), " channels, but the baseline has ",
           baseline.channels());
   require_same_order(row.recording->names(), baseline.sensors);
-  require(takes_speed(baseline, row.rpm), "the baseline is near ", baseline.rpm.value_or(0), " rpm, and cannot take ",
-          row.rpm.value_or(0));
+  require(takes_speed(baseline, row.rpm), "its speed of ", row.rpm.value_or(0),
+          " rpm is far from any in the baseline; leave out a stopped machine");
   require(!needs_resampling(*row.recording, baseline.rate) || row.recording->rate > baseline.rate, "it was sampled at ",
           row.recording->rate.value_or(0), " Hz, below the baseline's ", baseline.rate.value_or(0), " Hz");
   Remarks ignored;

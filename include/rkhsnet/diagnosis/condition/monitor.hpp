@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstdint>
 #include <optional>
 #include <ranges>
 #include <span>
@@ -24,18 +26,26 @@ struct StateTracker {
   HealthState state = HealthState::normal;
   std::array<int, 2> above{};  ///< The runs so far, for the warning's threshold and the alarm's.
   std::array<int, 2> below{};
+  std::uint16_t recent =
+      0;  ///< A bit for each of the last sixteen indices: whether it was above the alarm's threshold.
 
-  /// Two indices above the alarm's threshold already give a warning.
-  HealthState next(double index, double alarm) noexcept {
+  /// Two indices in a row above the alarm's threshold already give a warning. A fault that comes and goes gives one
+  /// with five of the last sixteen, and an alarm with eight. An index that cannot be `trusted` to be low lowers
+  /// nothing.
+  HealthState next(double index, double alarm, bool trusted = true) noexcept {
+    if (!trusted && index <= 1) return state;
     const std::array thresholds{1.0, alarm};
     for (std::size_t i = 0; i < 2; ++i) {
       above[i] = index > thresholds[i] ? std::min(above[i], to_rise - 1) + 1 : 0;
-      below[i] = index < release * thresholds[i] ? std::min(below[i], to_fall - 1) + 1 : 0;
+      below[i] = trusted && index < release * thresholds[i] ? std::min(below[i], to_fall - 1) + 1 : 0;
     }
+    recent = static_cast<std::uint16_t>(recent * 2 + (index > alarm ? 1 : 0));
+    const int often = index > alarm ? std::popcount(recent) : 0;
     if (state == HealthState::alarm && below[1] == to_fall) state = HealthState::warning;
     if (state == HealthState::warning && below[0] == to_fall) state = HealthState::normal;
-    if (above[0] == to_rise || above[1] >= 2) state = std::max(state, HealthState::warning);
-    if (above[1] == to_rise) state = HealthState::alarm;
+    if (below[1] == to_fall) recent = 0;
+    if (above[0] == to_rise || above[1] >= 2 || often >= 5) state = std::max(state, HealthState::warning);
+    if (above[1] == to_rise || often >= 8) state = HealthState::alarm;
     return state;
   }
 };
@@ -75,11 +85,12 @@ class Monitor {
 
   [[nodiscard]] const StateTracker& tracker() const { return tracker_; }
 
-  /// The next recording. One at a higher rate than the baseline's is resampled. If it throws, nothing has changed.
-  Health next(const LabelledRecording& row) {
+  /// The next recording. One at a higher rate than the baseline's is resampled. If it throws, nothing has changed. One
+  /// that is `late`, being older than the last, can raise the state but not lower it.
+  Health next(const LabelledRecording& row, bool late = false) {
     const LabelledRecording suited = detail::suited_to(*baseline_, row);
     return judge(row.recording->views(row.start, row.length()), suited.recording->views(suited.start, suited.length()),
-                 row.rpm);
+                 row.rpm, late);
   }
 
   void set_rpm(double rpm) noexcept { rpm_ = rpm; }
@@ -106,7 +117,7 @@ class Monitor {
 
  private:
   /// `recorded` is before any resampling, which would round off a clipped peak.
-  Health judge(detail::Signals recorded, detail::Signals input, std::optional<double> rpm) {
+  Health judge(detail::Signals recorded, detail::Signals input, std::optional<double> rpm, bool late = false) {
     Health health;
     const auto blame = [&](Doubt cause, Index channel) {
       if (cause <= health.sensor) return;
@@ -130,7 +141,7 @@ class Monitor {
       }
     }
     // A sensor at fault must not clear an alarm. A high index still counts: a failing machine can overload its sensor.
-    if (health.sensor == Doubt::none || health.index > 1) tracker_.next(health.index, baseline_->alarm);
+    tracker_.next(health.index, baseline_->alarm, health.sensor == Doubt::none && !late);
     health.state = std::max(tracker_.state, health.sensor == Doubt::none ? HealthState::normal : HealthState::warning);
     return health;
   }

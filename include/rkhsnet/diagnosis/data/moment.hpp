@@ -25,12 +25,18 @@ struct Moment {
     for (std::size_t start = 0; start < text.size(); ++start) {
       if (!digit(start) || (start > 0 && digit(start - 1))) continue;
       std::array<int, 6> fields{};
+      std::array<char, 6> marks{};  // What follows each field.
       std::size_t found = 0;
       for (std::size_t at = start; found < fields.size() && digit(at); ++found) {
         for (const std::size_t end = at + (found == 0 ? 4 : 2); at < end && digit(at); ++at)
           fields[found] = 10 * fields[found] + (text[at] - '0');
-        if (at < text.size() && std::string_view("-/.:_ T").find(text[at]) != std::string_view::npos) ++at;
+        if (at < text.size() && std::string_view("-/.:_ T").find(text[at]) != std::string_view::npos)
+          marks[found] = text[at++];
       }
+      // In "01/03/2024 10:15" and "01.03.2024.10.15", the year is followed by the time.
+      const bool year_last = start >= 4 && marks[0] != 0 && text[start - 1] == marks[0] &&
+                             text[start - 4] == marks[0] && digit(start - 2) && digit(start - 5);
+      if (marks[0] != marks[1] || year_last) continue;
       const std::chrono::year_month_day date{std::chrono::year(fields[0]),
                                              std::chrono::month(static_cast<unsigned>(fields[1])),
                                              std::chrono::day(static_cast<unsigned>(fields[2]))};
