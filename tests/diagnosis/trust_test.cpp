@@ -84,7 +84,7 @@ TEST_CASE("noise that drowns the signal leaves chance by default, although the c
 }
 
 TEST_CASE("a score over recordings has Wilson's interval") {
-  // From Newcombe, Statistics in Medicine 17:857, 1998, table II.
+  // From Newcombe, Statistics in Medicine 17:857, 1998.
   CHECK(relative_error(RecordingScore{263, 81}.interval(), std::array{0.2553, 0.3662}) < 2e-4);
   CHECK(relative_error(RecordingScore{20, 0}.interval(), std::array{0.0, 0.1611}) < 3e-4);
   CHECK(RecordingScore{60, 0, 3}.interval()[1] == doctest::Approx(0.1611).epsilon(1e-3));
