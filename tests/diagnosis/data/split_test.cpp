@@ -172,6 +172,26 @@ TEST_CASE("labels that differ only in their spelling are pointed out") {
   CHECK(check_recordings(noise_rows({"1", "-1", "0.1", "01"}, 1, 50)).empty());
 }
 
+TEST_CASE("a range is refused exactly if it shares a sample with another, in whatever order they are listed") {
+  const LabelledRecording whole = noise_rows({"a"}, 1, 100).front();
+  const auto range = [&](Index start, Index stop) {
+    LabelledRecording row = whole;
+    row.start = start;
+    row.stop = stop;
+    return row;
+  };
+  for (Index start = 0; start < 100; start += 5) {
+    for (Index stop = start + 5; stop <= 100; stop += 5) {
+      const std::vector rows{range(70, 90), range(10, 20), range(40, 50), range(start, stop)};
+      if (stop <= 10 || (start >= 20 && stop <= 40) || (start >= 50 && stop <= 70) || start >= 90) {
+        CHECK_NOTHROW(check_recordings(rows));
+      } else {
+        CHECK_ERROR(check_recordings(rows), "two rows overlap");
+      }
+    }
+  }
+}
+
 TEST_CASE("rows that repeat samples, or are too short, are refused") {
   auto rows = noise_rows({"a", "b"}, 1, 200);
   CHECK_ERROR(require_window_fits(rows, 201), "window of 201: a0 (200), b0 (200)");

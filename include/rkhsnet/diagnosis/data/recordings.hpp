@@ -99,21 +99,26 @@ namespace detail {
 
 /// The same samples in two rows could land on both sides of a split. Comparing contents also finds renamed copies.
 inline void require_distinct(Recordings rows) {
-  std::map<const Channel*, std::uint64_t> fingerprints;
-  std::map<std::uint64_t, std::vector<const LabelledRecording*>> users;
+  std::map<const Channel*, std::optional<std::uint64_t>> fingerprints;
+  std::map<std::uint64_t, std::map<Index, const LabelledRecording*>> users;  // By the ends of their ranges.
   for (const LabelledRecording& row : rows) {
+    const Index end = row.start + row.length();
     for (const Channel& channel : row.recording->channels) {
-      if (level_of<double>(channel.samples).deviation == 0) continue;  // Two dead sensors are alike, and no copies.
-      if (!fingerprints.contains(&channel)) fingerprints[&channel] = Checksum().add(channel.samples).value();
-      auto& earlier = users[fingerprints[&channel]];
-      for (const LabelledRecording* other : earlier) {
-        const Index start = std::max(row.start, other->start);
-        const Index stop = std::min(row.start + row.length(), other->start + other->length());
-        if (start >= stop || other == &row) continue;
-        require(row.source == other->source, row.source, " is a copy of ", other->source, "; list it once");
-        fail("two rows overlap in samples ", start, " to ", stop, " of ", row.source);
+      const auto [entry, fresh] = fingerprints.try_emplace(&channel);
+      std::optional<std::uint64_t>& fingerprint = entry->second;
+      if (fresh && level_of<double>(channel.samples).deviation != 0)
+        fingerprint = Checksum().add(channel.samples).value();
+      if (!fingerprint) continue;  // Two dead sensors are alike, and no copies.
+      auto& earlier = users[*fingerprint];
+      // The earlier ranges are disjoint, so if any overlaps this one, the first to end after its start does.
+      const auto next = earlier.upper_bound(row.start);
+      if (next != earlier.end() && next->second != &row && next->second->start < end) {
+        const LabelledRecording& other = *next->second;
+        require(row.source == other.source, row.source, " is a copy of ", other.source, "; list it once");
+        fail("two rows overlap in samples ", std::max(row.start, other.start), " to ", std::min(end, next->first),
+             " of ", row.source);
       }
-      earlier.push_back(&row);
+      earlier.emplace(end, &row);
     }
   }
 }
