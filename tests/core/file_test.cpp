@@ -1,5 +1,6 @@
 #include <sys/wait.h>
 #include <csignal>
+#include <future>
 #include "support/checks.hpp"
 #include "support/files.hpp"
 
@@ -18,6 +19,19 @@ TEST_CASE("a file is replaced whole, or not at all") {
   CHECK(scratch.files() == 1);
   write_file(path, "new");
   CHECK(read_file(path) == "new");
+  CHECK(scratch.files() == 1);
+}
+
+TEST_CASE("writers of one file do not get in each other's way") {
+  const Scratch scratch;
+  const auto write = [&](char letter) {
+    for (int i = 0; i < 100; ++i) write_file(scratch / "model", std::string(100, letter));
+  };
+  std::vector<std::future<void>> writers;
+  for (const char letter : {'a', 'b', 'c', 'd'}) writers.push_back(std::async(std::launch::async, write, letter));
+  for (std::future<void>& writer : writers) CHECK_NOTHROW(writer.get());
+  const std::string last = read_file(scratch / "model");
+  CHECK(last == std::string(100, last.at(0)));
   CHECK(scratch.files() == 1);
 }
 

@@ -35,9 +35,20 @@ inline std::string read_file(const std::filesystem::path& path,
 
 namespace detail {
 
-inline void write_and_sync(const std::filesystem::path& path, std::string_view bytes, const char* mode) {
-  const auto close = [](std::FILE* file) { static_cast<void>(std::fclose(file)); };
-  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.string().c_str(), mode), close);
+struct CloseFile {
+  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+};
+using OpenFile = std::unique_ptr<std::FILE, CloseFile>;
+
+/// Makes an empty file. False if the name is taken.
+inline bool create_new(const std::string& path) {
+  const OpenFile file(std::fopen(path.c_str(), "wbx"));
+  if (!file && errno != EEXIST) fail("cannot write it: ", std::generic_category().message(errno));
+  return file != nullptr;
+}
+
+inline void append_and_sync(const std::filesystem::path& path, std::string_view bytes) {
+  const OpenFile file(std::fopen(path.string().c_str(), "ab"));
   bool written =
       file && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() && std::fflush(file.get()) == 0;
 #if __has_include(<unistd.h>)
@@ -59,10 +70,10 @@ class PendingFile {
     require(!error, "cannot write it: ", error.message());
     require(target_.has_filename(), "cannot write it: it is not the name of a file");
     require(!fs::exists(target_) || fs::is_regular_file(target_), "cannot write it: it is not a regular file");
-    for (int attempt = 0; path_.empty() || fs::exists(fs::symlink_status(path_, error)); ++attempt) {
+    // Another process may be writing to the same target.
+    for (int attempt = 0; path_.empty() || !detail::create_new(path_.string()); ++attempt) {
       path_ = target_.parent_path() / concat('.', target_.filename().string(), '.', attempt, ".part");
     }
-    detail::write_and_sync(path_, "", "wbx");
   }
 
   PendingFile(const PendingFile&) = delete;
@@ -80,7 +91,7 @@ class PendingFile {
 
   /// Appends `bytes`, and puts the file in the target's place.
   void commit(std::string_view bytes = "") {
-    detail::write_and_sync(path_, bytes, "ab");
+    detail::append_and_sync(path_, bytes);
     std::error_code error;
     const auto before = std::filesystem::status(target_, error);
     if (!error) std::filesystem::permissions(path_, before.permissions(), error);
