@@ -56,6 +56,17 @@ TEST_CASE_FIXTURE(ManifestFolder, "any column can be the label or the group, or 
               "no row has load=3; its values are 0, 1, 2");
 }
 
+TEST_CASE_FIXTURE(ManifestFolder, "a no-break space makes no other label or group") {
+  for (const std::string space : {"\u00A0", "\u2007", "\u202F"}) {
+    const auto rows = load(concat("path,label,group\ntwo.csv,outer race,Pump", space, "1\ntwo.csv,outer", space,
+                                  "race,pump 1\ntwo.csv,outerrace,pump1\n"));
+    CHECK(rows[1].label == "outer race");
+    CHECK(rows[1].group == rows[0].group);
+    CHECK(rows[2].label == "outerrace");
+    CHECK(rows[2].group == "pump1");
+  }
+}
+
 TEST_CASE_FIXTURE(ManifestFolder, "a manifest's mistakes are named") {
   const auto missing = [&] { return load("path,label\nx.wav,a\né/one.csv,a\ny.wav,b\n"); };
   CHECK_ERROR(missing(), "x.wav");

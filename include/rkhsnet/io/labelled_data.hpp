@@ -39,6 +39,15 @@ inline std::vector<Manifest::Row> select_rows(const Manifest& manifest, const Da
   return rows;
 }
 
+/// With an ordinary space for each no-break space, which looks the same.
+inline std::string with_plain_spaces(std::string text) {
+  for (const std::string_view space : {"\u00A0", "\u2007", "\u202F"}) {
+    for (std::size_t at = text.find(space); at != std::string::npos; at = text.find(space, at))
+      text.replace(at, space.size(), " ");
+  }
+  return text;
+}
+
 inline std::optional<double> number_in(const Manifest& manifest, const Manifest::Row& row, const std::string& column) {
   const std::string cell = row[column];
   if (cell.empty()) return std::nullopt;
@@ -117,14 +126,15 @@ inline std::vector<LabelledRecording> load_recordings(const Manifest& manifest, 
   std::map<std::filesystem::path, std::string> names;
   std::map<std::tuple<std::string, std::string, std::optional<double>>, std::shared_ptr<const Recording>> loaded;
   std::map<std::string, std::string> groups;  // "Pump 1" and "pump 1" are one machine, and must not be split apart.
+  std::map<std::string, std::string> labels;
   const auto load_row = [&](const Manifest::Row& row) {
     const std::filesystem::path path = manifest.path_of(row);
     const std::string source = names.emplace(std::filesystem::canonical(path), path.string()).first->second;
     require(!row[label].empty(), "it has no ", label);
     LabelledRecording result = detail::range_of(manifest, row, selection);
     result.source = source;
-    result.label = row[label];
-    result.group = groups.emplace(lower_case(row[group]), row[group]).first->second;
+    result.label = labels.emplace(detail::with_plain_spaces(row[label]), row[label]).first->second;
+    result.group = groups.emplace(lower_case(detail::with_plain_spaces(row[group])), row[group]).first->second;
     result.part = detail::part_in(row);
     const ReadOptions reading = detail::reading_of(manifest, row, selection.reading);
     auto& recording = loaded[{source, reading.channel, reading.rate}];
