@@ -27,6 +27,23 @@ is_whole() {
   fi
 }
 
+size_of() { if [[ -e $1 ]]; then wc -c <"$1"; else echo 0; fi; }
+
+# download URL FILE. The server may cut a transfer, so it goes on from the file's end for as long as that grows.
+download() {
+  local before status restarts=0
+  while true; do
+    before=$(size_of "$2")
+    curl --fail --silent --show-error --location --retry 3 --continue-at - --output "$2" "$1" && return
+    status=$?
+    if ((status == 33 && restarts++ < 3)); then # This server cannot resume.
+      rm "$2"
+    elif (($(size_of "$2") <= before)); then
+      return 1
+    fi
+  done
+}
+
 while read -r number khz _ _ _ _ sum _; do
   target=$folder/cwru$khz/$number.mat
   if [[ -e $target ]]; then
@@ -34,11 +51,13 @@ while read -r number khz _ _ _ _ sum _; do
     continue
   fi
   mkdir -p "$folder/cwru$khz"
-  trap 'rm -f "$target.part"' EXIT
   echo "Downloading $target" >&2
-  curl --fail --silent --show-error --location --retry 3 --output "$target.part" "$home/$number.mat" ||
+  download "$home/$number.mat" "$target.part" ||
     fail "Could not download $home/$number.mat. Run this again to go on from here."
-  is_whole "$target.part" "$sum" || fail "$home/$number.mat has the wrong checksum or content, and was not kept."
+  if ! is_whole "$target.part" "$sum"; then
+    rm "$target.part"
+    fail "$home/$number.mat has the wrong checksum or content, and was not kept."
+  fi
   mv "$target.part" "$target"
 done < <(grep -v '^#' "$list")
 

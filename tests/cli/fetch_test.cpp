@@ -1,6 +1,7 @@
 #include <rkhsnet/io/manifest.hpp>
 #include <sstream>
 
+#include "support/cutting_server.hpp"
 #include "support/program.hpp"
 
 namespace rkhsnet::test {
@@ -37,6 +38,25 @@ TEST_CASE_FIXTURE(Mirror, "the download keeps only files with the right checksum
   CHECK(read_file(scratch / "data/cwru-10.csv") == "mine");
   CHECK(read_file(scratch / "data/cwru-12k.csv") ==
         "path,label,rate,channel,rpm,location,size,load\ncwru12/2.mat,ball-007,12000,*_DE_time,1772,ball,007,1\n");
+}
+
+TEST_CASE_FIXTURE(Mirror, "a download that is cut goes on from its last byte") {
+  const std::string content = "MATLAB 5.0 and then 25 more bytes..";
+  scratch.write("list", "3 12 outer 014 1 1774 - fan 3 yes\n");
+  const auto fetch_from = [&](const CuttingServer& server) {
+    return execute(concat("no_proxy=127.0.0.1 CWRU_FILES=list CWRU_URL=", server.url(), " bash ",
+                          fixture("../../examples/papers/fetch_cwru.sh"), " data"));
+  };
+  SUBCASE("in one run") { CHECK(fetch_from(CuttingServer(content, {4, 9, 1, 7, 6, 8})).status == 0); }
+  SUBCASE("in the next run") {
+    CHECK(contains(fetch_from(CuttingServer(content, {20, 0})).err, "Could not download"));
+    CHECK_FALSE(std::filesystem::exists(scratch / "data/cwru12/3.mat"));
+    CHECK(fetch_from(CuttingServer(content, {15})).status == 0);
+  }
+  SUBCASE("or from the first, if the server cannot resume") {
+    CHECK(fetch_from(CuttingServer(content, {20, 35, 35}, false)).status == 0);
+  }
+  CHECK(read_file(scratch / "data/cwru12/3.mat") == content);
 }
 
 TEST_CASE_FIXTURE(Mirror, "the real files pass their checksums, and give the usual manifests" *
