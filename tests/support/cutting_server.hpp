@@ -60,9 +60,9 @@ class CuttingServer {
     const std::size_t range = resumes_ ? request.find("bytes=") : std::string::npos;
     const std::size_t from = range == std::string::npos ? 0 : std::stoul(request.substr(range + 6));
     const std::size_t size = content_.size();
-    return concat("HTTP/1.1 ",
-                  from == 0 ? "200 OK" : concat("206 Partial Content\r\nContent-Range: bytes ", from, '-', size - 1, '/', size),
-                  "\r\nContent-Length: ", size - from, "\r\n\r\n", content_.substr(from, most));
+    const std::string part = concat("206 Partial Content\r\nContent-Range: bytes ", from, '-', size - 1, '/', size);
+    const std::string head = concat("HTTP/1.1 ", from == 0 ? "200 OK" : part, "\r\nContent-Length: ", size - from);
+    return concat(head, "\r\n\r\n", content_.substr(from, most));
   }
 
   std::string content_;
