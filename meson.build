@@ -67,13 +67,15 @@ endif
 json_dep = dependency('nlohmann_json', required: get_option('json'), include_type: 'system', disabler: true)
 matio_dep = dependency('matio', required: get_option('mat'), include_type: 'system', disabler: true)
 zlib_dep = dependency('zlib', required: get_option('mat'), include_type: 'system', disabler: true)
+hdf5_dep = dependency('hdf5', language: 'cpp', method: 'pkg-config', required: get_option('mat'), include_type: 'system', disabler: true)
+iconv_dep = dependency('iconv', required: false)
 wav_dep = dependency('sndfile', required: get_option('wav'), include_type: 'system', disabler: true)
 protozero_dep = cpp.has_header('protozero/pbf_writer.hpp', required: get_option('onnx')) ? declare_dependency() : disabler()
-file_deps = [json_dep, matio_dep, zlib_dep, wav_dep, protozero_dep]
+file_deps = [json_dep, matio_dep, zlib_dep, hdf5_dep, iconv_dep, wav_dep, protozero_dep]
 
 cli_feature = get_option('cli').require(
-  json_dep.found() and matio_dep.found() and zlib_dep.found() and wav_dep.found() and protozero_dep.found(),
-  error_message: 'the program needs nlohmann/json, matio, zlib, libsndfile and protozero',
+  json_dep.found() and matio_dep.found() and zlib_dep.found() and hdf5_dep.found() and wav_dep.found() and protozero_dep.found(),
+  error_message: 'the program needs nlohmann/json, matio, zlib, HDF5, libsndfile and protozero',
 )
 cli11_dep = dependency('CLI11', required: cli_feature, include_type: 'system', disabler: true)
 
@@ -88,7 +90,7 @@ program = executable(
   install: true,
 )
 if is_disabler(program) and get_option('cli').allowed()
-  warning('The rkhsnet program is not built: it needs CLI11, nlohmann/json, matio, zlib, libsndfile and protozero.')
+  warning('The rkhsnet program is not built: it needs CLI11, nlohmann/json, matio, zlib, HDF5, libsndfile and protozero.')
 endif
 
 subdir('tests')

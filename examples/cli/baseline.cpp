@@ -22,8 +22,7 @@ struct LearnBaseline {
     const std::vector<ListedRecording> list = list_data(paths, selection.selection(), output);
     check_model_output(output);
     const auto timed = std::ranges::count_if(list, [](const ListedRecording& listed) { return listed.rpm > 0; });
-    BaselineResult<float> result = learn_baseline(
-        std::ssize(list), [&](Index i) { return read_listed(list[to_size(i)]); }, timed == std::ssize(list));
+    BaselineResult<float> result = learn_baseline(std::ssize(list), reader_of(list), timed == std::ssize(list));
     const Baseline<float>& baseline = result.baseline;
     if (timed > 0 && timed < std::ssize(list))
       result.remarks.push_back({concat("only ", timed, " of the ", list.size(), " rows have an rpm, so none is used")});

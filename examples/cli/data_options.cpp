@@ -10,7 +10,7 @@ std::map<std::string, std::set<std::string>> parse_where(const std::vector<std::
   std::map<std::string, std::set<std::string>> where;
   for (const std::string& condition : conditions) {
     detail::Cells pieces;
-    detail::RowReader(condition, ',').next(pieces);
+    detail::RowReader(condition, ",").next(pieces);
     if (pieces.empty() || pieces.front().find('=') == std::string_view::npos) {
       throw UsageError(concat("--where takes COLUMN=VALUE,..., not \"", condition, '"'));
     }
@@ -32,7 +32,19 @@ void add_read_options(Command& command, ReadOptions& options) {
               "A variable, a column's name or number, or a pattern such as '*_DE_time'; or several")
       .option("--rate", "HZ", options.rate, "The sample rate, where the file does not say")
       .positive()
-      .choice("--decimal", decimal_names, options.decimal, "The decimal mark of a text file that leaves it open");
+      .choice("--decimal", decimal_names, options.decimal, "The decimal mark of a text file that leaves it open")
+      .option("--separator", "NAME", options.separator,
+              "What splits a text file's columns: comma, semicolon, tab, space, a character, or several as comma+space")
+      .option("--skip-rows", "N", options.skip_rows, "Lines to pass over at the top of a text file")
+      .at_least(0)
+      .option("--encoding", "NAME", options.encoding,
+              "Of a text file that is not UTF-8, such as utf-16 or windows-1252")
+      .option("--time-column", "NAME", options.time_column, "The name or number of the column of times, or none")
+      .choice("--time-unit", time_unit_names, options.time_unit, "The unit of those times")
+      .flag("--window-per-row", options.window_per_row, "Each row of a table or an array is one window")
+      .option("--label-column", "NAME", options.label_column,
+              "The same, with labels in this column: a name, a number, or last")
+      .option("--labels", "FILE", options.labels, "The same, with labels in this file: NPY, or a line for each");
 }
 
 void SelectionOptions::add_to(Command& command) {
@@ -50,7 +62,7 @@ void SelectionOptions::add_unlabelled_to(Command& command) {
 
 std::vector<LabelledRecording> SelectionOptions::load(const std::string& path,
                                                       const std::vector<std::filesystem::path>& outputs) const {
-  return read_data(path, selection(), outputs);
+  return read_data(input_path(path), selection(), outputs);
 }
 
 DataSelection SelectionOptions::selection() const {

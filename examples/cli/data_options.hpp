@@ -13,7 +13,7 @@
 
 namespace rkhsnet::cli {
 
-/// --channel, --rate and --decimal.
+/// One for each member of ReadOptions.
 void add_read_options(Command& command, ReadOptions& options);
 
 /// --geometry or --orders.

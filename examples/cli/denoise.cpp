@@ -38,8 +38,9 @@ struct Denoise {
       if (sigma2) static_cast<void>(given_smoother({}));
     });
     check_output(output, std::array{std::filesystem::path(input)});
-    Recording recording = read_signals(input, reading);
+    Recording recording = read_signals(input_path(input), reading);
     recording = within(input, [&] { return choose_channels(recording, reading.channel, reading.rate); });
+    require(!reading.has_windows(), "denoise takes one recording, and not windows");
     require(recording.channels.size() == 1, "denoise takes one channel at a time");
     print_remarks(recording.remarks);
     std::vector<double>& samples = recording.channels.front().samples;

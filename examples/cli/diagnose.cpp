@@ -1,5 +1,4 @@
 #include <iostream>
-#include <mutex>
 #include <rkhsnet/diagnosis/condition/diagnose.hpp>
 #include <rkhsnet/report/diagnosis_report.hpp>
 
@@ -26,12 +25,7 @@ struct Diagnose {
     const ListedRecording* listed = nullptr;
     std::string channel{};
     NamedDiagnosis named{};
-  };
-
-  /// Of one file.
-  struct Outcome {
-    std::vector<Result> channels{};
-    std::string error{};
+    std::optional<Moment> time{};
   };
 
   void run() const {
@@ -41,54 +35,44 @@ struct Diagnose {
     if (std::ranges::none_of(list, [](const ListedRecording& listed) { return listed.rpm.has_value(); }))
       throw UsageError("the shaft speed is missing: give --rpm, or fill in a manifest's rpm column");
 
-    std::vector<Outcome> outcomes(list.size());
-    std::mutex reading;  // The libraries that read MAT files are not safe on two threads.
-    Threads(threads).run(std::ssize(list), PTRDIFF_MAX, [&](Index job, Index /*thread*/) {
-      outcomes[to_size(job)] = outcome_of(list[to_size(job)], options, reading);
+    std::vector<std::vector<Result>> by_row(list.size());
+    const Remarks failures = for_each_recording(list, threads, [&](std::size_t i, const LabelledRecording& row) {
+      diagnose_channels(list[i], row, options, by_row[i]);
     });
     std::vector<Result> results;
-    Remarks failures;
-    for (Outcome& outcome : outcomes) {
-      std::ranges::move(outcome.channels, std::back_inserter(results));
-      if (!outcome.error.empty()) failures.push_back({outcome.error});
-    }
+    for (std::vector<Result>& channels : by_row) std::ranges::move(channels, std::back_inserter(results));
     if (!results.empty()) print(results, failures);
-    if (failures.empty()) return;
-    require(list.size() > 1, failures.front());
-    fail(failures.size(), " of ", list.size(), " recordings could not be diagnosed:\n  ", join(failures, "\n  "));
+    require_no_failures(failures, list.size(), "diagnosed");
   }
 
-  static Outcome outcome_of(const ListedRecording& listed, DiagnosisOptions options, std::mutex& reading) {
-    Outcome outcome;
-    try {
-      const LabelledRecording row = [&] {
-        const std::scoped_lock lock(reading);
-        return read_listed(listed);
-      }();
-      const std::string range =
-          listed.start > 0 || listed.stop ? concat(", samples ", row.start, " to ", row.start + row.length()) : "";
-      within(row.source + range, [&] {
-        require(row.recording->rate.has_value(), Remedy::rate, "it gives no sample rate");
-        require(row.rpm.has_value(), Remedy::row_rpm, "it has no shaft speed");
-      });
-      options.rpm = *row.rpm;
-      options.orders = listed.orders;
-      for (Index c = 0; c < row.channels(); ++c) {
-        const std::string& channel = row.recording->channels[to_size(c)].name;
-        const std::string name = concat(row.source, range, row.channels() > 1 ? ", channel " + channel : "");
-        try {  // A dead sensor must not hide the others.
-          Diagnosis diagnosis = diagnose(row.samples(c), *row.recording->rate, options);
-          diagnosis.remarks.insert(diagnosis.remarks.begin(), row.recording->remarks.begin(),
-                                   row.recording->remarks.end());
-          outcome.channels.push_back({&listed, channel, {name, std::move(diagnosis)}});
-        } catch (const Error& error) {
-          outcome.error += concat(outcome.error.empty() ? "" : "\n  ", name, ": ", with_advice(error));
-        }
+  /// A dead sensor must not hide the others, so it throws only after them.
+  static void diagnose_channels(const ListedRecording& listed, const LabelledRecording& row, DiagnosisOptions options,
+                                std::vector<Result>& results) {
+    within(row.name(), [&] {
+      require(row.recording->rate.has_value(), rate_remedy(*row.recording), "it gives no sample rate");
+      require(row.rpm.has_value(), Remedy::row_rpm, "it has no shaft speed");
+    });
+    options.rpm = *row.rpm;
+    options.orders = listed.orders;
+    std::vector<std::string> errors;
+    for (Index c = 0; c < row.channels(); ++c) {
+      const std::string& channel = row.recording->channels[to_size(c)].name;
+      const std::string name = concat(row.name(), row.channels() > 1 ? ", channel " + channel : "");
+      try {
+        Diagnosis diagnosis = diagnose(row.samples(c), *row.recording->rate, options);
+        diagnosis.remarks.insert(diagnosis.remarks.begin(), row.recording->remarks.begin(),
+                                 row.recording->remarks.end());
+        results.push_back({&listed, channel, {name, std::move(diagnosis)}, listed.time_of(*row.recording)});
+      } catch (const Error& error) {
+        errors.push_back(concat(name, ": ", with_advice(error)));
       }
-    } catch (const std::exception& error) {
-      outcome.error = with_advice(error);
     }
-    return outcome;
+    require(errors.empty(), join(errors, "\n  "));
+  }
+
+  static Remedy rate_remedy(const Recording& recording) {
+    return std::ranges::count(recording.remarks, Remedy::time_unit, &Remark::remedy) > 0 ? Remedy::time_unit
+                                                                                         : Remedy::rate;
   }
 
   void print(const std::vector<Result>& results, const Remarks& failures) const {
@@ -123,6 +107,7 @@ struct Diagnose {
     for (const Result& result : results) {
       list.push_back(
           {{"file", result.listed->path.string()}, {"channel", result.channel}, {"start", result.listed->start}});
+      list.back().update(json_of(result.time));
       list.back().update(json_of(result.named.diagnosis));
     }
     return list;
@@ -133,8 +118,8 @@ struct Diagnose {
                     "hz",       "order",        "rpm",          "band_low_hz",  "band_high_hz",  "outer",
                     "inner",    "ball",         "cage",         "rms",          "peak",          "crest_factor",
                     "kurtosis", "amplitude_1x", "amplitude_2x", "amplitude_3x", "velocity_mm_s", "rpm_source",
-                    "doubt",    "finding",      "action"}};
-    for (const auto& [listed, channel, named] : results) {
+                    "doubt",    "finding",      "action",       "time",         "hours"}};
+    for (const auto& [listed, channel, named, time] : results) {
       const Diagnosis& diagnosis = named.diagnosis;
       const std::vector<LineFamily>& findings = diagnosis.findings;
       std::vector<std::string_view> others;
@@ -153,9 +138,10 @@ struct Diagnose {
            cage});
       add({levels.rms, levels.peak, levels.crest_factor, levels.kurtosis, levels.shaft_harmonics[0],
            levels.shaft_harmonics[1], levels.shaft_harmonics[2], levels.velocity.value_or(NAN)});
-      rows.back().insert(rows.back().end(), {std::string(name_of(diagnosis.speed_source, speed_source_names)),
-                                             std::string(rkhsnet::text_of(diagnosis.doubt)),
-                                             finding_sentence(diagnosis), action_sentence(diagnosis)});
+      rows.back().insert(rows.back().end(),
+                         {std::string(name_of(diagnosis.speed_source, speed_source_names)),
+                          std::string(rkhsnet::text_of(diagnosis.doubt)), finding_sentence(diagnosis),
+                          action_sentence(diagnosis), date_cell(time), hours_cell(time)});
     }
     return rows;
   }

@@ -3,6 +3,7 @@
 // The library's readers and writers of recordings, compiled once for all commands.
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <rkhsnet/diagnosis/data/recording.hpp>
 #include <rkhsnet/io/listed_recording.hpp>
@@ -11,6 +12,9 @@
 #include <string>
 
 namespace rkhsnet::cli {
+
+/// "-" stands for standard input.
+std::filesystem::path input_path(const std::string& name);
 
 /// All signals of a file.
 Recording read_signals(const std::filesystem::path& path, const ReadOptions& options);
@@ -23,7 +27,16 @@ std::vector<LabelledRecording> read_data(const std::filesystem::path& path, cons
 /// Recordings, manifests and folders. It checks `output` likewise.
 std::vector<ListedRecording> list_data(const std::vector<std::string>& paths, const DataSelection& selection,
                                        const std::filesystem::path& output);
-LabelledRecording read_listed(const ListedRecording& listed);
+
+/// Reads a row of a list that outlives it.
+std::function<LabelledRecording(Index)> reader_of(const std::vector<ListedRecording>& list);
+
+/// Reads each row and gives it to `work`, with its place. An error in one does not stop the rest. Returns those errors.
+Remarks for_each_recording(const std::vector<ListedRecording>& list, Index threads,
+                           const std::function<void(std::size_t, const LabelledRecording&)>& work);
+
+/// Throws with all of them. `what` is what could not be done, such as "diagnosed".
+void require_no_failures(Remarks failures, std::size_t recordings, std::string_view what);
 
 /// Returns the manifest's path.
 std::filesystem::path write_data(std::span<const LabelledRecording> rows, const std::filesystem::path& folder);

@@ -16,6 +16,7 @@ inline Json with_finding(Json entry, const Classifier<float>& model, const Findi
   entry["doubt_details"] = finding.details.empty() ? Json() : Json(finding.details);
   entry["unfamiliar"] = finding.unfamiliar;
   entry["novelty"] = json_of(finding.novelty);
+  entry["rms"] = finding.rms;
   entry["view"] = finding.view.empty() ? Json() : Json(finding.view);
   entry["note"] = finding.note.empty() ? Json() : Json(finding.note);
   return entry;
@@ -36,11 +37,12 @@ struct FindingRows {
     if (!csv) return row;
     row.insert(row.end(), {"unfamiliar", "novelty"});
     for (const std::string& label : model.labels) row.push_back(concat("p(", label, ')'));
-    row.insert(row.end(), {"view", "doubt_details"});
+    row.insert(row.end(), {"view", "doubt_details", "time", "hours", "rms"});
+    if (!windows) row.insert(row.end(), {"start", "marked_share"});
     return row;
   }
 
-  [[nodiscard]] Row row_with(Row row, const Finding& finding) const {
+  [[nodiscard]] Row row_with(Row row, const Finding& finding, const std::optional<Moment>& time) const {
     const double best = std::ranges::max(finding.probabilities);
     if (!csv) {
       row.insert(row.end(), {finding.label, percent(best)});
@@ -53,14 +55,16 @@ struct FindingRows {
     row.insert(row.end(), {finding.label, concat(best), finding.doubt, finding.unfamiliar ? "1" : "0",
                            finding.novelty ? concat(*finding.novelty) : ""});
     for (const double share : finding.probabilities) row.push_back(concat(share));
-    row.insert(row.end(), {finding.view, finding.details});
+    row.insert(row.end(), {finding.view, finding.details, date_cell(time), hours_cell(time), concat(finding.rms)});
     return row;
   }
 
-  [[nodiscard]] Row row_of(const std::string& file, const WindowFinding& window) const {
+  [[nodiscard]] Row row_of(const std::string& file, const WindowFinding& window,
+                           std::optional<Moment> time = {}) const {
+    if (time) time->seconds += window.seconds.value_or(0);
     return row_with({file, concat(window.start),
                      window.seconds ? concat(std::fixed, std::setprecision(csv ? 6 : 3), *window.seconds) : ""},
-                    window);
+                    window, time);
   }
 };
 

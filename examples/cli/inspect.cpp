@@ -1,6 +1,7 @@
 #include <iostream>
 #include <rkhsnet/deploy/baseline_file.hpp>
 #include <rkhsnet/deploy/model_file.hpp>
+#include <rkhsnet/diagnosis/data/copies.hpp>
 #include <rkhsnet/io/channel_choice.hpp>
 #include <rkhsnet/nn/summary.hpp>
 #include <rkhsnet/serialize/safetensors.hpp>
@@ -20,21 +21,56 @@ struct Inspect {
   bool json = false;
 
   void run() const {
-    const std::string start =
-        std::filesystem::is_directory(path) ? "" : within(path, [&] { return read_file(path, 1 << 14); });
-    if (Safetensors::recognises(start)) return model();
-    if (std::filesystem::is_directory(path) || is_manifest(start)) return data();
+    std::error_code ignored;
+    const bool regular = std::filesystem::is_regular_file(path, ignored);
+    if (regular && Safetensors::recognises(within(path, [&] { return read_file(path, 16); }))) return model();
+    if (std::filesystem::is_directory(path, ignored) || is_manifest_file(path) || selection.reading.has_labels())
+      return data();
     recording();
   }
 
+  static Json json_of_layout(const FileLayout& layout) {
+    const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+    return {{"format", layout.format},
+            {"heading", layout.heading},
+            {"separator", or_null(layout.separator)},
+            {"time_column", or_null(layout.time_column)},
+            {"time_unit", or_null(layout.time_unit)},
+            {"left_out", layout.left_out}};
+  }
+
+  static TextTable table_of_layout(const FileLayout& layout) {
+    TextTable rows{{"Format:", layout.format}};
+    const auto add_lines = [&](std::string title, const std::vector<std::string>& lines) {
+      for (const std::string& line : lines)
+        rows.push_back(
+            {std::exchange(title, ""),
+             line.size() > 100 ? line.substr(0, line.rfind(' ', 96) < 96 ? line.rfind(' ', 96) : 96) + " ..." : line});
+    };
+    if (layout.format == "text") {
+      add_lines("Heading:", layout.heading.empty() ? std::vector<std::string>{"none"} : layout.heading);
+      rows.push_back({"Separator:", layout.separator.empty() ? "none" : layout.separator});
+    }
+    if (layout.format == "text" || !layout.time_column.empty())
+      rows.push_back({"Time column:",
+                      layout.time_column.empty() ? "none" : concat(layout.time_column, "; unit: ", layout.time_unit)});
+    add_lines("Left out:", layout.left_out);
+    return rows;
+  }
+
   void recording() const {
-    const Recording whole = read_signals(path, selection.reading);
-    const std::optional<double> rate = within(path, [&] { return settle_rate(whole, selection.reading.rate); });
-    print_remarks(whole.remarks);
+    const Recording whole = read_signals(input_path(path), selection.reading);
+    const detail::ChannelList chosen =
+        within(path, [&] { return matching_channels(whole, selection.reading.channel); });
+    Remarks remarks = whole.remarks;
+    const std::optional<double> rate =
+        within(path, [&] { return settle_rate(whole, chosen, selection.reading.rate, remarks); });
+    print_remarks(remarks);
     Json channels = Json::array();
     std::vector<std::vector<std::string>> rows{
         {"number", "channel", "samples", "seconds", "mean", "rms", "peak", "problem"}};
-    for (const Channel& channel : within(path, [&] { return matching_channels(whole, selection.reading.channel); })) {
+    for (const Channel& channel : chosen) {
+      const std::optional<double> own_rate = rate ? rate : channel.rate;
       within(path, [&] { require_samples(channel); });
       const Level level = level_of<double>(channel.samples);
       const double peak = as_array(std::span(channel.samples)).abs().maxCoeff();
@@ -42,25 +78,36 @@ struct Inspect {
       channels.push_back({{"name", channel.name},
                           {"number", channel.number},
                           {"samples", channel.samples.size()},
+                          {"rate", json_of(own_rate)},
                           {"mean", level.mean},
                           {"rms", level.rms()},
                           {"peak", peak},
                           {"problem", defect.empty() ? Json() : Json(defect)}});
       rows.push_back({concat(channel.number), channel.name, concat(channel.samples.size()),
-                      rate ? rounded(static_cast<double>(channel.samples.size()) / *rate) : "?", rounded(level.mean),
-                      rounded(level.rms()), rounded(peak), defect.empty() ? "none" : defect});
+                      own_rate ? rounded(static_cast<double>(channel.samples.size()) / *own_rate) : "?",
+                      rounded(level.mean), rounded(level.rms()), rounded(peak), defect.empty() ? "none" : defect});
     }
+    const Channel& first = chosen.front();
     if (json)
       return print_json({{"kind", "recording"},
                          {"rate", json_of(rate)},
+                         {"window", first.window > 0 ? Json(first.window) : Json()},
                          {"channels", channels},
-                         {"notes", with_advice(whole.remarks)}});
-    std::cout << "Sample rate: " << rate_text(rate) << "\n\n" << table(rows, "rlrrrrrl");
+                         {"layout", json_of_layout(whole.layout)},
+                         {"notes", with_advice(remarks)}});
+    TextTable about = table_of_layout(whole.layout);
+    if (first.window > 0)
+      about.push_back({"Windows:", concat(std::ssize(first.samples) / first.window, " of ", first.window, " samples")});
+    const bool several =
+        !rate && std::ranges::any_of(chosen, [](const Channel& channel) { return channel.rate.has_value(); });
+    about.push_back({"Sample rate:", several ? "not the same for all channels" : rate_text(rate)});
+    std::cout << table(about, "l") << '\n' << table(rows, "rlrrrrrl");
   }
 
   void data() const {
     const std::vector<LabelledRecording> recordings = selection.load(path);
-    const Remarks remarks = check_recordings(recordings);
+    Remarks remarks = check_recordings(recordings);
+    with_copies_marked(recordings, remarks);
     print_remarks(remarks);
     Json classes = Json::array();
     TextTable by_class{{"label", "rows", "groups", "samples", "rate"}};

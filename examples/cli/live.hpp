@@ -32,16 +32,22 @@ class LiveInput {
     std::cin.tie(nullptr);
   }
 
-  std::span<const double> next() { return feed_.next(); }
+  std::span<const double> next() {
+    const std::span<const double> frame = feed_.next();
+    print_remarks(feed_.take_remarks());
+    return frame;
+  }
+
   [[nodiscard]] const std::vector<std::string>& names() const { return feed_.names(); }
   [[nodiscard]] std::optional<double> rate() const { return model_rate_ ? model_rate_ : stated_rate_; }
 
   /// The first time, throws if the times so far give another rate.
   void require_rate() {
-    const std::optional<double> timed = feed_.rate();
-    // A stated rate covers times in another unit than seconds.
-    if (std::exchange(checked_, true) || !timed || !model_rate_ || (stated_rate_ && *timed < 1000)) return;
-    require(std::abs(*timed / *model_rate_ - 1) < 0.03, "its times give a rate of ", rounded(*timed),
+    if (std::exchange(checked_, true) || !model_rate_) return;
+    const Recording start = feed_.description();
+    const std::optional<double> timed = start.rate;
+    if (!timed || (stated_rate_ && start.rate_guessed)) return;
+    require(std::abs(*timed / *model_rate_ - 1) < 0.03, "it gives a rate of ", rounded(*timed),
             " Hz, but a stream must have the model's ", rate_text(model_rate_));
   }
 

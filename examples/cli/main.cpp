@@ -1,6 +1,7 @@
 #include <csignal>
 #include <iostream>
 #include <new>
+#include <rkhsnet/core/file.hpp>
 
 #include "commands.hpp"
 #include "table.hpp"
@@ -10,6 +11,10 @@ int main(int argc, char** argv) {
 #ifdef SIGXFSZ
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // A file-size limit then fails the write, which cleans up.
 #endif
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(number, rkhsnet::PendingFile::on_signal) == SIG_IGN)
+      static_cast<void>(std::signal(number, SIG_IGN));
+  }
   try {
     Program program("rkhsnet", "Diagnoses machine faults from noisy vibration recordings.", RKHSNET_VERSION);
     add_demo(program);

@@ -114,9 +114,8 @@ class Watch {
   /// Adds it to the log, and returns it as JSON.
   Json record(HealthEntry entry, Json json, const Health& health, const std::vector<Rise>& rises) {
     entry.sensor = sensor_text(baseline_, health);
-    json.update({{"time", entry.time && entry.time->dated ? Json(entry.time->text()) : Json()},
-                 {"hours", entry.time && !entry.time->dated ? Json(entry.time->seconds / 3600) : Json()},
-                 {"state", name_of(health.state, health_state_names)},
+    json.update(json_of(entry.time));
+    json.update({{"state", name_of(health.state, health_state_names)},
                  {"index", health.index},
                  {"sensor", entry.sensor.empty() ? Json() : Json(entry.sensor)},
                  {"changes", Json::array()}});
@@ -129,27 +128,30 @@ class Watch {
   }
 
   [[nodiscard]] std::vector<std::string> heading() const {
-    if (given_->csv) return {"file", "time", "hours", "state", "index", "sensor", "changes"};
+    if (given_->csv) return {"file", "time", "hours", "state", "index", "sensor", "changes", "start", "rms"};
     return {"file", "time", "state", "index", "what changed"};
   }
 
-  [[nodiscard]] std::vector<std::string> last_row() const {
+  /// `json` is what `record` gave for it.
+  [[nodiscard]] std::vector<std::string> last_row(const Json& json) const {
     const HealthEntry& entry = log_.entries.back();
-    std::vector<std::string> row{entry.name, entry.time ? entry.time->text() : "",
-                                 std::string(name_of(entry.state, health_state_names))};
-    if (given_->csv) {
-      const bool in_hours = entry.time && !entry.time->dated;
-      if (in_hours) row[1].clear();
-      row.insert(row.begin() + 2, in_hours ? concat(entry.time->seconds / 3600) : "");
-      row.insert(row.end(), {concat(entry.index), entry.sensor, join(entry.changes, "; ")});
-    } else {
-      row.insert(row.end(), {concat(std::fixed, std::setprecision(2), entry.index), findings_text(entry)});
-    }
-    return row;
+    const std::string state(name_of(entry.state, health_state_names));
+    if (!given_->csv)
+      return {entry.name, entry.time ? entry.time->text() : "", state,
+              concat(std::fixed, std::setprecision(2), entry.index), findings_text(entry)};
+    return {entry.name,
+            date_cell(entry.time),
+            hours_cell(entry.time),
+            state,
+            concat(entry.index),
+            entry.sensor,
+            join(entry.changes, "; "),
+            json["start"].dump(),
+            concat(json["rms"].get<double>())};
   }
 
   void remark_once(const Remark& remark) {
-    if (std::ranges::count(remarks_, remark) == 0) remarks_.push_back(remark);
+    if (remarked_.insert(remark.text).second) remarks_.push_back(remark);
   }
 
   void check_conditions(const std::vector<std::string>& sensors, std::optional<double> rpm) {
@@ -194,36 +196,34 @@ class Watch {
     std::uint64_t previous = 0;
     Json all = Json::array();
     TextTable rows{heading()};
-    for (const ListedRecording& listed : list) {
-      try {
-        const LabelledRecording row = read_listed(listed);
-        const auto signals = row.recording->views(row.start, row.length());
-        Checksum checksum;
-        for (const std::span<const double> signal : signals) checksum.add(signal);
-        if (std::exchange(previous, checksum.value()) == checksum.value())
-          remark_once({"some recordings have the very samples of the one before; the logger may be frozen"});
-        checksum.add(listed.path.filename().string());
-        if (seen.contains(checksum.value())) {
-          remark_once({"recordings that the log already has were passed over"});
-          continue;
-        }
-        const std::string range = listed.start > 0 ? concat(" from sample ", listed.start) : "";
-        HealthEntry entry{row.source + range, checksum.value(), listed.time_of(*row.recording)};
-        const bool late = note_time(entry);
-        if (late)
-          remark_once({"some recordings are older than one before them; they can raise the state, but not lower it"});
-        if (!listed.time && !listed.time_text.empty())
-          remark_once(
-              {"the manifest has times that are not understood; write them with the year first, as 2024-03-01 10:15"});
-        const Health health = within(row.source, [&] { return monitor_.next(row, late); });
-        check_conditions(row.recording->names(), row.rpm);
-        all.push_back(record(std::move(entry), {{"file", row.source}, {"start", row.start}}, health,
-                             rises_of(baseline_, health, signals, row.recording->rate, row.rpm, row.orders)));
-        rows.push_back(last_row());
-      } catch (const Error& error) {
-        failures_.push_back({with_advice(error)});
+    failures_ = for_each_recording(list, 1, [&](std::size_t i, const LabelledRecording& row) {
+      const ListedRecording& listed = list[i];
+      for (const auto& [text, remedy] : row.recording->remarks) remark_once({concat(row.source, ": ", text), remedy});
+      const auto signals = row.recording->views(row.start, row.length());
+      Checksum checksum;
+      for (const std::span<const double> signal : signals) checksum.add(signal);
+      if (std::exchange(previous, checksum.value()) == checksum.value())
+        remark_once({"some recordings have the very samples of the one before; the logger may be frozen"});
+      checksum.add(listed.path.filename().string());
+      if (seen.contains(checksum.value())) {
+        remark_once({"recordings that the log already has were passed over"});
+        return;
       }
-    }
+      const std::string range = listed.start > 0 ? concat(" from sample ", listed.start) : "";
+      HealthEntry entry{row.source + range, checksum.value(), listed.time_of(*row.recording)};
+      const bool late = note_time(entry);
+      if (late)
+        remark_once({"some recordings are older than one before them; they can raise the state, but not lower it"});
+      if (!listed.time && !listed.time_text.empty())
+        remark_once(
+            {"the manifest has times that are not understood; write them with the year first, as 2024-03-01 10:15"});
+      const Health health = within(row.source, [&] { return monitor_.next(row, late); });
+      check_conditions(row.recording->names(), row.rpm);
+      all.push_back(record(std::move(entry),
+                           {{"file", row.source}, {"start", row.start}, {"rms", vibration_rms(signals)}}, health,
+                           rises_of(baseline_, health, signals, row.recording->rate, row.rpm, row.orders)));
+      rows.push_back(last_row(all.back()));
+    });
     save_log();
     if (!log_.entries.empty()) {
       const HealthEntry& last = log_.entries.back();
@@ -251,10 +251,10 @@ class Watch {
       input.require_rate();
       HealthEntry entry{concat("stdin from sample ", start)};
       if (input.rate()) entry.time = {static_cast<double>(start) / input.rate().value_or(1)};
-      const Json json =
-          record(std::move(entry), {{"file", "stdin"}, {"start", start}}, health,
-                 rises_of(baseline_, health, monitor_.snapshot(), input.rate(), selection_.rpm, selection_.orders));
-      output.print(json, last_row());
+      const Json json = record(
+          std::move(entry), {{"file", "stdin"}, {"start", start}, {"rms", vibration_rms(monitor_.snapshot())}}, health,
+          rises_of(baseline_, health, monitor_.snapshot(), input.rate(), selection_.rpm, selection_.orders));
+      output.print(json, last_row(json));
       start += baseline_.snapshot;
       // A stream may never end, so the log is saved as it goes, and only what will be read is kept.
       const auto now = std::chrono::steady_clock::now();
@@ -283,6 +283,7 @@ class Watch {
   HealthLog log_;
   Monitor<float> monitor_;
   Remarks remarks_;
+  std::set<std::string> remarked_;
   Remarks failures_;
 };
 

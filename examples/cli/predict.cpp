@@ -1,6 +1,7 @@
 #include <iostream>
 #include <rkhsnet/deploy/model_file.hpp>
 #include <rkhsnet/deploy/stream.hpp>
+#include <set>
 
 #include "commands.hpp"
 #include "data_options.hpp"
@@ -22,45 +23,80 @@ std::string_view advice_for(Doubt doubt) {
 struct Predict {
   std::string model_path;
   std::vector<std::string> files;
-  ReadOptions reading;
-  std::optional<double> rpm;
-  BearingOptions bearing;
+  SelectionOptions selection;
+  Index threads = Threads::of_machine();
   std::optional<Index> hop;
   std::optional<SampleFormat> format;
   bool per_window = false;
   bool csv = false;
   bool json = false;
 
+  struct Result {
+    std::string file{};
+    Index start = 0;
+    std::optional<Moment> time{};
+    Verdict verdict{};
+    std::vector<std::string> notes{};
+  };
+
   void run() const {
     check_live_usage(files, format, csv, json);
-    const std::optional<FaultOrders> orders = bearing.orders();
+    const DataSelection chosen = selection.selection();
     Classifier<float> model = load_model(model_path);
-    if (model.orders && !orders)
+    if (files.front() == "-") {
+      note_facts(model, {{.rpm = chosen.rpm, .orders = chosen.orders}});
+      model.orders = model.orders_for(chosen.orders);
+      return within("standard input", [&] { follow(model); });
+    }
+    const std::vector<ListedRecording> list = list_data(files, chosen, {});
+    note_facts(model, list);
+    std::vector<Result> results(list.size());
+    const Remarks failures = for_each_recording(list, threads, [&](std::size_t i, const LabelledRecording& row) {
+      results[i] = within(row.name(), [&] { return classify(model, list[i], row); });
+    });
+    std::erase_if(results, [](const Result& result) { return result.verdict.windows.empty(); });
+    std::set<std::string_view> noted;
+    for (const Result& result : results) {
+      for (const std::string& note : result.notes) {
+        if (noted.insert(note).second) print_note(note);
+      }
+    }
+    if (json && !results.empty()) {
+      print_json(json_of_results(model, results));
+    } else if (!results.empty()) {
+      const TextTable rows = table_of(model, results);
+      std::cout << (csv ? csv_table(rows) : table(rows, per_window ? "lrrlrl" : "lrlrl"));
+    }
+    const auto about_channels = [](const Remark& failure) {
+      return failure.text.find("--channel") != std::string::npos;
+    };
+    if (chosen.reading.channel.empty() && !model.sensors.empty() && std::ranges::any_of(failures, about_channels))
+      print_note(concat("the model was trained with --channel ", shell_word(join(model.sensors, ","))));
+    require_no_failures(failures, list.size(), "classified");
+  }
+
+  static void note_facts(const Classifier<float>& model, const std::vector<ListedRecording>& list) {
+    const auto with_orders =
+        std::ranges::count_if(list, [](const ListedRecording& listed) { return listed.orders.has_value(); });
+    if (model.orders && with_orders < std::ssize(list))
       print_note("no geometry is given, so the bearing is taken to be of the type in training");
-    if (orders && !model.reads_orders())
+    if (with_orders > 0 && !model.reads_orders())
       print_note("the model was trained without a geometry, so it suits only the type of bearing in training");
-    model.orders = model.orders_for(orders);
-    if (model.rpm && !rpm && !model.views.empty())
+    if (model.rpm && !model.views.empty() &&
+        std::ranges::any_of(list, [](const ListedRecording& listed) { return !listed.rpm; }))
       print_note(concat("no speed is given, so the model's usual ", rounded(*model.rpm),
                         " rpm is assumed, and no fault line can confirm a verdict; give --rpm"));
-    if (files.front() == "-") return within("standard input", [&] { follow(model); });
-    std::vector<Verdict> verdicts;
-    verdicts.reserve(files.size());
-    for (const std::string& file : files) verdicts.push_back(classify(model, file));
-    if (json) return print_json(json_of_verdicts(model, verdicts));
-    const TextTable rows = table_of(model, verdicts);
-    std::cout << (csv ? csv_table(rows) : table(rows, per_window ? "lrrlrl" : "lrlrl"));
   }
 
   [[nodiscard]] FindingRows rows_for(const Classifier<float>& model) const { return {csv, !model.views.empty()}; }
 
   /// Prints each verdict as soon as its window is whole.
   void follow(const Classifier<float>& model) const {
-    LiveInput input(format, model.network.input_shape().channels, reading, model.rate);
+    LiveInput input(format, model.network.input_shape().channels, selection.reading, model.rate);
     LiveOutput output(csv, json, rows_for(model).header(model, true));
-    model.require_speed(rpm);  // Before the wait for the first samples, which bring the channels' names.
+    model.require_speed(selection.rpm);  // Before the wait for the first samples, which bring the channels' names.
     std::span<const double> frame = input.next();
-    Stream stream(model, {hop, rpm, input.names()});
+    Stream stream(model, {hop, selection.rpm, input.names()});
     const auto print = [&](const StreamVerdict<float>& verdict) {
       input.require_rate();
       const WindowFinding finding = verdict.finding(input.rate());
@@ -73,14 +109,17 @@ struct Predict {
     output.finish();
   }
 
-  [[nodiscard]] Verdict classify(const Classifier<float>& model, const std::string& file) const {
-    const auto note = [&](const auto&... text) { print_note(concat(file, text...)); };
-    const Recording whole = read_signals(file, reading);
-    if (whole.channels.size() > 1 && reading.channel.empty() && !model.sensors.empty())
-      print_note(concat("the model was trained with --channel ", shell_word(join(model.sensors, ","))));
-    const Recording recording = within(file, [&] { return choose_channels(whole, reading.channel, reading.rate); });
+  [[nodiscard]] Result classify(const Classifier<float>& model, const ListedRecording& listed,
+                                const LabelledRecording& row) const {
+    const Recording& recording = *row.recording;
+    const auto copy = [](std::span<const double> samples) { return std::vector(samples.begin(), samples.end()); };
+    const auto range =
+        row.length() == recording.length() ? row.recording : row.transformed(copy, recording.rate).recording;
+    Result result{row.source, row.start, listed.time_of(recording), model.classify(*range, row.rpm, hop, row.orders)};
+    const Verdict& verdict = result.verdict;
+    std::string name = row.source;
+    const auto note = [&](const auto&... text) { result.notes.push_back(concat(name, text...)); };
     for (const std::string& remark : with_advice(recording.remarks)) note(": ", remark);
-    Verdict verdict = within(file, [&] { return model.classify(recording, rpm, hop); });
     if (model.rate && !recording.rate)
       note(" gives no sample rate, so the model's ", *model.rate, " Hz is assumed; give --rate if that is wrong");
     if (!model.rate && recording.rate)
@@ -88,42 +127,48 @@ struct Predict {
            ", which is taken to be the rate of the training data; that gave none");
     if (needs_resampling(recording, model.rate))
       note(" was resampled from ", rate_text(recording.rate), " to ", rate_text(model.rate));
+    name = row.name();
     if (verdict.cause != Doubt::none)
       note(' ', rkhsnet::text_of(verdict.cause, verdict.details), advice_for(verdict.cause));
     if (!verdict.note.empty()) note(' ', verdict.note);
     if (const auto strange = std::ranges::count(verdict.windows, true, &Finding::unfamiliar); strange > 0)
       note(": ", strange, " of its ", verdict.windows.size(), " windows are unlike anything in training");
-    return verdict;
+    return result;
   }
 
-  [[nodiscard]] Json json_of_verdicts(const Classifier<float>& model, const std::vector<Verdict>& verdicts) const {
+  [[nodiscard]] Json json_of_results(const Classifier<float>& model, const std::vector<Result>& results) const {
     Json list = Json::array();
-    for (std::size_t i = 0; i < files.size(); ++i) {
-      list.push_back(with_finding({{"file", files[i]}, {"windows", verdicts[i].windows.size()}}, model, verdicts[i]));
-      list.back()["unfamiliar_windows"] = std::ranges::count(verdicts[i].windows, true, &Finding::unfamiliar);
+    for (const auto& [file, start, time, verdict, notes] : results) {
+      list.push_back(
+          with_finding({{"file", file}, {"start", start}, {"windows", verdict.windows.size()}}, model, verdict));
+      list.back().update(json_of(time));
+      list.back()["unfamiliar_windows"] = std::ranges::count(verdict.windows, true, &Finding::unfamiliar);
+      list.back()["marked_share"] = verdict.marked_share();
       Json& changed = list.back()["change"];
-      if (const std::optional<Change>& change = verdicts[i].change) {
+      if (const std::optional<Change>& change = verdict.change) {
         changed = {{"label", change->label.empty() ? Json() : Json(change->label)},
                    {"start", change->start},
                    {"stop", change->stop},
                    {"seconds", change->seconds ? Json(*change->seconds) : Json()}};
       }
       if (!per_window) continue;
-      for (const WindowFinding& window : verdicts[i].windows)
+      for (const WindowFinding& window : verdict.windows)
         list.back()["per_window"].push_back(
             with_finding({{"start", window.start}, {"seconds", json_of(window.seconds)}}, model, window));
     }
     return list;
   }
 
-  [[nodiscard]] TextTable table_of(const Classifier<float>& model, const std::vector<Verdict>& verdicts) const {
+  [[nodiscard]] TextTable table_of(const Classifier<float>& model, const std::vector<Result>& results) const {
     TextTable rows{rows_for(model).header(model, per_window)};
-    for (std::size_t i = 0; i < files.size(); ++i) {
-      if (!per_window) {
-        rows.push_back(rows_for(model).row_with({files[i], concat(verdicts[i].windows.size())}, verdicts[i]));
+    for (const auto& [file, start, time, verdict, notes] : results) {
+      const std::string name = start > 0 && (per_window || !csv) ? concat(file, " from sample ", start) : file;
+      if (per_window) {
+        for (const WindowFinding& window : verdict.windows) rows.push_back(rows_for(model).row_of(name, window, time));
         continue;
       }
-      for (const WindowFinding& window : verdicts[i].windows) rows.push_back(rows_for(model).row_of(files[i], window));
+      rows.push_back(rows_for(model).row_with({name, concat(verdict.windows.size())}, verdict, time));
+      if (csv) rows.back().insert(rows.back().end(), {concat(start), concat(verdict.marked_share())});
     }
     return rows;
   }
@@ -137,12 +182,13 @@ void add_predict(Program& program) {
                                     "rkhsnet predict model.safetensors pump-3.wav pump-4.wav --per-window --csv");
   command.option("MODEL", "", predict->model_path, "A model file")
       .required()
-      .option("FILE", "", predict->files, "Recordings: MAT, WAV, FLAC, NPY or text. Or \"-\", to follow standard input")
+      .option("FILE", "", predict->files,
+              "Recordings, or folders or manifests of them. Or \"-\", to follow standard input")
       .required();
-  add_read_options(command, predict->reading);
-  command.option("--rpm", "N", predict->rpm, "The shaft speed, for a model that uses it").positive();
-  predict->bearing.add_to(command);
+  predict->selection.add_unlabelled_to(command);
   command.option("--hop", "N", predict->hop, "Samples between windows, at the model's rate [a window]")
+      .at_least(1)
+      .option("--threads", "N", predict->threads, "The most recordings to work on at once")
       .at_least(1)
       .choice("--format", sample_format_names, predict->format, "Of the samples on standard input [text]")
       .flag("--per-window", predict->per_window, "A verdict for each window, with its time")

@@ -241,4 +241,15 @@ std::string text_of(const TrainingResult<float>& result, const TrainingOptions& 
   return text;
 }
 
+Json json_of(const std::optional<Moment>& time) {
+  return {{"time", time && time->dated ? Json(time->text()) : Json()},
+          {"hours", time && !time->dated ? Json(time->seconds / 3600) : Json()}};
+}
+
+std::string date_cell(const std::optional<Moment>& time) { return time && time->dated ? time->text() : ""; }
+
+std::string hours_cell(const std::optional<Moment>& time) {
+  return time && !time->dated ? concat(time->seconds / 3600) : "";
+}
+
 }  // namespace rkhsnet::cli

@@ -40,4 +40,9 @@ std::string kernel_text(const Sequential<float>& network);
 /// What was held out, and how new that is to the model.
 std::string split_text(const Evaluation& evaluation);
 
+/// When a recording began, as the keys `time` and `hours`, or as those two cells of CSV. At most one has a value.
+Json json_of(const std::optional<Moment>& time);
+std::string date_cell(const std::optional<Moment>& time);
+std::string hours_cell(const std::optional<Moment>& time);
+
 }  // namespace rkhsnet::cli

@@ -50,8 +50,10 @@ struct Train {
   bool json = false;
 
   [[nodiscard]] TrainingResult<float> train(const std::optional<Classifier<float>>& earlier, Recordings rows,
-                                            const PreparedData& data, TrainingOptions options) const {
-    Progress progress(earlier ? printable(earlier->name) : model);
+                                            const PreparedData& data, TrainingOptions options,
+                                            Progress& progress) const {
+    options.on_stage = [&](std::string_view stage) { progress.begin(stage); };
+    progress.begin(options.split.folds == 0 ? "setting up the model" : "cross-validating");
     if (!options.model.kind().closed_form) options.on_epoch = std::ref(progress);
     if (earlier) return train_further(*earlier, rows, options);
     if (options.split.folds == 0) return train_classifier(data, options);
@@ -104,13 +106,17 @@ struct Train {
       }
     });
 
+    Progress progress(earlier ? printable(earlier->name) : model);
+    progress.begin("reading the recordings");
     const std::vector<LabelledRecording> rows = arguments.data.load({output, report.path()});
     check_model_output(output);
+    progress.begin("checking and splitting the recordings");
     const PreparedData data = earlier ? PreparedData() : prepare_data(rows, options);
     print_remarks(data.remarks);
     std::optional<SearchResult> searched;
     if (search) {
       std::cerr << "Searching, with one training for each value and each of " << search_options.folds << " folds\n";
+      progress.begin("searching");
       searched = grid_search(data, options, search_options);
       const double best = searched->best().value;
       searched_setting(options.model) = best;
@@ -118,12 +124,11 @@ struct Train {
       if (best == lowest.value || best == highest.value)
         print_note("the best value lies at an end of the grid, so a better one may lie beyond");
     }
-    if (options.schedule().pretrain_epochs > 0 && options.model.kind().dense)
-      std::cerr << "Pre-training, layer by layer\n";
-    const TrainingResult<float> result = train(earlier, rows, data, options);
+    const TrainingResult<float> result = train(earlier, rows, data, options, progress);
     print_remarks({result.remarks.begin() + std::ssize(data.remarks), result.remarks.end()});
     save_model(result.classifier, output);
     if (result.test) print_remarks(result.test->remarks);
+    progress.begin("writing the report");
     report.write(options.threads, [&](const ReportOptions& about) { return training_report(result, options, about); });
     if (json) {
       Json all = json_of(result, options);

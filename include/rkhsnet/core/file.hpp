@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
@@ -19,17 +21,26 @@
 
 namespace rkhsnet {
 
-/// A file's bytes, or its first `most`. An error does not name the file: callers do that through `within`.
+/// A file's bytes, or its first `most`. It may be a pipe. An error does not name the file: callers do that through
+/// `within`.
 inline std::string read_file(const std::filesystem::path& path,
                              std::uintmax_t most = std::numeric_limits<std::uintmax_t>::max()) {
   std::error_code error;
-  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  const bool pipe = std::filesystem::is_other(path, error);
+  const std::uintmax_t size = pipe ? 0 : std::filesystem::file_size(path, error);
   require(!error, "cannot read it: ", error.message());
   require(size <= limits::file_bytes, "it has ", size, " bytes, and the limit is ", limits::file_bytes, "; split it");
-  std::string bytes(static_cast<std::size_t>(std::min(size, most)), '\0');
   std::ifstream in(path, std::ios::binary);
-  in.read(bytes.data(), std::ssize(bytes));
-  if (!in) fail("cannot read it: ", std::generic_category().message(errno));
+  std::string bytes;
+  do {
+    const std::size_t had = bytes.size();
+    require(!pipe || had <= limits::file_bytes, "it has more than the limit of ", limits::file_bytes,
+            " bytes; split it");
+    bytes.resize(static_cast<std::size_t>(std::min(pipe ? had + (1U << 16U) : size, most)));
+    in.read(bytes.data() + had, static_cast<std::streamsize>(bytes.size() - had));
+    if (!in && !(pipe && in.eof())) fail("cannot read it: ", std::generic_category().message(errno));
+    bytes.resize(had + static_cast<std::size_t>(in.gcount()));
+  } while (pipe && in && bytes.size() < most);
   return bytes;
 }
 
@@ -56,6 +67,28 @@ inline void append_and_sync(const std::filesystem::path& path, std::string_view 
 #endif
   if (!written) fail("cannot write it: ", std::generic_category().message(errno));
 }
+
+/// While there is one of these, a signal that `PendingFile::on_signal` handles must wait.
+struct SignalDelay {
+  static inline std::atomic<int> count = 0;
+  static inline std::atomic<int> waiting = 0;
+
+  SignalDelay() { ++count; }
+  SignalDelay(const SignalDelay&) = delete;
+  SignalDelay(SignalDelay&&) = delete;
+  SignalDelay& operator=(const SignalDelay&) = delete;
+  SignalDelay& operator=(SignalDelay&&) = delete;
+  ~SignalDelay() {
+    if (--count == 0) deliver();
+  }
+
+  static void deliver() {
+    if (const int number = waiting; number != 0) {
+      static_cast<void>(std::signal(number, SIG_DFL));
+      static_cast<void>(std::raise(number));
+    }
+  }
+};
 
 }  // namespace detail
 
@@ -86,12 +119,19 @@ class PendingFile {
     if (!path_.empty()) std::filesystem::remove(path_, ignored);
   }
 
+  /// A handler for signals such as SIGINT. The signal ends the program once all pending files have been removed.
+  static void on_signal(int number) {
+    detail::SignalDelay::waiting = number;
+    if (detail::SignalDelay::count == 0) detail::SignalDelay::deliver();
+  }
+
   /// Where to write, for libraries that open files themselves.
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
   /// Appends `bytes`, and puts the file in the target's place.
   void commit(std::string_view bytes = "") {
     detail::append_and_sync(path_, bytes);
+    require(detail::SignalDelay::waiting == 0, "it was interrupted");
     std::error_code error;
     const auto before = std::filesystem::status(target_, error);
     if (!error) std::filesystem::permissions(path_, before.permissions(), error);
@@ -101,6 +141,7 @@ class PendingFile {
   }
 
  private:
+  detail::SignalDelay delay_;
   std::filesystem::path target_;
   std::filesystem::path path_;
 };

@@ -206,6 +206,7 @@ struct Classifier {
           {finding.probabilities, finding.novelty, view}, scaling,
           recording.views(in_recording(start), in_recording(length)), input.views(start, length), around);
       describe(finding, conclusion, recording, around, speed);
+      finding.rms = vibration_rms(recording.views(in_recording(start), in_recording(length)));
       return conclusion.label;
     };
     const std::optional<double> own_rate = recording.rate ? recording.rate : rate;

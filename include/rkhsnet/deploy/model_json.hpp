@@ -66,6 +66,37 @@ inline nlohmann::json lenient_json(const std::vector<std::string>& names) {
   return nlohmann::json::parse(nlohmann::json(names).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
+/// A row for each: the owner, the position as a multiple of 4,096 and the rest, the key, the rounding and the
+/// direction.
+inline constexpr Index fingerprint_values = 17;
+
+inline Safetensors::Entry tensor_of(const std::vector<Fingerprint>& fingerprints) {
+  std::vector<float> values;
+  for (const Fingerprint& one : fingerprints) {
+    for (const Index whole : {one.owner, one.position / 4096, one.position % 4096, one.key})
+      values.push_back(static_cast<float>(whole));
+    values.push_back(one.rounding);
+    values.insert(values.end(), one.direction.begin(), one.direction.end());
+  }
+  return Safetensors::Entry::of<float>({std::ssize(fingerprints), fingerprint_values}, values);
+}
+
+inline void take_fingerprints(Safetensors::Tensors& tensors, Provenance& provenance) {
+  const auto found = tensors.find("provenance.fingerprints");
+  if (found == tensors.end() || found->second.dimensions.empty()) return;
+  const std::vector<float> values =
+      take_tensor<float>(tensors, "provenance.fingerprints", {found->second.dimensions.front(), fingerprint_values});
+  require(std::ranges::all_of(values, [](float value) { return std::abs(value) <= 0x1p24F; }),
+          "its fingerprints are damaged");
+  for (auto row = values.begin(); row != values.end(); row += fingerprint_values) {
+    const auto whole = [&](Index i) { return static_cast<Index>(row[i]); };
+    require(whole(0) >= 0 && whole(0) < std::ssize(provenance.seen), "its fingerprints are damaged");
+    Fingerprint& one =
+        provenance.fingerprints.emplace_back(Fingerprint{whole(0), 4096 * whole(1) + whole(2), whole(3), row[4]});
+    std::copy_n(row + 5, one.direction.size(), one.direction.begin());
+  }
+}
+
 /// All of a classifier but its network.
 template <Real T>
 NetworkMetadata metadata_of(const Classifier<T>& model) {
@@ -87,6 +118,8 @@ NetworkMetadata metadata_of(const Classifier<T>& model) {
                      {"familiarity", {{"bands", model.familiarity.bands}, {"threshold", model.familiarity.threshold}}},
                      {"evidence", model.evidence}};
   if (!model.views.empty()) metadata.values["views"] = model.views;
+  if (!model.provenance.fingerprints.empty())
+    metadata.tensors["provenance.fingerprints"] = tensor_of(model.provenance.fingerprints);
   if (model.speeds) metadata.values["speeds"] = *model.speeds;
   if (model.orders) metadata.values["orders"] = *model.orders;
   if (const Index levels = model.familiarity.bands * model.network.input_shape().channels; levels > 0) {
@@ -135,6 +168,7 @@ Classifier<T> classifier_of(Sequential<T> network, NetworkMetadata metadata) {
         centres == tensors.end() || centres->second.dimensions.empty() ? 1 : centres->second.dimensions.front();
     model.familiarity.centres = take_tensor<float>(tensors, "familiarity.centres", {count, levels});
   }
+  take_fingerprints(tensors, model.provenance);
   if (!tensors.empty()) fail("its tensor ", tensors.begin()->first, " belongs to no layer");
   model.validate();
   return model;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "rkhsnet/core/scalar.hpp"
+#include "rkhsnet/diagnosis/data/fingerprint.hpp"
 
 namespace rkhsnet {
 
@@ -31,9 +31,10 @@ struct TrainingRecord {
 
 /// What a model was made from, so that a later score can say whether its data is new to the model.
 struct Provenance {
-  std::vector<Excerpt> seen{};  ///< For each row that trained it or chose its epoch, the span of what did.
-  std::uint64_t test = 0;       ///< A checksum of its test set's excerpts.
-  std::string test_scope{};     ///< How new that set was, by the name of a split.
+  std::vector<Excerpt> seen{};              ///< For each row that trained it or chose its epoch, the span of what did.
+  std::uint64_t test = 0;                   ///< A checksum of its test set's excerpts.
+  std::string test_scope{};                 ///< How new that set was, by the name of a split.
+  std::vector<Fingerprint> fingerprints{};  ///< Of the rows in `seen`, with positions in their files.
 };
 
 }  // namespace rkhsnet

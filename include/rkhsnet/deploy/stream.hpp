@@ -34,6 +34,7 @@ struct StreamVerdict {
   bool unfamiliar = false;
   Doubt cause = Doubt::none;
   std::string_view view{};  ///< Which of the model's views decided, if it has several.
+  double rms = 0;
 
   /// A copy that lasts. `rate` is in Hz.
   [[nodiscard]] WindowFinding finding(std::optional<double> rate = {}) const {
@@ -45,6 +46,7 @@ struct StreamVerdict {
                         cause},
                        static_cast<Index>(start)};
     copy.view = view;
+    copy.rms = rms;
     if (rate) copy.seconds = static_cast<double>(start) / *rate;
     return copy;
   }
@@ -152,7 +154,8 @@ class Stream {
             reading.novelty,
             found.unfamiliar,
             found.doubt.cause,
-            reading.view ? model_->views[*reading.view] : std::string_view()};
+            reading.view ? model_->views[*reading.view] : std::string_view(),
+            vibration_rms(samples)};
   }
 
   const Classifier<T>* model_;

@@ -27,6 +27,7 @@ struct Finding {
   std::string view{};     ///< Which of the model's views decided, if it has several.
   /// A second doubt, or an unusual level that is no doubt because the view that decided does not see the level.
   std::string note{};
+  double rms = 0;  ///< As `vibration_rms` gives it.
 };
 
 struct WindowFinding : Finding {
@@ -46,6 +47,13 @@ struct Change {
 struct Verdict : Finding {
   std::vector<WindowFinding> windows{};
   std::optional<Change> change{};  ///< The longest, if there is one.
+
+  /// The share of its windows that are doubtful or unfamiliar.
+  [[nodiscard]] double marked_share() const {
+    const auto marked = std::ranges::count_if(
+        windows, [](const Finding& each) { return each.unfamiliar || each.cause != Doubt::none; });
+    return static_cast<double>(marked) / static_cast<double>(windows.size());
+  }
 };
 
 namespace detail {

@@ -113,6 +113,7 @@ Comparison<T> compare(Recordings rows, const TrainingOptions& training, const Co
     trial.seed += to_size(run / folds);
     trial.split.fold = run % folds;
     trial.on_epoch = nullptr;
+    trial.on_stage = nullptr;
     trial.threads = threads_for_each(total, training.threads);
     TrainingResult<T> trained =
         within(concat(cell.model, ", seed ", trial.seed), [&] { return train_classifier<T>(rows, trial); });

@@ -124,7 +124,8 @@ struct EvaluationOptions {
 
 namespace detail {
 
-/// The rows with every fact that the model reads. Throws unless it can take them.
+/// The rows with every fact that the model reads, and with its spelling of their labels. Throws unless it can take
+/// them.
 template <Real T>
 std::vector<LabelledRecording> suited_rows(const Classifier<T>& model, Recordings given, Remarks& remarks) {
   const auto any_lacks = [&](auto fact) {
@@ -138,7 +139,11 @@ std::vector<LabelledRecording> suited_rows(const Classifier<T>& model, Recording
     remarks.push_back(
         {"rows that give no geometry are taken to have the bearing of the model's training", Remedy::orders});
   std::vector<LabelledRecording> rows(given.begin(), given.end());
+  std::map<std::string, std::string> spellings;
+  for (const std::string& label : model.labels) spellings.emplace(with_plain_spaces(label), label);
   for (LabelledRecording& row : rows) {
+    if (std::ranges::count(model.labels, row.label) == 0)
+      row.label = spellings.emplace(with_plain_spaces(row.label), row.label).first->second;
     within(row.source, [&] { model.require_suited(*row.recording); });
     require(row.rpm || !model.rpm || !model.views.empty(), Remedy::row_rpm, row.source,
             " has no rpm, which the model was trained with");
@@ -161,7 +166,8 @@ Trial prepare_trial(const Classifier<T>& model, Recordings given, const Evaluati
               .snr = options.snr,
               .seed = options.seed,
               .remarks = check_recordings(given)};
-  const std::vector<LabelledRecording> suited = detail::suited_rows(model, given, trial.remarks);
+  const std::vector<LabelledRecording> suited =
+      detail::suited_rows(model, options.split ? with_copies_marked(given, trial.remarks) : given, trial.remarks);
   trial.rows = at_rate(suited, model.rate ? model.rate : lowest_rate(given), trial.remarks);
   for (const LabelledRecording& row : trial.rows) {
     const auto signal = row.recording->views(row.start, row.length());
@@ -194,7 +200,7 @@ Trial prepare_trial(const Classifier<T>& model, Recordings given, const Evaluati
   }
   trial.segments = split.test;
   trial.rule = split.test_rule;
-  trial.scope = detail::scope_of(model.provenance, detail::excerpts_of(detail::origins_of(given), rows, split.test));
+  trial.scope = detail::scope_of(model.provenance, given, rows, split.test);
   return trial;
 }
 

@@ -48,12 +48,13 @@ TrainingResult<T> train_further(Classifier<T> model, Recordings rows, TrainingOp
   const Parameters<T>& parameters = model.network.parameters();
   require(std::ranges::any_of(parameters.ids(), [&](ParameterId id) { return parameters[id].trainable(); }),
           "every layer is frozen, so there is nothing to train");
-  for (const LabelledRecording& row : rows) {
+  Remarks assumed;
+  const std::vector<LabelledRecording> suited = detail::suited_rows(model, rows, assumed);
+  for (const LabelledRecording& row : suited) {
     require(std::ranges::count(model.labels, row.label) > 0, "the model has no class \"", row.label, "\", only ",
             join(model.labels), "; to add one, train a new model");
   }
-  Remarks assumed;
-  PreparedData data = prepare_data(detail::suited_rows(model, rows, assumed), options, model.rate);
+  PreparedData data = prepare_data(suited, options, model.rate);
   data.remarks.insert(data.remarks.end(), assumed.begin(), assumed.end());
   std::vector<std::string> missing = model.labels;
   for (const Segment& segment : data.split.train) std::erase(missing, data.rows[segment.row].label);
@@ -65,12 +66,13 @@ TrainingResult<T> train_further(Classifier<T> model, Recordings rows, TrainingOp
   }
 
   // A test set that is new to this training may not be new to an earlier one.
-  const SplitRule before =
-      detail::scope_of(model.provenance, detail::excerpts_of(data.origins, data.clean, data.split.test));
-  Provenance now = detail::provenance_of(data.origins, data.rows, data.split);
+  const SplitRule before = detail::scope_of(model.provenance, rows, data.clean, data.split.test);
+  Provenance now = detail::provenance_of(data.origins, data.fingerprints, data.rows, data.split);
   if (before != SplitRule::none &&
       before > detail::scope_of(now, detail::excerpts_of(data.origins, data.clean, data.split.test)))
     now.test_scope = describe(before).name;
+  for (const Fingerprint& earlier : model.provenance.fingerprints)
+    now.fingerprints.emplace_back(earlier).owner += std::ssize(now.seen);
   now.seen.insert(now.seen.end(), model.provenance.seen.begin(), model.provenance.seen.end());
   model.provenance = std::move(now);
   model.training = {};

@@ -21,16 +21,20 @@ struct PreparedData {
   Split split{};
   Remarks remarks{};
   Index window = 0;
+  std::vector<Fingerprint> fingerprints{};  ///< Each row owns some.
 };
 
 /// The longest window that one of these models wants, where the recordings allow it, and otherwise 2,048 samples. It is
-/// halved until it fits every row, every class has a dozen, and the rows can be split. They are at one rate.
+/// halved until it fits every row, every class has a dozen, and the rows can be split. Rows that are short and of one
+/// length are one window each. They are at one rate.
 inline Index default_window(Recordings rows, const TrainingOptions& options, const std::vector<std::string>& models) {
   if (options.split.method == SplitMethod::random && options.hop) return *options.hop;
   std::vector<double> speeds;
   std::vector<Index> lengths;
   std::map<std::string, Index> samples;
+  std::set<std::string_view> sources;
   for (const LabelledRecording& row : rows) {
+    sources.insert(row.source);
     speeds.push_back(options.use_rpm ? row.rpm.value_or(0) : 0);
     lengths.push_back(row.length());
     samples[row.label] += row.length();
@@ -46,6 +50,9 @@ inline Index default_window(Recordings rows, const TrainingOptions& options, con
     window = std::max(window, wanted.value_or(usual_window));
     if (!wanted) least = usual_window;
   }
+  const bool one_window_each = rows.front().recording->channels.front().window > 0 || lengths.front() < least ||
+                               sources.size() < rows.size() / 8;
+  if (one_window_each && lengths.front() == lengths.back() && lengths.front() <= window) return lengths.front();
   Index scarcest = PTRDIFF_MAX;
   for (const auto& entry : samples) scarcest = std::min(scarcest, entry.second);
   const auto suits = [&] {
@@ -73,8 +80,9 @@ inline PreparedData prepare_data(Recordings rows, const TrainingOptions& options
           rows.size(), " rows");
   require_class_count(labels);
   data.origins = detail::origins_of(rows);
+  data.fingerprints = detail::fingerprints_of(rows);
   data.rate = rate ? rate : lowest_rate(rows);
-  const Recordings clean = data.clean = at_rate(rows, data.rate, data.remarks);
+  const Recordings clean = data.clean = at_rate(with_copies_marked(rows, data.remarks), data.rate, data.remarks);
   try {
     data.window = options.window > 0 ? options.window : default_window(clean, options, {options.model.name});
     require_window_fits(clean, data.window);

@@ -20,11 +20,26 @@ inline std::vector<Excerpt> origins_of(Recordings rows) {
   for (const LabelledRecording& row : rows) {
     const auto [entry, fresh] = checksums.try_emplace(row.recording.get());
     if (fresh) entry->second = row.recording->checksum();
-    const std::uint64_t group = row.group.empty() ? 0 : Checksum().add(lower_case(row.group)).value();
+    const std::uint64_t group =
+        row.group.empty() ? 0 : Checksum().add(lower_case(with_plain_spaces(row.group))).value();
     origins.push_back({entry->second, row.recording->file == 0 ? entry->second : row.recording->file, group, row.start,
                        row.start + row.length()});
   }
   return origins;
+}
+
+/// One for each 1,024 samples, as far as 4,096 go round. The rows are as they were read.
+inline std::vector<Fingerprint> fingerprints_of(Recordings rows) {
+  Index samples = 0;
+  for (const LabelledRecording& row : rows) samples += row.length();
+  const Index spacing = std::max<Index>(1024, samples / 4096);
+  std::vector<Fingerprint> all;
+  for (Index i = 0; i < std::ssize(rows); ++i) {
+    const LabelledRecording& row = rows[to_size(i)];
+    add_fingerprints(row.samples(), i, row.start,
+                     std::max<Index>(row.length() / spacing, std::clamp<Index>(16384 / std::ssize(rows), 1, 6)), all);
+  }
+  return all;
 }
 
 /// Where segments of rows, which may have been resampled since, lie in their files.
@@ -52,12 +67,15 @@ inline std::uint64_t checksum_of(std::vector<Excerpt> excerpts) {
 }
 
 /// The least strict relation that any of the excerpts has to the model's data. None if the model does not record it.
-inline SplitRule scope_of(const Provenance& model, const std::vector<Excerpt>& scored) {
+/// `copied` has the same samples as excerpts of the model's own recordings, where they are copies.
+inline SplitRule scope_of(const Provenance& model, std::vector<Excerpt> scored,
+                          const std::vector<Excerpt>& copied = {}) {
   if (model.seen.empty()) return SplitRule::none;
   const auto* own = std::ranges::find(split_rule_texts, model.test_scope, &SplitRuleText::name);
   if (own != split_rule_texts.end() && checksum_of(scored) == model.test)
     return static_cast<SplitRule>(own - split_rule_texts.begin());
 
+  scored.insert(scored.end(), copied.begin(), copied.end());
   std::map<std::uint64_t, std::vector<Excerpt>> recordings;
   std::set<std::uint64_t> groups;
   for (const Excerpt& seen : model.seen) {
@@ -73,11 +91,33 @@ inline SplitRule scope_of(const Provenance& model, const std::vector<Excerpt>& s
         scope =
             std::max(scope, seen.start < excerpt.stop && excerpt.start < seen.stop ? SplitRule::seen : SplitRule::time);
     }
+    if (scope == SplitRule::seen) break;
   }
   return scope;
 }
 
-inline Provenance provenance_of(const std::vector<Excerpt>& origins, Recordings rows, const Split& split) {
+/// For segments of `rows`, which were read as `given`.
+inline SplitRule scope_of(const Provenance& model, Recordings given, Recordings rows, const Segments& segments) {
+  const std::vector<Excerpt> scored = excerpts_of(origins_of(given), rows, segments);
+  const FingerprintIndex index(model.fingerprints);
+  std::map<std::size_t, std::vector<FingerprintIndex::Match>> matches;
+  for (const std::size_t row : rows_in(segments)) matches[row] = index.find(given[row].samples());
+  std::vector<Excerpt> copied;
+  for (std::size_t i = 0; i < segments.size(); ++i) {
+    const LabelledRecording& row = given[segments[i].row];
+    for (const auto& [owner, offset] : matches[segments[i].row]) {
+      const Excerpt& seen = model.seen.at(to_size(owner));
+      copied.push_back({seen.signal, seen.file, seen.group, scored[i].start - row.start + offset,
+                        scored[i].stop - row.start + offset});
+    }
+    // The files of format 1 have the checksum of a group's name as it was spelt.
+    if (!row.group.empty()) copied.push_back({.group = Checksum().add(lower_case(row.group)).value()});
+  }
+  return scope_of(model, scored, copied);
+}
+
+inline Provenance provenance_of(const std::vector<Excerpt>& origins, const std::vector<Fingerprint>& fingerprints,
+                                Recordings rows, const Split& split) {
   std::map<std::size_t, Segment> spans;
   for (const Segments* part : {&split.train, &split.validation}) {
     for (const Segment& segment : *part) {
@@ -88,6 +128,12 @@ inline Provenance provenance_of(const std::vector<Excerpt>& origins, Recordings 
   Segments seen;
   for (const auto& entry : spans) seen.push_back(entry.second);
   Provenance provenance{.seen = excerpts_of(origins, rows, seen)};
+  for (Fingerprint fingerprint : fingerprints) {
+    const auto owner = std::ranges::lower_bound(seen, to_size(fingerprint.owner), {}, &Segment::row);
+    if (owner == seen.end() || owner->row != to_size(fingerprint.owner)) continue;
+    fingerprint.owner = owner - seen.begin();
+    provenance.fingerprints.push_back(fingerprint);
+  }
   if (split.test.empty()) return provenance;
   const std::vector<Excerpt> test = excerpts_of(origins, rows, split.test);
   provenance.test_scope =

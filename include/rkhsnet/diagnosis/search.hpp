@@ -50,6 +50,7 @@ template <Real T = float>
 SearchResult grid_search(const PreparedData& data, TrainingOptions options, const SearchOptions& search = {}) {
   searched_setting(options.model).reset();
   options.on_epoch = nullptr;
+  options.on_stage = nullptr;
   if (options.window == 0) options.window = data.window;
   std::vector<double> grid = search.grid;
   if (grid.empty()) {
@@ -70,7 +71,7 @@ SearchResult grid_search(const PreparedData& data, TrainingOptions options, cons
     trial.threads = threads_for_each(std::ssize(scores), options.threads);
     searched_setting(trial.model) = grid[to_size(job / search.folds)];
     PreparedData part = data;
-    part.split = {.train = folds.without(fold), .validation = folds.parts[fold]};
+    part.split = {.train = folds.without(fold, data.rows, options.window), .validation = folds.parts[fold]};
     scores[to_size(job)] = train_classifier<T>(part, trial).history.best().validation.value_or(Score{});
   });
 

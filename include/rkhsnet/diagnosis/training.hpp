@@ -104,7 +104,7 @@ Start<T> start_training(const PreparedData& data, const TrainingOptions& options
            .rate = data.rate,
            .name = model.name,
            .sensors = sensors,
-           .provenance = provenance_of(data.origins, rows, data.split),
+           .provenance = provenance_of(data.origins, data.fingerprints, rows, data.split),
            .rpm = model.rpm,
            .orders = one_bearing ? model.orders : std::nullopt},
           std::move(train)};
@@ -145,10 +145,12 @@ TrainingResult<T> train_from(Start<T> start, const PreparedData& data, const Tra
   result.validation_windows = validation.size();
 
   // Features and Gram rows are computed once, for pre-training and training both.
+  options.begin("preparing the windows");
   StagedData<T> staged(start.train, options.threads);
   const Dataset<T>& train = staged.at(network, network.fixed_depth());
   const Schedule schedule = options.schedule();
   if (schedule.pretrain_epochs > 0) {
+    options.begin("pre-training, layer by layer");
     const FitOptions fitting{
         .epochs = schedule.pretrain_epochs, .batch = options.batch, .seed = options.seed, .threads = options.threads};
     result.pretraining = with_model(options.model.name, [&]<class Named>(Named /*model*/) {
@@ -180,10 +182,13 @@ TrainingResult<T> train_from(Start<T> start, const PreparedData& data, const Tra
       .validation = validation,
       .optimizer = optimizer,
       .fitting = {schedule.epochs, options.batch, options.patience, options.seed, on_epoch, options.threads},
-      .further = start.further};
+      .further = start.further,
+      .begin = [&](std::string_view stage) { options.begin(stage); }};
+  options.begin("training");
   result.history = with_model(options.model.name, [&]<class Named>(Named /*model*/) { return Named::train(run); });
   record.best_epoch = result.history.best_epoch;
 
+  options.begin("testing");
   result.trial = least_seen_part(data, options, result.classifier.provenance);
   if (result.trial.part == Part::validation && record.closing_epochs > 0) result.trial.part = Part::train;
   if (result.trial.part == Part::test) result.test = score(result.classifier, result.trial, options.threads);

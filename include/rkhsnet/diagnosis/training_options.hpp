@@ -34,7 +34,12 @@ struct TrainingOptions {
   std::function<bool(const Epoch&)> on_epoch{};
   /// The most to use. A search or a comparison gives them to separate models first. It never changes a result.
   Index threads = 1;
-  bool use_rpm = true;  ///< Where every row has a shaft speed, and the model can use it.
+  bool use_rpm = true;                               ///< Where every row has a shaft speed, and the model can use it.
+  std::function<void(std::string_view)> on_stage{};  ///< Is told what begins, such as "testing".
+
+  void begin(std::string_view stage) const {
+    if (on_stage) on_stage(stage);
+  }
 
   /// Noise is added in proportion to each recording's level, and so would keep telling that level where it has drowned
   /// all else. With added noise, the default is therefore to scale each window by itself.

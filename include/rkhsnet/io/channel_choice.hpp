@@ -7,8 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "rkhsnet/diagnosis/data/limits.hpp"
 #include "rkhsnet/diagnosis/data/recording.hpp"
-#include "rkhsnet/io/time_axis.hpp"
+#include "rkhsnet/io/delimited.hpp"
 
 namespace rkhsnet {
 namespace detail {
@@ -50,6 +51,7 @@ inline ChannelList channels_named(const Recording& recording, std::string_view i
   collect([&](const Channel& channel) { return item.empty() || channel.name == item; });
   collect([&](const Channel& channel) { return std::to_string(channel.number) == item; });
   collect([&](const Channel& channel) { return glob_matches(item, channel.name); });
+  collect([&](const Channel& channel) { return !channel.path.empty() && glob_matches(item, channel.path); });
   return found;
 }
 
@@ -61,8 +63,9 @@ void for_each_item(const Recording& recording, std::string_view choice, Work wor
     const std::string_view item = trim(choice.substr(0, end));
     more = end < choice.size();
     const ChannelList found = channels_named(recording, item);
-    require(!found.empty() && !(more && (item.empty() || trim(choice.substr(end + 1)).empty())), "it has no channel \"",
-            found.empty() ? item : "", "\" (a time or index column is none); its signals are ",
+    require(!found.empty() && !(more && (item.empty() || trim(choice.substr(end + 1)).empty())),
+            found.empty() && !is_utf8(join(recording.names())) ? Remedy::encoding : Remedy::none,
+            "it has no channel \"", found.empty() ? item : "", "\" (a time or index column is none); its signals are ",
             list_channels(recording.channels));
     work(item, found);
     if (more) choice.remove_prefix(end + 1);
@@ -80,22 +83,31 @@ inline detail::ChannelList matching_channels(const Recording& recording, std::st
   return all;
 }
 
-/// Throws if there is no sample, and at the first that is NaN or infinite.
+/// Throws if there is no sample, and at the first that is NaN, infinite or an overload value.
 inline void require_samples(const Channel& channel) {
   require(!channel.samples.empty(), "it has no samples");
-  const auto bad = std::ranges::find_if(channel.samples, [](double sample) { return !std::isfinite(sample); });
+  const auto bad =
+      std::ranges::find_if(channel.samples, [](double sample) { return !(std::abs(sample) < limits::overload); });
   if (bad != channel.samples.end()) {
     fail("sample ", bad - channel.samples.begin(), " (from 0) of channel ", channel.name, " is ", *bad,
-         ", not a finite number");
+         std::isfinite(*bad) ? ", an instrument's overload value" : ", not a finite number");
   }
 }
 
-/// `stated`, or else the recording's rate. Throws if the two disagree.
-inline std::optional<double> settle_rate(const Recording& recording, std::optional<double> stated) {
-  if (!stated) return recording.rate;
+/// The rate of some of a recording's channels: `stated`, or else their own. A stated rate may correct a guessed one,
+/// with a remark, and must agree with any other.
+inline std::optional<double> settle_rate(const Recording& recording, const detail::ChannelList& channels,
+                                         std::optional<double> stated, Remarks& remarks) {
+  const std::optional<double> own = recording.rate ? recording.rate : common_rate(channels);
+  if (!stated) return own;
   require(*stated > 0 && std::isfinite(*stated), "the sample rate must be above 0, not ", *stated);
-  const double own = recording.rate.value_or(*stated);
-  require(detail::rate_agrees(own, *stated), "the file gives a rate of ", own, " Hz, but ", *stated, " Hz was stated");
+  std::erase_if(remarks, [](const Remark& remark) {
+    return remark.remedy == Remedy::rate || remark.remedy == Remedy::time_unit;
+  });
+  if (same_rate(own.value_or(*stated), *stated)) return stated;
+  require(recording.rate_guessed, recording.layout.time_column.empty() ? Remedy::none : Remedy::time_column,
+          "the file gives a rate of ", *own, " Hz, but ", *stated, " Hz was stated");
+  remarks.push_back({concat("its times suggest ", *own, " Hz, but the stated ", *stated, " Hz is used")});
   return stated;
 }
 
@@ -104,15 +116,13 @@ inline std::optional<double> settle_rate(const Recording& recording, std::option
 /// it lists them and takes none.
 inline Recording choose_channels(const Recording& recording, std::string_view choice = {},
                                  std::optional<double> rate = {}) {
-  Recording chosen{.rate = settle_rate(recording, rate), .remarks = recording.remarks, .time = recording.time};
-  if (!rate && chosen.rate.value_or(100) < 100) {
-    chosen.remarks.push_back({concat("its rate is only ", *chosen.rate, " Hz; if its times are in milliseconds, it is ",
-                                     1000 * *chosen.rate, " Hz"),
-                              Remedy::rate});
-  }
+  Recording chosen{.remarks = recording.remarks, .time = recording.time, .labels = recording.labels};
+  chosen.rate = settle_rate(recording, matching_channels(recording, choice), rate, chosen.remarks);
   detail::for_each_item(recording, choice, [&](std::string_view item, const detail::ChannelList& found) {
-    require(found.size() == 1, Remedy::channel, item.empty() ? "it has " : concat('"', item, "\" matches "),
-            found.size(), " signals, and none is taken by default: ", detail::list_channels(found));
+    require(found.size() == 1,
+            found.size() > 32 && found.front().get().window == 0 ? Remedy::window_per_row : Remedy::channel,
+            item.empty() ? "it has " : concat('"', item, "\" matches "), found.size(),
+            " signals, and none is taken by default: ", detail::list_channels(found));
     const Channel& channel = found.front();
     require_samples(channel);
     for (const Channel& other : chosen.channels) {

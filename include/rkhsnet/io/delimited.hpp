@@ -4,19 +4,19 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <optional>
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "rkhsnet/core/error.hpp"
 #include "rkhsnet/core/scalar.hpp"
+#include "rkhsnet/diagnosis/data/remedy.hpp"
+#include "rkhsnet/io/cells.hpp"
+#include "rkhsnet/io/other_formats.hpp"
 
 namespace rkhsnet::detail {
 
 using Cells = std::vector<std::string_view>;
-
-inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// Without spaces, tabs and no-break spaces at either end.
 inline std::string_view trim(std::string_view text) {
@@ -29,53 +29,14 @@ inline std::string_view trim(std::string_view text) {
   return text;
 }
 
-/// A whole cell as a number, with a decimal point or a decimal comma. "nan" and "inf" are numbers here, and one
-/// beyond the range of double is NaN.
-inline std::optional<double> parse_ungrouped(std::string_view cell) {
-  const auto parse = [](std::string_view text) -> std::optional<double> {
-    double value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (text.empty() || end != text.data() + text.size()) return std::nullopt;
-    return error == std::errc{} ? value : NAN;
-  };
-  if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);
-  if (const auto value = parse(cell)) return value;
-
-  std::array<char, 64> plain{};
-  if (cell.size() > plain.size() || cell.ends_with(',')) return std::nullopt;
-  if (cell.starts_with("\xE2\x88\x92")) cell.remove_prefix(2);  // A typographic minus, whose last byte is mapped below.
-  std::ranges::transform(cell, plain.begin(), [](char c) { return c == ',' ? '.' : c == '\x92' ? '-' : c; });
-  return parse({plain.data(), cell.size()});
-}
-
-/// A number whose whole part has `separator` before each three digits, as "12,500.5" has.
-inline std::optional<double> parse_grouped(std::string_view cell, char separator) {
-  const std::size_t start = cell.starts_with('-') || cell.starts_with('+') ? 1 : 0;
-  const std::size_t end = std::min(cell.find(separator == ',' ? '.' : ','), cell.size());
-  if (end <= start || cell[start] == '0' || cell[start] == separator || cell.rfind(separator) > end)
-    return std::nullopt;
-  for (std::size_t i = start; i < end; ++i) {
-    if ((end - i) % 4 == 0 ? cell[i] != separator : !is_digit(cell[i])) return std::nullopt;
+inline bool is_utf8(std::string_view text) {
+  try {
+    const std::u32string points = std::filesystem::path(std::u8string(text.begin(), text.end())).u32string();
+    return std::ranges::none_of(points,
+                                [](char32_t point) { return point >= 0xD800 && point <= 0xDFFF; });  // Surrogates.
+  } catch (const std::system_error&) {
+    return false;
   }
-  std::string digits(cell);
-  std::erase(digits, separator);
-  return parse_ungrouped(digits);
-}
-
-/// Thousands separators are understood where the cell has a decimal mark too.
-inline std::optional<double> parse_number(std::string_view cell) {
-  if (const auto value = parse_ungrouped(cell)) return value;
-  const std::size_t point = cell.find('.');
-  const std::size_t comma = cell.find(',');
-  if (std::max(point, comma) == std::string_view::npos) return std::nullopt;
-  return parse_grouped(cell, cell[std::min(point, comma)]);
-}
-
-/// Whether the cell could as well be a whole number with a thousands separator, as "1,250" could.
-inline bool may_be_grouped(std::string_view cell, char mark) {
-  if (cell.starts_with('-') || cell.starts_with('+')) cell.remove_prefix(1);
-  return cell.size() >= 5 && cell.size() <= 7 && cell[cell.size() - 4] == mark && cell.front() != '0' &&
-         std::ranges::count_if(cell, is_digit) == std::ssize(cell) - 1;
 }
 
 inline std::string_view without_bom(std::string_view bytes) {
@@ -83,47 +44,65 @@ inline std::string_view without_bom(std::string_view bytes) {
 }
 
 /// The text of a table, without its byte order mark. Throws for what is plainly something else.
-inline std::string_view table_text(std::string_view bytes) {
+inline std::string_view table_text(std::string_view bytes, Remedy if_binary = Remedy::encoding) {
   bytes = without_bom(bytes);
-  const std::size_t first = bytes.find_first_not_of(" \t\r\n");
-  require(first != std::string_view::npos, "the file is empty");
-  const std::string start = lower_case(bytes.substr(first, 16));
-  require(!start.starts_with("<!doctype html") && !start.starts_with("<html"),
-          "it is a web page, perhaps from a download that failed");
-  require(!bytes.starts_with("\xD0\xCF\x11\xE0"),
-          "it is an Excel workbook or another Office file; save the table as CSV");
-  require(!bytes.starts_with("PK\3\4"),
-          "it is a ZIP archive, such as .xlsx or .npz; save the table as CSV, or one array as .npy");
-  require(bytes.find('\0') == std::string_view::npos,
-          "it is not UTF-8 text, but binary or UTF-16; where a table is meant, save it as CSV in UTF-8");
+  require(bytes.find_first_not_of(" \t\r\n") != nowhere, "the file is empty");
+  refuse_other_formats(bytes);
+  require(bytes.find('\0') == nowhere, if_binary, "it is not UTF-8 text, but binary or UTF-16");
   return bytes;
 }
 
-/// Splits text into rows of trimmed cells, as RFC 4180 does. Lines end in LF, CRLF or CR. The delimiter ' ' stands for
-/// any run of spaces and tabs.
+/// Splits text into rows of trimmed cells, as RFC 4180 does. Lines end in LF, CRLF or CR. Each of the `separators` ends
+/// a cell, and ' ' stands for any run of spaces and tabs.
 class RowReader {
  public:
-  RowReader(std::string_view text, char delimiter) : text_(text), delimiter_(delimiter) {}
+  RowReader(std::string_view text, std::string_view separators)
+      : text_(text), spaces_(separators.find(' ') != nowhere), tabs_(separators.find('\t') != nowhere) {
+    for (const unsigned char c : concat(separators, spaces_ ? "\t\r\n" : "\r\n")) ends_cell_[c] = true;
+  }
+
+  /// The lines that follow those so far.
+  void go_on_with(std::string_view text) {
+    text_ = text;
+    at_ = 0;
+  }
+
+  /// Passes over all up to this line, whatever it holds.
+  void skip_lines(Index last) {
+    while (next_line_ <= last && at_ < text_.size()) {
+      at_ = std::min(text_.find_first_of("\r\n", at_), text_.size());
+      end_of_row();
+    }
+  }
 
   /// Reads the next row that has anything in it, without its trailing empty cells. False at the end.
   bool next(Cells& cells) {
     cells.clear();
     while (cells.empty() && at_ < text_.size()) {
       line_ = next_line_;
-      const std::size_t start = at_;
+      start_ = at_;
       do {
         cells.push_back(cell());
       } while (!end_of_row());
       width_ = cells.size();
-      if (width_ == 1 && text_[start] == '"') break;  // Two quotes are an empty cell, and not an empty row.
+      if (width_ == 1 && text_[start_] == '"') break;  // Two quotes are an empty cell, and not an empty row.
       while (!cells.empty() && cells.back().empty()) cells.pop_back();
-      if (cells.empty() && width_ > 1 && delimiter_ != ' ') ++separator_rows_;
+      if (cells.empty() && width_ > 1 && !spaces_) ++separator_rows_;
     }
     return !cells.empty();
   }
 
   /// Where the last row began, from 1.
   [[nodiscard]] Index line() const { return line_; }
+
+  /// Its text.
+  [[nodiscard]] std::string_view row() const {
+    const std::string_view whole = text_.substr(start_, at_ - start_);
+    return whole.substr(0, whole.find_last_not_of("\r\n") + 1);
+  }
+
+  /// Whether it had a line ending.
+  [[nodiscard]] bool terminated() const { return text_[at_ - 1] == '\n' || text_[at_ - 1] == '\r'; }
 
   /// How many cells it had, with the empty ones at its end.
   [[nodiscard]] std::size_t width() const { return width_; }
@@ -139,24 +118,19 @@ class RowReader {
   }
 
  private:
-  [[nodiscard]] bool ends_cell(char c) const {
-    return c == delimiter_ || c == '\n' || c == '\r' || (delimiter_ == ' ' && c == '\t');
-  }
-
   [[nodiscard]] std::size_t end_of_cell(std::size_t from) const {
-    while (from < text_.size() && !ends_cell(text_[from])) ++from;
+    while (from < text_.size() && !ends_cell_[static_cast<unsigned char>(text_[from])]) ++from;
     return from;
   }
 
   std::string_view cell() {
-    while (at_ < text_.size() && (text_[at_] == ' ' || (text_[at_] == '\t' && delimiter_ != '\t'))) ++at_;
+    while (at_ < text_.size() && (text_[at_] == ' ' || (text_[at_] == '\t' && !tabs_))) ++at_;
     const std::size_t start = at_;
     if (text_.substr(start).starts_with('"')) {
       std::size_t close = text_.find('"', start + 1);
-      while (close != std::string_view::npos && text_.substr(close, 2) == "\"\"") close = text_.find('"', close + 2);
+      while (close != nowhere && text_.substr(close, 2) == "\"\"") close = text_.find('"', close + 2);
       // A quote that does not close at the end of a cell is ordinary text.
-      if (close != std::string_view::npos &&
-          trim(text_.substr(close + 1, end_of_cell(close + 1) - close - 1)).empty()) {
+      if (close != nowhere && trim(text_.substr(close + 1, end_of_cell(close + 1) - close - 1)).empty()) {
         const std::string_view inside = text_.substr(start + 1, close - start - 1);
         next_line_ += std::ranges::count(inside, '\n');
         at_ = end_of_cell(close + 1);
@@ -178,7 +152,10 @@ class RowReader {
   }
 
   std::string_view text_;
-  char delimiter_;
+  bool spaces_;
+  bool tabs_;
+  std::array<bool, 256> ends_cell_{};
+  std::size_t start_ = 0;
   std::size_t at_ = 0;
   std::size_t width_ = 0;
   Index separator_rows_ = 0;
@@ -188,7 +165,7 @@ class RowReader {
 
 /// A cell for writing, in quotes where it needs them.
 inline std::string quote(std::string_view text) {
-  if (text.find_first_of(",;\t\"\r\n") == std::string_view::npos) return std::string(text);
+  if (text.find_first_of(",;\t\"\r\n") == nowhere) return std::string(text);
   std::string quoted = "\"";
   for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';

@@ -1,6 +1,6 @@
 #pragma once
 
-// Needs matio, zlib and libsndfile.
+// Needs matio, zlib, libsndfile and HDF5.
 
 #include <cmath>
 #include <map>
@@ -29,23 +29,16 @@ inline std::vector<Manifest::Row> select_rows(const Manifest& manifest, const Da
   for (const auto& condition : selection.where) {
     const std::string column = require_column(manifest, condition.first);
     std::set<std::string> present;
-    for (const Manifest::Row& row : manifest.rows) present.insert(row[column]);
+    std::set<std::string> wanted;
+    for (const Manifest::Row& row : manifest.rows) present.insert(with_plain_spaces(row[column]));
     for (const std::string& value : condition.second) {
-      require(present.contains(value), "no row has ", column, '=', value, "; its values are ", join(present));
+      require(present.contains(*wanted.insert(with_plain_spaces(value)).first), "no row has ", column, '=', value,
+              "; its values are ", join(present));
     }
-    std::erase_if(rows, [&](const Manifest::Row& row) { return !condition.second.contains(row[column]); });
+    std::erase_if(rows, [&](const Manifest::Row& row) { return !wanted.contains(with_plain_spaces(row[column])); });
   }
   require(!rows.empty(), "no row meets all the conditions");
   return rows;
-}
-
-/// With an ordinary space for each no-break space, which looks the same.
-inline std::string with_plain_spaces(std::string text) {
-  for (const std::string_view space : {"\u00A0", "\u2007", "\u202F"}) {
-    for (std::size_t at = text.find(space); at != std::string::npos; at = text.find(space, at))
-      text.replace(at, space.size(), " ");
-  }
-  return text;
 }
 
 inline std::optional<double> number_in(const Manifest& manifest, const Manifest::Row& row, const std::string& column) {
@@ -76,6 +69,7 @@ inline std::optional<Part> part_in(const Manifest::Row& row) {
 inline ReadOptions reading_of(const Manifest& manifest, const Manifest::Row& row, ReadOptions reading) {
   if (reading.channel.empty()) reading.channel = row["channel"];
   if (!row["rate"].empty()) reading.rate = number_in(manifest, row, "rate");
+  if (!row["labels"].empty()) reading.labels = (manifest.folder / row["labels"]).string();
   return reading;
 }
 
@@ -100,6 +94,26 @@ inline LabelledRecording range_of(const Manifest& manifest, const Manifest::Row&
           .orders = orders ? orders : selection.orders};
 }
 
+/// A row for each of the windows that a row's file stores, with any labels that it has; or else the row itself.
+inline std::vector<LabelledRecording> stored_windows(const LabelledRecording& whole) {
+  const Index window = whole.recording->channels.front().window;
+  const std::vector<std::string>& labels = whole.recording->labels;
+  const Index count = window == 0 ? 1 : whole.recording->length() / window;
+  require(labels.empty() || std::ssize(labels) == count, whole.source, " has ", count, " windows, but there are ",
+          labels.size(), " labels");
+  if (window == 0) return {whole};
+  require(whole.start % window == 0 && whole.length() % window == 0, whole.source, " has windows of ", window,
+          " samples, and a range must take whole ones");
+  std::vector<LabelledRecording> rows;
+  for (Index start = whole.start; start < whole.start + whole.length(); start += window) {
+    LabelledRecording& row = rows.emplace_back(whole);
+    row.start = start;
+    row.stop = start + window;
+    if (!labels.empty()) row.label = labels[to_size(start / window)];
+  }
+  return rows;
+}
+
 /// Names the row in any error, if it is from a file.
 template <class Work>
 auto within_row(const Manifest::Row& row, const Work& work) {
@@ -110,15 +124,16 @@ auto within_row(const Manifest::Row& row, const Work& work) {
 
 /// Reads the recordings that a manifest lists. All missing files are named before any is read.
 inline std::vector<LabelledRecording> load_recordings(const Manifest& manifest, const DataSelection& selection = {}) {
-  const std::string label = detail::require_column(manifest, selection.label);
+  const bool own_labels = selection.reading.has_labels() || manifest.has("labels");
+  const std::string label =
+      own_labels ? lower_case(selection.label) : detail::require_column(manifest, selection.label);
   const std::string group = selection.group.empty() ? "group" : detail::require_column(manifest, selection.group);
   const std::vector<Manifest::Row> rows = detail::select_rows(manifest, selection);
   std::vector<std::string> missing;
   for (const Manifest::Row& row : rows) {
     require(!row["path"].empty(), "line ", row.line, " of the manifest has no path");
     std::error_code ignored;
-    if (!std::filesystem::is_regular_file(manifest.path_of(row), ignored))
-      missing.push_back(manifest.path_of(row).string());
+    if (!std::filesystem::exists(manifest.path_of(row), ignored)) missing.push_back(manifest.path_of(row).string());
   }
   require(missing.empty(), "the manifest names files that do not exist:\n  ", join(missing, "\n  "));
 
@@ -127,25 +142,29 @@ inline std::vector<LabelledRecording> load_recordings(const Manifest& manifest, 
   std::map<std::tuple<std::string, std::string, std::optional<double>>, std::shared_ptr<const Recording>> loaded;
   std::map<std::string, std::string> groups;  // "Pump 1" and "pump 1" are one machine, and must not be split apart.
   std::map<std::string, std::string> labels;
+  std::vector<LabelledRecording> recordings;
   const auto load_row = [&](const Manifest::Row& row) {
     const std::filesystem::path path = manifest.path_of(row);
-    const std::string source = names.emplace(std::filesystem::canonical(path), path.string()).first->second;
-    require(!row[label].empty(), "it has no ", label);
-    LabelledRecording result = detail::range_of(manifest, row, selection);
-    result.source = source;
-    result.label = labels.emplace(detail::with_plain_spaces(row[label]), row[label]).first->second;
-    result.group = groups.emplace(lower_case(detail::with_plain_spaces(row[group])), row[group]).first->second;
-    result.part = detail::part_in(row);
+    LabelledRecording whole = detail::range_of(manifest, row, selection);
+    whole.source =
+        names.emplace(std::filesystem::is_regular_file(path) ? std::filesystem::canonical(path) : path, path.string())
+            .first->second;
+    whole.label = row[label];
+    whole.group = groups.emplace(lower_case(with_plain_spaces(row[group])), row[group]).first->second;
+    whole.part = detail::part_in(row);
     const ReadOptions reading = detail::reading_of(manifest, row, selection.reading);
-    auto& recording = loaded[{source, reading.channel, reading.rate}];
+    require(!whole.label.empty() || reading.has_labels(), "it has no ", label);
+    auto& recording = loaded[{whole.source, reading.channel, reading.rate}];
     if (!recording) recording = std::make_shared<const Recording>(read_recording(path, reading));
-    result.recording = recording;
-    result.validate();
-    return result;
+    whole.recording = recording;
+    whole.validate();
+    for (LabelledRecording& each : detail::stored_windows(whole)) {
+      require(!each.label.empty(), each.source, " has no labels");
+      each.label = labels.emplace(with_plain_spaces(each.label), each.label).first->second;
+      recordings.push_back(std::move(each));
+    }
   };
-  std::vector<LabelledRecording> recordings;
-  recordings.reserve(rows.size());
-  for (const Manifest::Row& row : rows) recordings.push_back(detail::within_row(row, [&] { return load_row(row); }));
+  for (const Manifest::Row& row : rows) detail::within_row(row, [&] { load_row(row); });
   return recordings;
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <exception>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -12,7 +14,7 @@
 
 namespace rkhsnet {
 
-/// A recording that has not been read yet, with what its manifest or its user says of it.
+/// A recording that need not have been read yet, with what its manifest or its user says of it.
 struct ListedRecording {
   std::filesystem::path path{};
   ReadOptions reading{};
@@ -22,13 +24,15 @@ struct ListedRecording {
   std::optional<FaultOrders> orders{};
   std::optional<Moment> time{};
   std::string group{};
-  std::string time_text{};  ///< As the manifest gives it, whether or not it was understood.
+  std::string time_text{};                       ///< As the manifest gives it, whether or not it was understood.
+  std::shared_ptr<const Recording> recording{};  ///< If it has been read already,
+  std::exception_ptr failure{};                  ///< or what that threw.
 
   /// Its manifest's time, or else the one in its file, or else a date in its name.
-  [[nodiscard]] std::optional<Moment> time_of(const Recording& recording) const {
+  [[nodiscard]] std::optional<Moment> time_of(const Recording& read) const {
     if (time) return time;
-    std::optional<Moment> own = recording.time ? recording.time : Moment::in(path.filename().string());
-    if (own && recording.rate) own->seconds += static_cast<double>(start) / *recording.rate;
+    std::optional<Moment> own = read.time ? read.time : Moment::in(path.filename().string());
+    if (own && read.rate) own->seconds += static_cast<double>(start) / *read.rate;
     return own;
   }
 };

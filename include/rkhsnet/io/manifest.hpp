@@ -55,16 +55,6 @@ struct DataSelection {
 
 namespace detail {
 
-inline bool is_utf8(std::string_view text) {
-  try {
-    const std::u32string points = std::filesystem::path(std::u8string(text.begin(), text.end())).u32string();
-    return std::ranges::none_of(points,
-                                [](char32_t point) { return point >= 0xD800 && point <= 0xDFFF; });  // Surrogates.
-  } catch (const std::system_error&) {
-    return false;
-  }
-}
-
 inline constexpr std::string_view manifest_delimiters = ",;\t|";
 
 inline bool has_cell(const Cells& cells, std::string_view name) {
@@ -93,7 +83,7 @@ inline bool find_manifest_header(RowReader& reader, Cells& cells) {
 /// has.
 inline bool is_manifest(std::string_view start) {
   return std::ranges::any_of(detail::manifest_delimiters, [&](char delimiter) {
-    detail::RowReader reader(detail::without_bom(start), delimiter);
+    detail::RowReader reader(detail::without_bom(start), {&delimiter, 1});
     detail::Cells cells;
     const auto has = [&](std::string_view name) { return detail::has_cell(cells, name); };
     while (reader.next(cells)) {
@@ -109,9 +99,12 @@ inline bool is_manifest(std::string_view start) {
 inline Manifest parse_manifest(std::string_view bytes) {
   require(bytes.size() <= limits::manifest_bytes, "it is not a manifest, which has at most ", limits::manifest_bytes,
           " bytes");
-  const std::string_view text = detail::table_text(bytes);
+  require(!bytes.starts_with("\x93NUMPY"), Remedy::window_labels, "it is an array, and not a manifest");
+  require(!bytes.starts_with("\xFF\xFE") && !bytes.starts_with("\xFE\xFF"),
+          "it is UTF-16 text; save the manifest as CSV in UTF-8");
+  const std::string_view text = detail::table_text(bytes, Remedy::window_labels);
   for (const char delimiter : detail::manifest_delimiters) {
-    detail::RowReader reader(text, delimiter);
+    detail::RowReader reader(text, {&delimiter, 1});
     detail::Cells cells;
     if (!detail::find_manifest_header(reader, cells)) continue;
     Manifest manifest{.delimiter = delimiter};
@@ -135,7 +128,7 @@ inline Manifest parse_manifest(std::string_view bytes) {
     require(!manifest.rows.empty(), "it lists no recordings");
     return manifest;
   }
-  fail("it is not a manifest, which starts with a header row such as path,label");
+  fail(Remedy::window_labels, "it is not a manifest, which starts with a header row such as path,label");
 }
 
 /// The manifest that a folder stands for: each file within a sub-folder, labelled with that sub-folder's name.
@@ -169,15 +162,34 @@ inline Manifest list_folder(const std::filesystem::path& folder, bool labelled =
   return manifest;
 }
 
+/// Whether a path is that of a manifest. False for a pipe, which can be read only once, and for a file that cannot be
+/// read.
+inline bool is_manifest_file(const std::filesystem::path& path) {
+  try {
+    std::error_code ignored;
+    return std::filesystem::is_regular_file(path, ignored) && is_manifest(read_file(path, 1 << 14));
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 /// From a CSV file or a folder.
 inline Manifest read_manifest(const std::filesystem::path& path) {
   return within(path.string(), [&] {
     std::error_code ignored;
     if (std::filesystem::is_directory(path, ignored)) return list_folder(path);
     Manifest manifest = parse_manifest(read_file(path, limits::manifest_bytes + 1));
-    manifest.folder = path.parent_path();
+    if (std::filesystem::is_regular_file(path, ignored)) manifest.folder = path.parent_path();  // A pipe has no folder.
     return manifest;
   });
+}
+
+/// The same, but a file of labelled windows stands for a manifest that lists it alone.
+inline Manifest read_manifest(const std::filesystem::path& path, const ReadOptions& reading) {
+  std::error_code ignored;
+  if (!reading.has_labels() || std::filesystem::is_directory(path, ignored) || is_manifest_file(path))
+    return read_manifest(path);
+  return {.columns = {"path"}, .rows = {{.cells = {{"path", path.string()}}}}};
 }
 
 /// As CSV with commas.

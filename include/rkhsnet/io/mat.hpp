@@ -1,8 +1,9 @@
 #pragma once
 
-// Needs matio and zlib.
+// Needs matio, zlib and HDF5.
 
 #include <matio.h>
+#include <map>
 
 #include <cstdint>
 #include <filesystem>
@@ -12,9 +13,8 @@
 #include <string>
 
 #include "rkhsnet/core/file.hpp"
+#include "rkhsnet/io/hdf5.hpp"
 #include "rkhsnet/io/mat_check.hpp"
-#include "rkhsnet/io/matrix.hpp"
-#include "rkhsnet/io/time_axis.hpp"
 
 namespace rkhsnet {
 
@@ -54,7 +54,12 @@ class MatLog {
 /// Gathers the signals in a variable, at any depth of structs and cells.
 class MatSignals {
  public:
+  explicit MatSignals(const ReadOptions& options) : options_(&options) { recording_.layout.format = "MAT"; }
+
+  void leave_out_object() { others_.insert("objects"); }
+
   void visit(matvar_t& variable, const std::string& name) {
+    if (variable.class_type > MAT_C_UINT64 || variable.class_type == MAT_C_OBJECT) return leave_out_object();
     std::vector<std::size_t> shape;
     std::size_t count = 1;
     for (const std::size_t dimension : std::span(variable.dims, variable.dims ? to_size(variable.rank) : 0)) {
@@ -73,66 +78,69 @@ class MatSignals {
       others_.insert(kind);
       if (shape.empty()) take_rate(variable, name);
     } else {
-      shape.resize(2, 1);
-      add(recording_, variable, name, shape[0], shape[1]);
+      add(recording_, variable, name, *options_);
     }
   }
 
   Recording finish() && {
-    require(!recording_.channels.empty(), "it holds no real signal", others_.empty() ? "" : ", only ",
-            join(others_, " and "));
-    std::set<std::size_t> lengths;
-    for (const Channel& channel : recording_.channels) {
-      if (channel.samples.size() >= 256)
-        lengths.insert(channel.samples.size());  // A shorter one is a list of settings.
-    }
-    take_time_axes(recording_, 16);
-    if (!rates_.empty()) add_stated_rate(recording_, *rates_.begin());
-    if (recording_.rate && (rates_.size() > 1 || lengths.size() > 1)) {
-      recording_.remarks.push_back({"its signals may not all have one rate, so none is taken from it", Remedy::rate});
-      recording_.rate.reset();
-    }
-    return std::move(recording_);
+    require(
+        !recording_.channels.empty(), others_.contains(deep) ? Remedy::window_per_row : Remedy::none,
+        "it holds no real signal", others_.empty() ? "" : ", only ", join(others_, " and "),
+        others_.contains("objects") ? "; in MATLAB, save a table as an array: x = table2array(T); save x.mat x" : "");
+    recording_.layout.left_out.assign(others_.begin(), others_.end());
+    return with_rates(std::move(recording_), rates_, *options_);
   }
 
  private:
+  static constexpr const char* deep = "arrays of over two dimensions";
+
+  /// An element of a struct array that has one signal and a field `Name` gives the signal that name.
   void visit_struct(matvar_t& variable, const std::string& name, std::size_t count) {
     for (std::size_t i = 0; i < count; ++i) {
+      const std::size_t before = recording_.channels.size();
+      std::string own_name;
       for (std::size_t f = 0; f < Mat_VarGetNumberOfFields(&variable); ++f) {
         if (matvar_t* field = Mat_VarGetStructFieldByIndex(&variable, f, i)) {
-          visit(*field,
-                concat(name, count > 1 ? concat('(', i + 1, ')') : "", '.', Mat_VarGetStructFieldnames(&variable)[f]));
+          const std::string field_name = concat(Mat_VarGetStructFieldnames(&variable)[f]);
+          visit(*field, concat(name, count > 1 ? concat('(', i + 1, ')') : "", '.', field_name));
+          if (lower_case(field_name) == "name" && field->class_type == MAT_C_CHAR && field->data)
+            own_name.assign(static_cast<const char*>(field->data), field->nbytes);
         }
       }
+      std::erase(own_name, '\0');  // Of ASCII that is stored in 16 bits.
+      if (count > 1 && recording_.channels.size() == before + 1 && !own_name.empty() && is_utf8(own_name))
+        recording_.channels.back().name = own_name;
     }
   }
 
   void take_rate(const matvar_t& variable, const std::string& name) {
-    if (variable.isComplex != 0 || variable.class_type < MAT_C_DOUBLE || variable.class_type > MAT_C_UINT64) return;
+    if (variable.isComplex != 0 || variable.class_type < MAT_C_DOUBLE) return;
     Recording scalar;
-    add(scalar, variable, name, 1, 1);
-    for (const Channel& value : scalar.channels) {
-      if (const auto rate = named_rate(name.substr(name.rfind('.') + 1), value.samples[0])) rates_.insert(*rate);
-    }
+    add(scalar, variable, name, {});
+    const std::size_t dot = name.rfind('.');
+    for (const Channel& value : scalar.channels)
+      rates_.add(name.substr(0, dot == nowhere ? 0 : dot), name.substr(dot + 1), value.samples[0]);
   }
 
-  static const char* why_not_a_signal(const matvar_t& variable, std::size_t dimensions) {
+  [[nodiscard]] const char* why_not_a_signal(const matvar_t& variable, std::size_t dimensions) const {
     if (variable.class_type == MAT_C_CHAR) return "text";
     if (variable.class_type == MAT_C_SPARSE) return "sparse matrices";
-    if (variable.class_type < MAT_C_DOUBLE || variable.class_type > MAT_C_UINT64) return "objects";
+    if (variable.class_type < MAT_C_DOUBLE) return "objects";
     if (variable.isComplex != 0) return "complex numbers";
     if (variable.isLogical != 0) return "logical values";
-    if (dimensions > 2) return "arrays of over two dimensions";
+    if (dimensions > (options_->has_windows() ? 3 : 2)) return deep;
     return dimensions == 0 ? "single numbers" : nullptr;
   }
 
-  static void add(Recording& recording, const matvar_t& variable, const std::string& name, std::size_t rows,
-                  std::size_t columns) {
+  static void add(Recording& recording, const matvar_t& variable, const std::string& name, const ReadOptions& options) {
+    const std::vector<std::size_t> shape(variable.dims, variable.dims + (variable.dims ? variable.rank : 0));
     const auto read_as = [&]<class Number>(matio_types type, Number /*type*/) {
       if (variable.data_type != type) return;
-      require(rows <= variable.nbytes / sizeof(Number) / columns, "the file is damaged: ", name, " is incomplete");
-      add_matrix(recording, name, rows, columns, false,
-                 [&](std::size_t i) { return static_cast<const Number*>(variable.data)[i]; });
+      std::size_t room = variable.nbytes / sizeof(Number);
+      for (const std::size_t side : shape) room /= side;
+      require(room > 0, "the file is damaged: ", name, " is incomplete");
+      add_array(recording, name, shape, false, options,
+                [&](std::size_t i) { return static_cast<const Number*>(variable.data)[i]; });
     };
     read_as(MAT_T_DOUBLE, double{});
     read_as(MAT_T_SINGLE, float{});
@@ -146,33 +154,60 @@ class MatSignals {
     read_as(MAT_T_UINT64, std::uint64_t{});
   }
 
+  const ReadOptions* options_;
   Recording recording_;
   std::set<std::string> others_;
-  std::set<double> rates_;
+  StatedRates rates_;
 };
+
+/// The variables of a version 7.3 file, each with whether it is or holds an object. matio stops at a function handle.
+inline std::map<std::string, bool> mat73_variables(const std::filesystem::path& path) {
+  const Hdf5Id file(open_hdf5(path));
+  std::map<std::string, bool> variables;
+  for (const std::string& each : hdf5_paths(*file)) {
+    if (each.starts_with('#')) continue;
+    const bool inner = each.find('/') != nowhere;
+    const Hdf5Id object(H5Oopen(*file, each.c_str(), H5P_DEFAULT));
+    if (H5Aexists(*object, "MATLAB_object_decode") > 0 && (!inner || H5Iget_type(*object) == H5I_GROUP)) {
+      variables[each.substr(0, each.find('/'))] = true;
+    } else if (!inner) {
+      variables[each] = false;
+    }
+  }
+  return variables;
+}
 
 }  // namespace detail
 
 /// Reads every real vector and matrix of a MAT file of any version. Channels have names such as `run.accel`.
 /// It replaces matio's log function.
-inline Recording read_mat(const std::filesystem::path& path) {
+inline Recording read_mat(const std::filesystem::path& path, const ReadOptions& options = {}) {
   detail::require_whole_mat(read_file(path));
   const detail::MatLog log;
   const detail::MatFile file(Mat_Open(path.string().c_str(), MAT_ACC_RDONLY));
   require(file != nullptr, "the file is truncated or damaged: it does not open as a MAT file");
-  if (Mat_GetVersion(file.get()) == MAT_FT_MAT73) {  // HDF5 may declare an array of any size, and store none of it.
-    std::uint64_t room = limits::file_bytes;
-    while (const detail::MatVariable variable{Mat_VarReadNextInfo(file.get())}) {
-      const std::size_t size = Mat_VarGetSize(variable.get());
-      require(size <= room, "its variables declare more than the limit of ", limits::file_bytes, " bytes");
-      room -= size;
+  detail::MatSignals signals(options);
+  std::uint64_t room = limits::file_bytes;
+  const auto read = [&](const detail::MatVariable& variable) {
+    if (variable->class_type > MAT_C_UINT64) return signals.leave_out_object();
+    if (!variable->name || *variable->name == '\0') return;   // MATLAB's private store for objects.
+    const std::size_t size = Mat_VarGetSize(variable.get());  // HDF5 may declare any size, and store none of it.
+    require(size <= room, "its variables declare more than the limit of ", limits::file_bytes, " bytes");
+    room -= size;
+    Mat_VarReadDataAll(file.get(), variable.get());
+    signals.visit(*variable, variable->name);
+  };
+  if (Mat_GetVersion(file.get()) == MAT_FT_MAT73) {
+    for (const auto& [name, object] : detail::mat73_variables(path)) {
+      if (object) {
+        signals.leave_out_object();
+      } else if (const detail::MatVariable variable{Mat_VarReadInfo(file.get(), name.c_str())}) {
+        read(variable);
+      }
     }
-    Mat_Rewind(file.get());
-  }
-  detail::MatSignals signals;
-  while (const detail::MatVariable variable{Mat_VarReadNext(file.get())}) {
-    // A nameless variable is MATLAB's private store for objects.
-    if (variable->name && *variable->name != '\0') signals.visit(*variable, variable->name);
+  } else {
+    while (const detail::MatVariable variable{Mat_VarReadNextInfo(file.get())}) read(variable);
+    detail::MatLog::message().clear();  // The file has been checked whole, and matio also complains about objects.
   }
   require(detail::MatLog::message().empty(), "the file is truncated or damaged: ",
           detail::MatLog::message().substr(0, detail::MatLog::message().find('\n')));

@@ -7,8 +7,7 @@
 #include <vector>
 
 #include "rkhsnet/core/bytes.hpp"
-#include "rkhsnet/io/matrix.hpp"
-#include "rkhsnet/io/time_axis.hpp"
+#include "rkhsnet/io/arrays.hpp"
 
 namespace rkhsnet {
 
@@ -23,29 +22,26 @@ inline std::string_view npy_field(std::string_view header, std::string_view key)
   return trim(header.substr(colon + 1));
 }
 
-/// The dimensions, without those of 1, padded with 1 to two.
 inline std::vector<std::size_t> npy_shape(std::string_view field) {
   require(field.starts_with('(') && field.find(')') != std::string_view::npos, "its NPY header has no shape");
   std::vector<std::size_t> shape;
   Cells cells;
-  RowReader(field.substr(1, field.find(')') - 1), ',').next(cells);
+  RowReader(field.substr(1, field.find(')') - 1), ",").next(cells);
   require(!cells.empty(), "it holds a single number, and no signal");
   for (const std::string_view cell : cells) {
     std::size_t dimension = 0;
     require(std::from_chars(cell.data(), cell.data() + cell.size(), dimension).ec == std::errc{},
             "its NPY header has a bad shape");
     require(dimension > 0, "its array is empty");
-    if (dimension > 1) shape.push_back(dimension);
+    shape.push_back(dimension);
   }
-  require(shape.size() <= 2, "its array has ", shape.size(), " dimensions, and a recording has one or two");
-  shape.resize(2, 1);
   return shape;
 }
 
 }  // namespace detail
 
-/// Reads a NumPy array of floats or integers with one or two dimensions.
-inline Recording parse_npy(std::string_view bytes) {
+/// Reads a NumPy array of floats or integers with one or two dimensions, or with three as windows.
+inline Recording parse_npy(std::string_view bytes, const ReadOptions& options = {}) {
   require(bytes.starts_with(npy_magic), "it is not an NPY file");
   const int version = decode<std::uint8_t>(bytes, 6);
   require(version >= 1 && version <= 3, "NPY version ", version, " is not supported");
@@ -63,13 +59,15 @@ inline Recording parse_npy(std::string_view bytes) {
   const std::vector<std::size_t> shape = detail::npy_shape(detail::npy_field(header, "shape"));
   const bool row_major = !detail::npy_field(header, "fortran_order").starts_with("True");
 
-  Recording recording;
+  Recording recording{.layout = {"NPY"}};
+  double count = 1;
+  for (const std::size_t side : shape) count *= static_cast<double>(side);
   const auto read_as = [&]<class Number>(std::string_view code, Number /*type*/) {
     if (type != code) return;
-    require(shape[0] <= data.size() / sizeof(Number) / shape[1], "the file is truncated: it declares ", shape[0], " x ",
-            shape[1], " values, but has room for ", data.size() / sizeof(Number));
-    detail::add_matrix(recording, "", shape[0], shape[1], row_major,
-                       [&](std::size_t i) { return decode<Number>(data, i * sizeof(Number), order); });
+    require(count * sizeof(Number) <= static_cast<double>(data.size()), "the file is truncated: it declares ",
+            join(shape, " x "), " values, but has room for ", data.size() / sizeof(Number));
+    detail::add_array(recording, "", shape, row_major, options,
+                      [&](std::size_t i) { return decode<Number>(data, i * sizeof(Number), order); });
   };
   read_as("f4", float{});
   read_as("f8", double{});
@@ -86,7 +84,7 @@ inline Recording parse_npy(std::string_view bytes) {
           : type.starts_with('c') ? "complex numbers"
                                   : concat("values of type ", type),
           "; save the signal as float32, float64 or integers");
-  detail::take_time_axes(recording, 16);
+  detail::take_time_axes(recording, options, 16);
   return recording;
 }
 

@@ -1,32 +1,79 @@
 #pragma once
 
-// Needs matio, zlib and libsndfile.
+// Needs matio, zlib, libsndfile and HDF5.
 
 #include <filesystem>
+#include <mutex>
 #include <optional>
 #include <span>
 
+#include "rkhsnet/io/hdf5.hpp"
 #include "rkhsnet/io/mat.hpp"
 #include "rkhsnet/io/npy.hpp"
 #include "rkhsnet/io/text.hpp"
 #include "rkhsnet/io/wav.hpp"
 
 namespace rkhsnet {
+namespace detail {
 
-/// All the signals of a MAT, WAV, FLAC, NPY or text file. The contents decide which it is, and not the name.
-inline Recording read_all_channels(const std::filesystem::path& path, const ReadOptions& options = {}) {
-  return within(path.string(), [&] {
-    const std::string start = read_file(path, 128);
-    if (is_wav_or_flac(start)) return read_wav(path);
-    if (start.starts_with(npy_magic)) return parse_npy(read_file(path));
-    if (is_mat(start)) return read_mat(path);
-    const std::string extension = lower_case(path.extension().string());
-    const bool binary = extension == ".mat" || extension == ".wav" || extension == ".flac" || extension == ".npy";
-    require(!binary || start.size() == 128 || start.find_first_of("\r\n") != std::string::npos,
-            "the file is empty or truncated: it has only ", start.size(), " bytes");
-    require(!binary || start.find('\0') == std::string::npos, "it does not start as a ", extension, " file should");
-    return parse_text(read_file(path), options);
+/// Calls `read` with the path of a file that has these bytes. The libraries must seek, which they cannot in a pipe.
+template <class Read>
+Recording from_seekable(const std::filesystem::path& path, std::string bytes, Read read) {
+  namespace fs = std::filesystem;
+  static std::mutex one_at_a_time;  // HDF5 is not safe on two threads, nor libsndfile's error message.
+  const std::scoped_lock lock(one_at_a_time);
+  std::optional<PendingFile> copy;
+  if (!fs::is_regular_file(path)) {
+    fs::permissions(copy.emplace(fs::temp_directory_path() / "rkhsnet-input").path(),
+                    fs::perms::owner_read | fs::perms::owner_write);
+    append_and_sync(copy->path(), bytes);
+  }
+  std::string().swap(bytes);
+  return read(copy ? copy->path() : path);
+}
+
+/// From a vector in an NPY file, or a text file with a line for each.
+inline std::vector<std::string> read_labels(const std::string& path) {
+  return within(path, [&] {
+    const std::string bytes = read_file(path);
+    std::vector<std::string> labels;
+    if (bytes.starts_with(npy_magic)) {
+      const Recording array = parse_npy(bytes, {.time_column = "none"});
+      require(array.channels.size() == 1, "it must have one label for each window, and not a row of them");
+      for (const double value : array.channels.front().samples) append_number(value, labels.emplace_back());
+      return labels;
+    }
+    require(is_utf8(table_text(bytes, Remedy::none)), "it is not UTF-8 text");
+    RowReader reader(without_bom(bytes), "");
+    for (Cells cells; reader.next(cells);) labels.push_back(RowReader::unquote(cells.front()));
+    return labels;
   });
+}
+
+}  // namespace detail
+
+/// All the signals of a MAT, HDF5, WAV, FLAC, NPY or text file, which may be a pipe. The contents decide which it is,
+/// and not the name.
+inline Recording read_all_channels(const std::filesystem::path& path, const ReadOptions& options = {}) {
+  Recording recording = within(path.string(), [&] {
+    std::string bytes = read_file(path);
+    if (is_wav_or_flac(bytes)) return detail::from_seekable(path, std::move(bytes), read_wav);
+    if (bytes.starts_with(npy_magic)) return parse_npy(bytes, options);
+    if (bytes.starts_with(hdf5_magic))
+      return detail::from_seekable(path, std::move(bytes), [&](const auto& file) { return read_hdf5(file, options); });
+    if (is_mat(bytes))
+      return detail::from_seekable(path, std::move(bytes), [&](const auto& file) { return read_mat(file, options); });
+    if (const std::string extension = lower_case(path.extension().string());
+        detail::is_among(extension, " .mat .wav .flac .npy .h5 .hdf5 ")) {
+      require(bytes.size() >= 128 || bytes.find_first_of("\r\n") != std::string::npos,
+              "the file is empty or truncated: it has only ", bytes.size(), " bytes");
+      detail::refuse_other_formats(bytes);
+      require(bytes.find('\0') >= 128, "it does not start as a ", extension, " file should");
+    }
+    return parse_text(bytes, options);
+  });
+  if (!options.labels.empty()) recording.labels = detail::read_labels(options.labels);
+  return recording;
 }
 
 /// The channels of a file that the options choose, with finite samples.

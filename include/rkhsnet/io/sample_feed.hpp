@@ -2,12 +2,14 @@
 
 #include <array>
 #include <istream>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "rkhsnet/core/bytes.hpp"
 #include "rkhsnet/io/channel_choice.hpp"
-#include "rkhsnet/io/column_reader.hpp"
+#include "rkhsnet/io/encoding.hpp"
+#include "rkhsnet/io/table_reader.hpp"
 
 namespace rkhsnet {
 
@@ -15,28 +17,30 @@ namespace rkhsnet {
 enum class SampleFormat { text, f32, f64, s16 };
 inline constexpr std::array<std::string_view, 4> sample_format_names{"text", "f32", "f64", "s16"};
 
-/// Reads samples as they arrive, one of each channel at a time. It cannot look ahead as a file's reader does, so text
-/// has at most one line of names, and then numbers alone. A missing sample is NaN.
+/// Reads samples as they arrive, one of each channel at a time. Text follows the rules of a file, so its first samples
+/// come once 64 rows have. A missing sample is NaN.
 class SampleFeed {
  public:
   SampleFeed(std::istream& in, SampleFormat format, Index channels, ReadOptions options = {})
       : in_(&in), format_(format), options_(std::move(options)), frame_(to_size(channels)) {
     require(format == SampleFormat::text || options_.channel.empty(), "only text has columns to choose from");
+    require(!options_.has_windows(), "a stream has one sample a row; give windows as a file");
+    if (!options_.encoding.empty()) decoder_.emplace(options_.encoding);
   }
 
   /// Empty at the end.
   std::span<const double> next() {
-    return (format_ == SampleFormat::text ? read_line() : read_numbers()) ? std::span(frame_) : std::span<double>();
+    return (format_ == SampleFormat::text ? read_row() : read_numbers()) ? std::span(frame_) : std::span<double>();
   }
 
   /// Of the chosen columns, once the first samples have been read.
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
 
-  /// In Hz, from a column that is named as time, over the lines so far. Whole numbers without a unit are an index.
-  [[nodiscard]] std::optional<double> rate() const {
-    if (!(last_time_ > first_time_) || !(ticks_ || fractions_)) return std::nullopt;
-    return ticks_.value_or(1) * static_cast<double>(frames_ - 1) / (last_time_ - first_time_);
-  }
+  /// The first rows of text, as a file of them would be read: the chosen channels, and any rate.
+  [[nodiscard]] Recording description() const { return table_ && rows_ <= kept_rows ? describe() : described_; }
+
+  /// What has been found doubtful since the last call.
+  Remarks take_remarks() { return std::exchange(remarks_, {}); }
 
  private:
   bool read_numbers() {
@@ -56,95 +60,111 @@ class SampleFeed {
     return true;
   }
 
-  bool read_line() {
-    while (std::getline(*in_, bytes_)) {
-      const std::string_view line = ++line_ == 1 ? detail::without_bom(bytes_) : bytes_;
-      require(line.find('\0') == std::string_view::npos, Remedy::sample_format, "it is not UTF-8 text");
-      require(line.find('\r') >= line.size() - 1, "its lines must end in LF or CRLF");
-      const bool first = columns_.empty();
-      if (first) delimiter_ = delimiter_of(line);
-      detail::RowReader reader(line, delimiter_);
-      const bool blank = !reader.next(cells_) && reader.separator_rows() == 0;
-      if (blank && (frames_ == 0 || width_ > 1)) continue;  // In a single column, it is an empty cell.
-      if (first && choose_columns(line)) continue;
-      require(blank || (cells_.size() <= width_ && reader.width() >= width_), "line ", line_, " has ", reader.width(),
-              " columns, not ", width_);
-      for (std::size_t c = 0; c < frame_.size(); ++c)
-        frame_[c] = sample(columns_[c] < cells_.size() ? cells_[columns_[c]] : "");
-      last_time_ = time_column_ < cells_.size() ? detail::parse_number(cells_[time_column_]).value_or(NAN) : NAN;
-      fractions_ = fractions_ || std::fmod(last_time_, 1) > 0;
-      if (frames_++ == 0) first_time_ = last_time_;
-      return true;
+  /// The next line as UTF-8, with "\n" for any ending. Empty at the end.
+  std::string next_line() {
+    for (std::streambuf& in = *in_->rdbuf(); bytes_.find_first_of("\r\n") == detail::nowhere;) {
+      std::string piece;
+      for (int c = 0; c != '\n' && c != '\r' && piece.size() < 4096 && (c = in.sbumpc()) != EOF;)
+        piece += static_cast<char>(c);
+      if (piece.empty()) return std::exchange(bytes_, {});
+      if (decoder_) piece = (*decoder_)(piece);
+      require(piece.find('\0') == detail::nowhere, Remedy::sample_format, "it is not UTF-8 text");
+      require(bytes_.size() < 1 << 20, "it has a line of over 1 MiB");
+      if (!piece.empty() && std::exchange(after_return_, false) && piece[0] == '\n') piece.erase(0, 1);
+      bytes_ += piece;
     }
-    return false;
+    const std::size_t end = bytes_.find_first_of("\r\n");
+    std::string line = bytes_.substr(0, end) + '\n';
+    after_return_ = bytes_.substr(end) == "\r";
+    bytes_.erase(0, end + (bytes_.substr(end, 2) == "\r\n" ? 2 : 1));
+    return line;
   }
 
-  [[nodiscard]] char delimiter_of(std::string_view line) const {
-    for (const char candidate : {'\t', ';', ','}) {
-      if (line.find(candidate) != std::string_view::npos && (candidate != ',' || options_.decimal != Decimal::comma))
-        return candidate;
+  bool start_table() {
+    std::string head;
+    for (detail::HeadCounter counter(options_.skip_rows); !counter.enough();) {
+      const std::string line = next_line();
+      if (line.empty()) break;
+      counter.add(std::string_view(line).substr(0, line.find('\n')));
+      head += line;
     }
-    return detail::parse_number(detail::trim(line).substr(0, detail::trim(line).find_first_of(" \r"))) ||
-                   !options_.channel.empty()
-               ? ' '
-               : '\t';
-  }
-
-  /// From the first line. Returns whether that held names.
-  bool choose_columns(std::string_view line) {
-    const bool header = std::ranges::none_of(cells_, [](std::string_view cell) {
-      return detail::parse_number(cell) || detail::marks_missing_value(cell) || detail::is_damaged_number(cell);
-    });
-    require(
-        header || delimiter_ != ',' || options_.decimal == Decimal::point || line.find('.') != std::string_view::npos,
-        Remedy::decimal, "its commas could be decimal marks, or split columns");
-    width_ = cells_.size();
-    Recording all;
-    for (std::size_t i = 0; i < width_; ++i) {
-      if (header && detail::named_only_as_time(cells_[i])) {
-        time_column_ = i;
-        ticks_ = detail::ticks_per_second(cells_[i]);
-        continue;
-      }
-      all.channels.push_back(
-          {.name = header ? std::string(cells_[i]) : concat(i + 1), .number = static_cast<Index>(i + 1)});
-    }
-    for (const Channel& channel : matching_channels(all, options_.channel)) {
-      columns_.push_back(to_size(channel.number - 1));
-      names_.push_back(channel.name);
-    }
-    require(columns_.size() == frame_.size(), Remedy::channel, "it has ", columns_.size(), " signals (", join(names_),
+    if (head.empty()) return false;
+    table_.emplace(detail::table_text(head), options_).read(detail::without_bom(head));
+    const Recording chosen = describe();
+    names_ = chosen.names();
+    require(names_.size() == frame_.size(), Remedy::channel, "it has ", names_.size(), " signals (", join(names_),
             "), but the model takes ", frame_.size());
-    return header;
+    for (const Channel& channel : chosen.channels) {
+      const auto& all = table_->columns();
+      const auto own = std::ranges::find(all, channel.number, [](const auto& column) { return column.channel.number; });
+      columns_.push_back(to_size(own - all.begin()));
+    }
+    tell(chosen.remarks);
+    return true;
   }
 
-  [[nodiscard]] double sample(std::string_view cell) const {
-    if (cell.empty() || detail::marks_missing_value(cell)) return NAN;
-    const std::optional<double> value = detail::parse_ungrouped(cell);
-    const char other = options_.decimal == Decimal::comma ? '.' : ',';
-    require(value && cell.find(other) == std::string_view::npos, value ? Remedy::decimal : Remedy::none, "line ", line_,
-            ": \"", cell.substr(0, 40), "\" is not a number", value ? " with that decimal mark" : "");
-    return *value;
+  [[nodiscard]] Recording describe() const {
+    Recording all = table_->description();
+    for (const auto& column : table_->columns()) all.channels.emplace_back(column.channel).rate = table_->stated_rate();
+    detail::take_time_axes(all, options_, 3);
+    const detail::ChannelList chosen = matching_channels(all, options_.channel);
+    all.rate = common_rate(chosen);
+    if (options_.rate)
+      std::erase_if(all.remarks, [](const Remark& remark) { return remark.remedy == Remedy::time_unit; });
+    all.channels = std::vector<Channel>(chosen.begin(), chosen.end());
+    return all;
   }
+
+  void tell(const Remarks& remarks) {
+    for (const Remark& remark : remarks) {
+      if (told_.insert(remark.text).second) remarks_.push_back(remark);
+    }
+  }
+
+  bool read_row() {
+    if (!table_ && !start_table()) return false;
+    auto& all = table_->columns();
+    while (row_ == all.front().channel.samples.size()) {
+      if (rows_ == kept_rows) described_ = describe();
+      if (rows_ >= kept_rows) {
+        for (auto& column : all) column.channel.samples.clear();
+        row_ = 0;
+        rows_ = kept_rows + 1;
+      }
+      const std::string line = next_line();
+      if (line.empty()) {
+        tell(table_->description().remarks);
+        return false;
+      }
+      table_->read(line);
+    }
+    for (std::size_t c = 0; c < frame_.size(); ++c) {
+      frame_[c] = all[columns_[c]].channel.samples[row_];
+      if (std::isnan(frame_[c])) tell({{all[columns_[c]].gap}});
+    }
+    ++row_;
+    ++rows_;
+    return true;
+  }
+
+  static constexpr Index kept_rows = 1 << 16;  // To judge the times by.
 
   std::istream* in_;
   SampleFormat format_;
   ReadOptions options_;
   std::vector<double> frame_;
   std::string bytes_;
-  detail::Cells cells_;
+  std::string start_;
+  std::optional<detail::Decoder> decoder_;
+  bool after_return_ = false;
+  std::optional<detail::TableReader> table_;
   std::vector<std::size_t> columns_;
   std::vector<std::string> names_;
-  std::size_t width_ = 0;
-  char delimiter_ = ' ';
-  Index line_ = 0;
-  Index frames_ = 0;
-  std::string start_;
-  std::size_t time_column_ = std::string::npos;
-  std::optional<double> ticks_;
-  double first_time_ = 0;
-  double last_time_ = 0;
-  bool fractions_ = false;
+  std::size_t row_ = 0;
+  Index rows_ = 0;
+  Recording described_;
+  Remarks remarks_;
+  std::set<std::string> told_;
 };
 
 }  // namespace rkhsnet

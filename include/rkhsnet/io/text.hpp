@@ -1,163 +1,95 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "rkhsnet/io/arrays.hpp"
 #include "rkhsnet/io/channel_choice.hpp"
-#include "rkhsnet/io/matrix.hpp"
-#include "rkhsnet/io/table_header.hpp"
+#include "rkhsnet/io/encoding.hpp"
+#include "rkhsnet/io/table_reader.hpp"
 
 namespace rkhsnet {
 namespace detail {
 
-/// One pass over a table of samples.
-class TableReader {
- public:
-  TableReader(std::string_view text, const ReadOptions& options)
-      : options_(&options), layout_(text, options.decimal), header_(layout_), rows_(text, layout_.delimiter()) {
-    for (std::size_t i = 0; i < layout_.columns().size(); ++i) {
-      if (layout_.columns()[i] == CellKind::number) columns_.emplace_back(i, layout_.delimiter(), options.decimal);
-    }
+inline std::string_view head_of(std::string_view text, Index skipped) {
+  HeadCounter counter(skipped);
+  std::size_t at = 0;
+  while (at < text.size() && !counter.enough()) {
+    const std::size_t end = std::min(text.find_first_of("\r\n", at), text.size());
+    counter.add(text.substr(at, end - at));
+    at = end + (text.substr(end, 2) == "\r\n" ? 2 : 1);
   }
+  return text.substr(0, at);
+}
 
-  Recording read() && {
-    Cells cells;
-    while (rows_.next(cells) && header_.accept(cells, rows_.line())) {
-    }
-    for (const TableHeader::Row& row : header_.data_rows()) add(row.cells, row.line, row.cells.size());
-    const Index hollow_above = rows_.separator_rows();
-    Index separator_rows = 0;
-    check_other_columns(cells);
-    Cells stamps;
-    std::ranges::copy_if(cells, std::back_inserter(stamps),
-                         [](std::string_view cell) { return kind_of(cell) == CellKind::stamp; });
-    recording_.time = Moment::in(join(stamps, " "));
-    Index empty_rows = 0;
-    for (Index previous = rows_.line() - 1; !cells.empty(); rows_.next(cells)) {
-      empty_rows += rows_.line() - std::exchange(previous, rows_.line()) - 1;
-      separator_rows = rows_.separator_rows() - hollow_above;
-      add(cells, rows_.line(), rows_.width());
-    }
-
-    for (ColumnReader& column : columns_) recording_.channels.push_back(column.finish(header_.name(column.column())));
-    const Index rows = recording_.length();
-    require(rows > 0, "it holds no table of numbers");
-    if (!header_.remark().empty()) recording_.remarks.push_back({header_.remark()});
-    // An empty line after each row is only a line ending. Beside other columns, a missing sample keeps its separators.
-    const Index skipped = columns_.size() > 1 ? separator_rows : empty_rows == rows - 1 ? 0 : empty_rows;
-    const bool saved_in_rows = std::ssize(columns_) > std::max<Index>(rows, 32);
-    judge_gaps(saved_in_rows);
-    if (saved_in_rows) {
-      const std::vector<Channel> across = std::exchange(recording_.channels, {});
-      add_matrix(recording_, "", to_size(rows), across.size(), false,
-                 [&](std::size_t i) { return across[i / to_size(rows)].samples[i % to_size(rows)]; });
-    }
-    find_rate();
-    if (skipped > 0 && recording_.channels.size() == columns_.size())
-      recording_.remarks.push_back({concat("empty rows among its samples were skipped: ", skipped)});
-    return std::move(recording_);
+/// A gap is an error, unless other channels were chosen.
+inline void judge_gaps(const std::vector<TableReader::Column>& columns, const ReadOptions& options,
+                       Recording& recording) {
+  ChannelList whole;
+  for (const Channel& channel : recording.channels) {
+    const auto own =
+        std::ranges::find(columns, channel.number, [](const auto& column) { return column.channel.number; });
+    if (own->gap.empty()) whole.emplace_back(channel);
   }
-
- private:
-  /// `width` counts the empty cells at the row's end too.
-  void add(const Cells& cells, Index line, std::size_t width) {
-    const std::vector<CellKind>& kinds = layout_.columns();
-    for (ColumnReader& column : columns_) column.read(cells, line);
-    const std::size_t present = layout_.delimiter() == ' ' ? cells.size() : width;
-    require(present >= kinds.size(), "line ", line, ", column ", present + 1,
-            ": the sample is missing, as the row is short");
-    if (cells.size() == columns_.size() && kinds.size() == columns_.size()) return;
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      const CellKind usual = i < kinds.size() ? kinds[i] : CellKind::empty;
-      if (usual == CellKind::stamp) {
-        require(cells[i].empty() || is_digit(cells[i].front()) || is_damaged_number(cells[i]), "line ", line,
-                ", column ", i + 1, ": \"", cells[i].substr(0, 40),
-                "\" stands where the other rows have a date or a time");
-        clock_.add(cells[i]);
-      }
-      if (usual == CellKind::number || kind_of(cells[i]) != CellKind::number) continue;
-      // It may be a slower sensor's column, or a signal in a form that is not understood. But a number where there is
-      // neither a name nor text is the sign of a row that has shifted.
-      const bool column = usual != CellKind::empty || header_.names(i);
-      require(column && !options_->channel.empty(), column ? Remedy::channel : Remedy::none, "line ", line, ", column ",
-              i + 1, ": this is a number, but most rows have text or nothing in this column");
-    }
+  for (const TableReader::Column& column : columns) {
+    const std::string& gap = column.gap;
+    if (gap.empty()) continue;
+    const auto among = [number = column.channel.number](const ChannelList& list) {
+      return std::ranges::any_of(list, [&](const Channel& other) { return other.number == number; });
+    };
+    require(!whole.empty() && (among(channels_named(recording, "")) || !options.channel.empty()), gap);
+    if (among(matching_channels(recording, options.channel)))
+      fail(Remedy::channel, gap, "; the columns without gaps are ", list_channels(whole));
+    recording.remarks.push_back({gap + "; that column is not used"});
   }
+}
 
-  /// The columns that are not read must not hide that the others are the wrong ones. `first` is the first row of data.
-  void check_other_columns(const Cells& first) {
-    std::vector<Cells> rows{first};
-    for (RowReader ahead = rows_; rows.size() < 48 && first.size() <= 32 && ahead.next(rows.emplace_back());) {
-    }
-    for (std::size_t i = 0; i < first.size() || header_.names(i); ++i) {
-      if (i < layout_.columns().size() && layout_.columns()[i] == CellKind::number) continue;
-      const auto cell = [&](std::size_t row) { return i < rows[row].size() ? rows[row][i] : ""; };
-      const std::string name = header_.name(i);
-      require(!options_->channel.empty() || !is_damaged_number(cell(0)), Remedy::channel, "line ", rows_.line(),
-              ", column ", i + 1, ": \"", cell(0),
-              "\" is not a plain number; save it without its unit, or use another column");
-      for (std::size_t period = 2;
-           period <= 16 && rows.size() == 48 && kind_of(cell(0)) == CellKind::word && cell(0) != cell(1); ++period) {
-        std::size_t row = period;
-        while (row < 47 && cell(row) == cell(row - period)) ++row;
-        require(row < 47, "column ", i + 1, " alternates between \"", cell(0), "\" and \"", cell(1),
-                "\", so its rows seem to be of several sensors; give each sensor a column");
-      }
-      if (options_->channel.empty() && header_.names(i) && kind_of(cell(0)) != CellKind::stamp && name != "X_Value" &&
-          name != "Comment")
-        recording_.remarks.push_back({concat("its column ", name, " has no samples, and is left out")});
-    }
+/// For a table whose samples run along its rows.
+inline void add_rows(std::vector<TableReader::Column>& columns, ReadOptions options, Recording& recording) {
+  const auto is_axis = [&](const Channel& channel) {
+    const bool counts = options.has_windows() && channel.samples.size() > 2 && even_step(channel.samples) == 1;
+    return channel.unit == clock_unit || counts || TimeName(channel.name).only_time();
+  };
+  while (columns.size() > 1 && is_axis(columns.front().channel)) {
+    recording.layout.left_out.push_back(
+        concat("column ", columns.front().channel.name, ", which counts the rows or time"));
+    columns.erase(columns.begin());
   }
-
-  /// A gap is an error, unless other channels were chosen.
-  void judge_gaps(bool saved_in_rows) {
-    std::vector<std::reference_wrapper<const Channel>> whole;
-    for (std::size_t i = 0; i < columns_.size(); ++i) {
-      const Channel& channel = recording_.channels[i];
-      if (columns_[i].gap().empty() && !named_as_time(channel.name)) whole.emplace_back(channel);
-    }
-    for (std::size_t i = 0; i < columns_.size(); ++i) {
-      const std::string& gap = columns_[i].gap();
-      if (gap.empty()) continue;
-      require(!saved_in_rows && !whole.empty(), gap);
-      const auto is_this = [&](const Channel& channel) { return &channel == &recording_.channels[i]; };
-      if (std::ranges::any_of(matching_channels(recording_, options_->channel), is_this))
-        fail(Remedy::channel, gap, "; the columns without gaps are ", list_channels(whole));
-      recording_.remarks.push_back({gap + "; that column is not used"});
-    }
-  }
-
-  void find_rate() {
-    const std::size_t found = recording_.channels.size();
-    take_time_axes(recording_, 3);
-    // Beside a column such as "0.16 g", the times would be all that is left.
-    const Channel& first = recording_.channels.front();
-    const bool may_be_time = named_as_time(first.name) || found > 1 || layout_.has_other_columns();
-    require(recording_.channels.size() > 1 || !may_be_time || !rises(first.samples) || !even_step(first.samples),
-            "its columns of plain numbers only count time or samples; save the signal without units or other text");
-    if (!recording_.rate && std::ssize(clock_.seconds()) == recording_.length() && rises(clock_.seconds()))
-      recording_.rate = rate_of_times(clock_.seconds(), 1, recording_.remarks);
-    add_stated_rate(recording_, header_.rate());
-  }
-
-  const ReadOptions* options_;
-  TableLayout layout_;
-  TableHeader header_;
-  RowReader rows_;
-  std::vector<ColumnReader> columns_;
-  ClockTimes clock_;
-  Recording recording_;
-};
+  for (const TableReader::Column& column : columns) require(column.gap.empty(), column.gap);
+  options.window_per_row = options.has_windows();
+  options.label_column.clear();  // It has been read as text.
+  const std::size_t rows = columns.front().channel.samples.size();
+  add_array(recording, "", {rows, columns.size()}, false, options,
+            [&](std::size_t i) { return columns[i / rows].channel.samples[i % rows]; });
+}
 
 }  // namespace detail
 
-/// Reads a table of samples, one column a channel. docs/data.md lists the forms that it takes. Columns that
-/// `options.channel` leaves out may have gaps, which are NaN.
+/// Reads a table of samples. docs/recordings.md lists the forms that it takes. Columns that `options.channel` leaves out may
+/// have gaps, which are NaN.
 inline Recording parse_text(std::string_view bytes, const ReadOptions& options = {}) {
-  return detail::TableReader(detail::table_text(bytes), options).read();
+  const std::string decoded = options.encoding.empty() ? "" : detail::Decoder(options.encoding)(bytes);
+  const std::string_view text = detail::table_text(options.encoding.empty() ? bytes : decoded);
+  detail::TableReader reader(detail::head_of(text, options.skip_rows), options);
+  reader.read(text);
+  Recording recording = reader.description();
+  recording.layout.format = "text";
+  auto& columns = reader.columns();
+  require(!columns.empty() && !columns.front().channel.samples.empty(), "it holds no table of numbers");
+  const bool along_rows = options.has_windows() || columns.size() > std::max(columns.front().channel.samples.size(),
+                                                                             detail::TableReader::most_channels);
+  if (along_rows) {
+    detail::add_rows(columns, options, recording);
+  } else {
+    for (auto& column : columns) recording.channels.push_back(std::move(column.channel));
+    detail::note_many_signals(recording.channels.size(), recording);
+  }
+  for (Channel& channel : recording.channels) channel.rate = reader.stated_rate();
+  detail::take_time_axes(recording, options, 3);
+  if (!along_rows) detail::judge_gaps(columns, options, recording);
+  return recording;
 }
 
 /// One signal as CSV, with a time column in seconds where the rate is known.

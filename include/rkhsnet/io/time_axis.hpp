@@ -1,76 +1,25 @@
 #pragma once
 
+// Which channels of a file count time or samples, and the rate that they give.
+
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <functional>
 #include <numeric>
 #include <optional>
 #include <string>
-#include <utility>
+#include <tuple>
+#include <vector>
 
 #include "rkhsnet/diagnosis/data/recording.hpp"
-#include "rkhsnet/io/delimited.hpp"
+#include "rkhsnet/io/time_names.hpp"
 
 namespace rkhsnet::detail {
 
-/// The lower-case words of a name: "Time [ms]" and "TimeMs" give "time" and "ms". Bytes beyond ASCII count as letters.
-inline std::vector<std::string> words_of(std::string_view name) {
-  std::vector<std::string> words(1);
-  const std::string lower = lower_case(name);
-  for (std::size_t i = 0; i < lower.size(); ++i) {
-    const char c = lower[i];
-    const bool letter = (c >= 'a' && c <= 'z') || is_digit(c) || static_cast<unsigned char>(c) >= 0x80;
-    const bool capital_after_small = c != name[i] && i > 0 && lower[i - 1] == name[i - 1];
-    if ((!letter || capital_after_small) && !words.back().empty()) words.emplace_back();
-    if (letter) words.back() += c;
-  }
-  return words;
-}
+/// The unit of a channel that holds times of day, in seconds.
+inline constexpr std::string_view clock_unit = "time of day";
 
-/// How many of the name's time unit make a second.
-inline std::optional<double> ticks_per_second(std::string_view name) {
-  constexpr std::array<std::pair<std::string_view, double>, 6> units{{{" s sec secs seconds ", 1},
-                                                                      {" ms msec millis milliseconds ", 1e3},
-                                                                      {" us usec µs μs micros microseconds ", 1e6},
-                                                                      {" ns nsec nanos nanoseconds ", 1e9},
-                                                                      {" min minutes ", 1.0 / 60},
-                                                                      {" h hours ", 1.0 / 3600}}};
-  for (const std::string& word : words_of(name)) {
-    for (const auto& [spellings, ticks] : units) {
-      if (spellings.find(' ' + word + ' ') != std::string_view::npos) return ticks;
-    }
-  }
-  return std::nullopt;
-}
-
-inline bool named_as_time(std::string_view name) {
-  constexpr std::array<std::string_view, 9> names{"t",      "time", "timestamp", "seconds", "millis",
-                                                  "micros", "zeit", "temps",     "tiempo"};
-  return std::ranges::any_of(words_of(name),
-                             [&](const std::string& word) { return std::ranges::count(names, word) > 0; });
-}
-
-/// Whether the name says nothing else, unlike "time to failure". "T" alone is as likely a temperature.
-inline bool named_only_as_time(std::string_view name) {
-  return name != "T" && named_as_time(name) && std::ranges::all_of(words_of(name), [](const std::string& word) {
-           return word.empty() || word == "stamp" || word == "elapsed" || named_as_time(word) || ticks_per_second(word);
-         });
-}
-
-/// The value, if its name is that of a sample rate. Under 100 it could be in kHz, and is left alone.
-inline std::optional<double> named_rate(std::string_view name, double value) {
-  constexpr std::array<std::string_view, 5> names{"fs", "samplerate", "samplingrate", "samplefrequency",
-                                                  "samplingfrequency"};
-  const bool named = std::ranges::count(names, join(words_of(name), "")) > 0;
-  return named && value >= 100 && std::isfinite(value) ? std::optional(value) : std::nullopt;
-}
-
-inline bool rises(const std::vector<double>& values) {
-  const auto breaks = [](double before, double after) { return !(before <= after); };
-  return values.size() >= 2 && values.back() > values.front() && std::isfinite(values.back() - values.front()) &&
-         std::ranges::adjacent_find(values, breaks) == values.end();
-}
+inline bool is_whole(double value) { return value == std::floor(value); }
 
 /// The step of rising values that lie on a straight line, up to the rounding of their digits.
 inline std::optional<double> even_step(const std::vector<double>& values) {
@@ -78,119 +27,208 @@ inline std::optional<double> even_step(const std::vector<double>& values) {
   std::size_t count = 0;
   for (std::size_t i = 1; i < values.size(); ++i) {
     if (values[i] == values[i - 1]) continue;
+    if (!(values[i] > values[i - 1])) return std::nullopt;
     least_rise = std::min(least_rise, values[i] - values[i - 1]);
     ++count;
   }
   // With too few digits to tell neighbours apart, only the moments at which the value changes are known well.
-  const bool coarse = count < values.size() - 1;
-  if (coarse && count < 3) return std::nullopt;
+  const bool coarse = count + 1 < values.size();
+  if (count < (coarse ? 3 : 1)) return std::nullopt;
   const auto first = coarse ? std::ranges::upper_bound(values, values.front()) : values.begin();
   const auto last = std::ranges::lower_bound(values, values.back());
   const double step = (*last - *first) / static_cast<double>(last - first);
   const double slack = coarse ? least_rise + 2 * step : step;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    if (std::abs(values[i] - values.front() - step * static_cast<double>(i)) > slack) return std::nullopt;
+    if (!(std::abs(values[i] - values.front() - step * static_cast<double>(i)) <= slack)) return std::nullopt;
   }
   return step;
 }
 
-/// For times with gaps or jitter: the mean of the steps that are not far above the median, with a remark.
+/// For times with gaps or jitter: the mean of the steps that neither go back nor are far above the usual one.
 inline double usual_step(const std::vector<double>& times, Remarks& remarks) {
-  std::vector<double> steps(times.size() - 1);
-  for (std::size_t i = 0; i < steps.size(); ++i) steps[i] = times[i + 1] - times[i];
+  std::vector<double> steps;
+  for (std::size_t i = 1; i < times.size(); ++i) {
+    if (std::isfinite(times[i] - times[i - 1])) steps.push_back(times[i] - times[i - 1]);
+  }
   std::ranges::sort(steps);
-  const auto gaps = std::ranges::lower_bound(steps, 2.5 * steps[steps.size() / 2]);
-  if (gaps == steps.begin()) return 0;
+  const auto rising = std::ranges::upper_bound(steps, 0.0);
+  if (steps.end() - rising < 3) return 0;
+  const double longest = 2.5 * rising[(steps.end() - rising) / 2];
+  const auto first = std::ranges::lower_bound(steps, -longest);
+  const auto gaps = std::ranges::lower_bound(steps, longest);
   remarks.push_back({concat("its times are uneven, with steps from ", steps.front(), " to ", steps.back(),
                             ", but its samples are taken as evenly spaced")});
-  return std::accumulate(steps.begin(), gaps, 0.0) / static_cast<double>(gaps - steps.begin());
+  return std::accumulate(first, gaps, 0.0) / static_cast<double>(gaps - first);
 }
 
-/// Rounded times give 11999.97 Hz for 12000. This undoes that, where the change moves no sample by a whole step.
-inline double tidy_rate(double rate, std::size_t samples) {
-  if (std::abs(std::round(rate) - rate) <= 1e-9 * rate) return std::round(rate);
-  for (const double grain : {100.0, 10.0, 1.0}) {
-    const double round = std::round(rate / grain) * grain;
-    if (std::abs(round - rate) <= rate * std::min(1e-3, 1 / static_cast<double>(samples))) return round;
+/// Lets times of day go on past midnight, and a counter of 16 or 32 bits past its end.
+inline void unwrap(std::vector<double>& times, bool clock) {
+  double added = 0;
+  for (std::size_t i = 1; i < times.size(); ++i) {
+    const double fall = times[i - 1] - added - times[i];
+    const double period = clock ? 86400 : fall > 65536 ? 0x1p32 : 65536;
+    if (fall > 0.9 * period && fall < period) added += period;
+    times[i] += added;
   }
-  return rate;
 }
 
-/// From rising times, of which `ticks` make a second.
-inline std::optional<double> rate_of_times(const std::vector<double>& times, double ticks, Remarks& remarks) {
-  const std::optional<double> step = even_step(times);
-  const double rate = ticks / (step ? *step : usual_step(times, remarks));
-  return std::isnormal(rate) ? std::optional(tidy_rate(rate, times.size())) : std::nullopt;
-}
+/// A column of times, and what follows from it.
+struct TimeAxis {
+  std::string name{};
+  Index number = 0;
+  std::size_t length = 0;
+  std::string unit = "unknown";
+  std::optional<double> rate{};
+  bool guessed = false;
+  std::optional<Moment> start{};
+  Remarks remarks{};
 
-/// Whether the two are one rate, or would be if the file's times were in milliseconds or microseconds.
-inline bool rate_agrees(double own, double stated) {
-  return same_rate(stated, own) || (own < 1000 && (same_rate(stated, 1e3 * own) || same_rate(stated, 1e6 * own)));
-}
-
-/// Where a file both has times and states a rate, they must agree.
-inline void add_stated_rate(Recording& recording, std::optional<double> stated) {
-  if (!stated) return;
-  const double timed = recording.rate.value_or(*stated);
-  recording.rate = stated;
-  if (rate_agrees(timed, *stated)) return;
-  recording.remarks.push_back(
-      {concat("its times give ", timed, " Hz, but it states ", *stated, " Hz, so neither is used"), Remedy::rate});
-  recording.rate.reset();
-}
-
-/// Gathers the times of day in cells such as "2024-03-01T10:15:02.125", as seconds that go on past midnight.
-class ClockTimes {
- public:
-  void add(std::string_view cell) {
-    const std::size_t colon = cell.find(':');
-    if (colon == 0 || colon == std::string_view::npos || colon + 6 > cell.size() || cell[colon + 3] != ':') return;
-    const std::size_t digits = colon >= 2 && is_digit(cell[colon - 2]) ? 2 : 1;
-    const std::string_view rest = cell.substr(colon + 4);
-    const auto hours = parse_ungrouped(cell.substr(colon - digits, digits));
-    const auto minutes = parse_ungrouped(cell.substr(colon + 1, 2));
-    const auto seconds = parse_ungrouped(rest.substr(0, rest.find_first_not_of("0123456789.,")));
-    if (!hours || !minutes || !seconds) return;
-    const double time = 3600 * *hours + 60 * *minutes + *seconds;
-    if (!seconds_.empty() && midnight_ + time < seconds_.back() - 86000) midnight_ += 86400;
-    seconds_.push_back(midnight_ + time);
+  /// `bare` says that the name has no word that could be a unit.
+  TimeAxis(Channel channel, std::optional<TimeUnit> known, bool bare)
+      : name(channel.name), number(channel.number), length(channel.samples.size()) {
+    std::vector<double>& times = channel.samples;
+    const bool clock = channel.unit == clock_unit;
+    const bool whole = std::ranges::all_of(times, is_whole);
+    if (clock || whole) unwrap(times, clock);
+    const std::optional<double> even = even_step(times);
+    const double step = even ? *even : usual_step(times, remarks);
+    if (!(step > 0)) return;
+    std::optional<TimeUnit> taken = clock ? TimeUnit::s : known;
+    for (const TimeUnit candidate : {TimeUnit::s, TimeUnit::ms, TimeUnit::us, TimeUnit::ns}) {
+      const double seconds = times.front() / per_second(candidate);  // Unix time shows its unit by its size.
+      if (seconds < 1e9 || seconds > 3e9 || (taken ? taken != candidate : step >= per_second(candidate))) continue;
+      taken = candidate;
+      start = Moment{seconds, true};
+    }
+    if (!taken && bare && !whole && step <= 1.001 / least_rate_without_unit && step >= 1e-6) taken = TimeUnit::s;
+    if (!taken && bare && whole && lower_case(name) == "timestamp" && step >= 2 && step <= 100) {
+      taken = TimeUnit::ms;  // As embedded loggers write it.
+      remarks.push_back(
+          {concat("its column ", name, " has no unit, and is taken to count milliseconds"), Remedy::time_unit});
+    }
+    if (!taken) {
+      remarks = {
+          {concat("the unit of its time column ", name, " is not known, so that gives no rate"), Remedy::time_unit}};
+      return;
+    }
+    guessed = !even || (!known && !clock);
+    unit = clock ? std::string(clock_unit) : concat(name_of(*taken, time_unit_names), known ? "" : ", assumed");
+    if (std::isnormal(per_second(*taken) / step)) rate = tidy_rate(per_second(*taken) / step, length);
   }
-
-  [[nodiscard]] const std::vector<double>& seconds() const { return seconds_; }
-
- private:
-  std::vector<double> seconds_;
-  double midnight_ = 0;
 };
 
-/// Removes the channels that count time or samples, and takes the rate from one that counts time. A channel
-/// counts if it never falls, and either is named as time, or has at least `least` values on a straight line.
-inline void take_time_axes(Recording& recording, Index least) {
-  std::vector<Channel>& channels = recording.channels;
-  for (auto channel = channels.begin(); channel != channels.end() && channels.size() > 1;) {
-    const std::vector<double>& values = channel->samples;
-    const bool plain = named_only_as_time(channel->name);
-    const bool named = plain || (channel == channels.begin() && named_as_time(channel->name));
-    const bool long_enough = std::ssize(values) >= least;
-    require(!plain || std::ssize(values) < 16 || !std::ranges::is_sorted(values, std::greater()) ||
-                !(values.front() > values.back()),
-            "its times run backwards; sort it by ", channel->name);
-    // Only a first column, or one with a unit of time, is an axis by its shape alone: a signal may be a ramp.
-    const bool by_shape = (channel == channels.begin() && long_enough) || ticks_per_second(channel->name);
-    if (!rises(values) || !(named || (by_shape && even_step(values)))) {
-      ++channel;
-      continue;
-    }
-    require(!lower_case(channel->name).starts_with("freq"), "its axis is ", channel->name,
-            ", so it is a spectrum, and not a recording");
-    // Whole numbers without a unit are an index, or ticks of an unknown clock.
-    const bool whole = std::ranges::all_of(values, [](double value) { return value == std::floor(value); });
-    const std::optional<double> ticks = ticks_per_second(channel->name);
-    const std::optional<double> rate = rate_of_times(values, ticks.value_or(1), recording.remarks);
-    // Beyond 1 MHz, the times are rather a spreadsheet's days.
-    if ((ticks || (!whole && rate < 1e6)) && !recording.rate) recording.rate = rate;
-    channel = channels.erase(channel);
+/// The last part of a path such as `run.time`, `run/time` or `run.X(2).Data`.
+inline std::string_view short_name(const Channel& channel) {
+  std::string_view name = channel.name;
+  if (channel.path != name) return name;
+  if (name.ends_with(".Data")) name.remove_suffix(5);
+  name.remove_prefix(name.find_last_of("./") + 1);
+  return name.substr(0, name.find('('));
+}
+
+enum class Role { signal, time, index };
+
+/// A column is an axis only if its name and its values both say so. One without a name must be the first.
+inline Role role_of(const Channel& channel, bool first, std::size_t least, Remarks& remarks) {
+  const std::vector<double>& values = channel.samples;
+  const std::string_view name = short_name(channel);
+  const TimeName time(name, channel.unit);
+  if (channel.unit == clock_unit) return Role::time;
+  if (time.time) {
+    const auto steps = [&](auto compare) {
+      return std::transform_reduce(values.begin() + 1, values.end(), values.begin(), std::size_t{0}, std::plus(),
+                                   compare);
+    };
+    const std::size_t falls = steps(std::less());
+    const std::size_t rises = steps(std::greater());
+    require(time.other_words || falls < 15 || rises > 0, Remedy::time_column, "its times run backwards; sort it by ",
+            name);
+    if (time.only_time() ? 4 * falls <= rises : falls == 0 && rises > 0) return Role::time;
   }
+  const std::optional<double> step = values.size() >= least ? even_step(values) : std::nullopt;
+  if (!step) return Role::signal;
+  const bool nameless = (first && (is_column_number(name) || name == "T" || lower_case(name) == "x")) ||
+                        name.ends_with(":1") || (name == "X" && !channel.path.empty());
+  const bool counts = is_among(join(words_of(name), ""),
+                               " n i k no nr id idx index sample samples sampleno samplenumber sampleindex "
+                               "record row count counter seq sequence point points unnamed0 ");
+  if (step == 1 && !time.unit && is_whole(values[0]) &&
+      (nameless || counts || (first && std::abs(values[0] - 0.5) < 1)))
+    return Role::index;
+  if (nameless || (first && time.unit >= TimeUnit::s && time.unit <= TimeUnit::ns)) return Role::time;
+  if (!first) return Role::signal;
+  require(!lower_case(name).starts_with("freq"), Remedy::time_column, "its axis is ", name,
+          ", so it is a spectrum, and not a recording");
+  remarks.push_back(
+      {concat("its column ", name, " rises in even steps, but is taken for a signal"), Remedy::time_column});
+  return Role::signal;
+}
+
+/// A channel's rate, from its times and from what the file states, which is in `channel.rate`.
+inline void settle_channel_rate(Channel& channel, const TimeAxis& axis, Recording& recording) {
+  const auto remark = [&](const Remark& text) {
+    if (std::ranges::count(recording.remarks, text) == 0) recording.remarks.push_back(text);
+  };
+  for (const Remark& text : axis.remarks) {
+    if (!channel.rate || text.remedy != Remedy::time_unit) remark(text);
+  }
+  if (recording.layout.time_column.empty()) {
+    recording.layout.time_column = axis.name;
+    recording.layout.time_unit = axis.unit;
+  }
+  if (axis.start) recording.time = axis.start;
+  if (!axis.rate || (channel.rate && std::abs(*channel.rate / *axis.rate - 1) < 0.02)) return;
+  const bool doubtful = channel.rate && axis.unit.ends_with("assumed");
+  if (channel.rate)
+    remark({concat("its times give ", *axis.rate, " Hz, but it states ", *channel.rate, " Hz, so ",
+                   doubtful ? "neither is used" : "the times are used"),
+            Remedy::rate});
+  recording.rate_guessed = recording.rate_guessed || axis.guessed || channel.rate;
+  channel.rate = doubtful ? std::nullopt : axis.rate;
+}
+
+/// Removes the channels that count time or samples, and gives each of the others the rate of the times beside it. By
+/// its shape alone, an axis needs `least` values.
+inline void take_time_axes(Recording& recording, const ReadOptions& options, std::size_t least) {
+  std::vector<Channel> all = std::exchange(recording.channels, {});
+  const std::string& wanted = options.time_column;
+  const bool alone = all.size() == 1 && recording.layout.left_out.empty() && !TimeName(all[0].name).only_time();
+  std::vector<TimeAxis> axes;
+  for (Channel& channel : all) {
+    const bool chosen = !wanted.empty() && (channel.name == wanted || std::to_string(channel.number) == wanted);
+    const bool free = wanted != "none" && !alone && channel.window == 0 && !channel.samples.empty();
+    Remarks hints;
+    Role role = channel.unit == clock_unit ? Role::time : Role::signal;
+    if (chosen || free) role = chosen ? Role::time : role_of(channel, &channel == all.data(), least, hints);
+    if (wanted.empty()) recording.remarks.insert(recording.remarks.end(), hints.begin(), hints.end());
+    if (role == Role::index && options.time_unit && wanted.empty() && is_column_number(channel.name)) role = Role::time;
+    if (role == Role::signal) {
+      recording.channels.push_back(std::move(channel));
+    } else if (role == Role::index || (!wanted.empty() && !chosen)) {
+      recording.layout.left_out.push_back(
+          concat("column ", channel.name, ", which counts ", role == Role::index ? "samples" : "time"));
+    } else {
+      const TimeName name(short_name(channel), channel.unit);
+      const bool bare = !name.other_unit && (!name.other_words || (!name.time && !chosen));
+      axes.emplace_back(std::move(channel), options.time_unit ? options.time_unit : name.unit, bare);
+    }
+  }
+  require(wanted.empty() || wanted == "none" || !axes.empty(), "it has no column of times \"", wanted, "\", only ",
+          join(recording.names()));
+  require(!recording.channels.empty(), Remedy::time_column,
+          "its columns of plain numbers only count time or samples; save the signal without units or other text");
+  for (Channel& channel : recording.channels) {
+    const auto best = std::ranges::max_element(axes, {}, [&](const TimeAxis& axis) {
+      return std::tuple(axis.length == channel.samples.size(), axis.rate.has_value(), !axis.guessed,
+                        axis.unit != clock_unit, axis.number < channel.number ? axis.number : -axis.number);
+    });
+    if (best != axes.end() && best->length == channel.samples.size()) settle_channel_rate(channel, *best, recording);
+  }
+  for (const TimeAxis& axis : axes) {
+    if (axis.name != recording.layout.time_column)
+      recording.layout.left_out.push_back(concat("column ", axis.name, ", which counts time"));
+  }
+  recording.rate = common_rate(recording.channels);
 }
 
 }  // namespace rkhsnet::detail

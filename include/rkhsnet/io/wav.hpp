@@ -13,13 +13,18 @@
 
 #include "rkhsnet/core/bytes.hpp"
 #include "rkhsnet/core/file.hpp"
-#include "rkhsnet/io/matrix.hpp"
+#include "rkhsnet/io/arrays.hpp"
 
 namespace rkhsnet {
 
-inline bool is_wav_or_flac(std::string_view start) {
-  return start.starts_with("RIFF") || start.starts_with("RIFX") || start.starts_with("RF64") ||
-         start.starts_with("fLaC");
+inline bool is_wav_or_flac(std::string_view bytes) {
+  if (bytes.starts_with("ID3") && bytes.size() >= 10) {  // A tag, whose size has seven bits in each of four bytes.
+    std::size_t size = 0;
+    for (const char byte : bytes.substr(6, 4)) size = 128 * size + static_cast<unsigned char>(byte) % 128;
+    return bytes.substr(std::min(10 + size, bytes.size())).starts_with("fLaC");
+  }
+  return bytes.starts_with("RIFF") || bytes.starts_with("RIFX") || bytes.starts_with("RF64") ||
+         bytes.starts_with("fLaC");
 }
 
 namespace detail {
@@ -38,9 +43,19 @@ inline void require_whole_wav(std::string_view bytes) {
     const std::string_view id = bytes.substr(at, 4);
     at += 8;
     if (id == "ds64") long_size = decode<std::uint64_t>(bytes, at + 8);
+    if (id == "fmt " && decode<std::uint16_t>(bytes, at, order) == 1) {
+      const auto field = [&](std::size_t offset) {
+        return std::size_t{decode<std::uint16_t>(bytes, at + offset, order)};
+      };
+      require(field(12) == field(2) * ((field(14) + 7) / 8), "its samples of ", field(14), " bits lie in frames of ",
+              field(12),
+              " bytes, and it does not say where; record it again with as many bits as it stores, such as S32_LE");
+    }
     if (id == "data") {
-      // All ones sends RF64 to its ds64 chunk. Elsewhere it means that the writer was streaming and could not know.
+      // All ones sends RF64 to its ds64 chunk. Elsewhere it means that the writer was streaming and could not know,
+      // for which SoX and arecord write about 2^31.
       if (size == 0xFFFFFFFF) size = long_size.value_or(0);
+      if (size >= 0x7FFFE000 && size <= 0x80000000) size = 0;
       require(size <= bytes.size() - at, "the file is truncated: it declares ", size, " bytes of samples, but holds ",
               bytes.size() - at);
       return;
@@ -53,7 +68,8 @@ inline void require_whole_wav(std::string_view bytes) {
 
 /// Reads WAV of any sample type, RF64 or FLAC. Full scale is ±1, and the channels are named 1, 2 and so on.
 inline Recording read_wav(const std::filesystem::path& path) {
-  if (read_file(path, 4) != "fLaC") detail::require_whole_wav(read_file(path));
+  const bool wav = read_file(path, 1) == "R";
+  if (wav) detail::require_whole_wav(read_file(path));
   SF_INFO info{};
   const detail::SoundFile file(sf_open(path.string().c_str(), SFM_READ, &info));
   if (!file) fail("cannot read it as sound: ", sf_strerror(nullptr));
@@ -62,7 +78,7 @@ inline Recording read_wav(const std::filesystem::path& path) {
     detail::require_sample_count(static_cast<double>(frames) * info.channels);
   };
   if (info.frames != SF_COUNT_MAX) require_room(info.frames);
-  Recording recording{.rate = info.samplerate};
+  Recording recording{.rate = info.samplerate, .layout = {wav ? "WAV" : "FLAC"}};
   if (SF_BROADCAST_INFO extension{};
       sf_command(file.get(), SFC_GET_BROADCAST_INFO, &extension, sizeof extension) == SF_TRUE) {
     recording.time = Moment::in(

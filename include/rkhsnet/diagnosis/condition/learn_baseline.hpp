@@ -212,10 +212,15 @@ BaselineResult<T> learn_baseline(Index count, const std::function<LabelledRecord
   std::optional<BaselineResult<T>> result;
   std::optional<detail::LevelMeter<T>> meter;
   Remarks remarks;
+  std::set<std::string> sources_noted;
   std::vector<detail::SnapshotOrigin> origins;
   for (Index i = 0; i < count; ++i) {
     const LabelledRecording given = read(i);
     given.validate();
+    if (sources_noted.insert(given.source).second) {
+      for (const auto& [text, remedy] : given.recording->remarks)
+        remarks.push_back({concat(given.source, ": ", text), remedy});
+    }
     Doubt defect = Doubt::none;
     for (Index c = 0; c < given.channels(); ++c) defect = std::max(defect, detail::sensor_defect(given.samples(c)));
     const Index least = result && !needs_resampling(*given.recording, result->baseline.rate) ? result->baseline.window()

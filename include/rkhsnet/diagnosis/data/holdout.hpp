@@ -114,16 +114,33 @@ inline Holdout hold_out_units(Recordings rows, const Segments& pool, double shar
   return result;
 }
 
-/// Holds out the end of each segment: at least a window, where that leaves `reserve` samples.
-inline Holdout hold_out_time(const Segments& pool, double share, Index window, Index reserve) {
+/// Holds out the end of each segment: at least a window, where that leaves `reserve` samples. Of the segments that are
+/// too short for that, it holds out the last ones of each recording and class.
+inline Holdout hold_out_time(Recordings rows, const Segments& pool, double share, Index window, Index reserve) {
   Holdout result;
+  std::map<std::pair<std::string_view, std::string_view>, Segments> short_ones;
   for (const Segment& segment : pool) {
     const Index wanted = std::max<Index>(std::llround(share * static_cast<double>(segment.length())), window);
     const Index length = std::min(wanted, segment.length() - reserve);
-    const Index cut = length >= window ? segment.stop - length : segment.stop;
-    result.kept.push_back({segment.row, segment.start, cut});
-    if (cut < segment.stop) result.held.push_back({segment.row, cut, segment.stop});
+    if (length < window) {
+      short_ones[{rows[segment.row].source, rows[segment.row].label}].push_back(segment);
+      continue;
+    }
+    result.kept.push_back({segment.row, segment.start, segment.stop - length});
+    result.held.push_back({segment.row, segment.stop - length, segment.stop});
   }
+  for (auto& entry : short_ones) {
+    Segments& segments = entry.second;
+    std::ranges::stable_sort(segments, {}, [&](const Segment& segment) { return rows[segment.row].start; });
+    const Index count = std::ssize(segments);
+    const Index kept = std::min(
+        count,
+        std::max(count - std::max<Index>(std::llround(share * static_cast<double>(count)), 1), reserve / window));
+    result.kept.insert(result.kept.end(), segments.begin(), segments.begin() + kept);
+    result.held.insert(result.held.end(), segments.begin() + kept, segments.end());
+  }
+  std::ranges::sort(result.kept);
+  std::ranges::sort(result.held);
   return result;
 }
 

@@ -11,6 +11,9 @@ inline constexpr std::uint64_t manifest_bytes = std::uint64_t{1} << 26U;
 /// Of one array or sound file, over all its channels.
 inline constexpr std::uint64_t samples = std::uint64_t{1} << 29U;
 
+/// From this size on, a value is no sample. Instruments write 9.9e37, or the largest float, for an overload.
+inline constexpr double overload = 1e37;
+
 inline constexpr Index window = Index{1} << 22;
 inline constexpr Index classes = 1000;
 

@@ -15,6 +15,7 @@
 #include "rkhsnet/diagnosis/data/geometry.hpp"
 #include "rkhsnet/diagnosis/data/moment.hpp"
 #include "rkhsnet/diagnosis/data/remedy.hpp"
+#include "rkhsnet/signal/level.hpp"
 
 namespace rkhsnet {
 
@@ -22,7 +23,29 @@ namespace rkhsnet {
 struct Channel {
   std::string name{};
   std::vector<double> samples{};
-  Index number = 1;  ///< Its column or place in its file, from 1.
+  Index number = 1;              ///< Its column or place in its file, from 1.
+  std::string unit{};            ///< From a table's row of units.
+  std::string path{};            ///< Of its variable in a MAT or HDF5 file.
+  std::optional<double> rate{};  ///< Hz, where the signals of one file may differ in it.
+  Index window = 0;              ///< If its samples are separate windows end to end, their length.
+};
+
+/// The rate of all these channels, if they have one.
+template <class Channels>
+std::optional<double> common_rate(const Channels& channels) {
+  const auto differ = [](const Channel& a, const Channel& b) { return a.rate != b.rate; };
+  if (channels.empty() || std::ranges::adjacent_find(channels, differ) != channels.end()) return std::nullopt;
+  return static_cast<const Channel&>(channels.front()).rate;
+}
+
+/// How a file was understood.
+struct FileLayout {
+  std::string format{};
+  std::vector<std::string> heading{};  ///< The lines above a text table.
+  std::string separator{};
+  std::string time_column{};
+  std::string time_unit{};
+  std::vector<std::string> left_out{};
 };
 
 /// The signals of one file.
@@ -32,6 +55,9 @@ struct Recording {
   Remarks remarks{};             ///< What its reader found doubtful.
   std::uint64_t file = 0;  ///< The checksum of all its file's channels, chosen or not. 0 if it is not from a file.
   std::optional<Moment> time{};  ///< Of its first sample, if the file gives a date.
+  bool rate_guessed = false;     ///< It rests on an assumed unit or on uneven times, so a stated rate goes before it.
+  std::vector<std::string> labels{};  ///< Of its windows, if the file has any.
+  FileLayout layout{};
 
   [[nodiscard]] std::uint64_t checksum() const {
     Checksum sum;
@@ -61,6 +87,14 @@ struct Recording {
     return shortest;
   }
 };
+
+/// The RMS of a signal about its mean. Of several channels, it is the root of the sum of their squares.
+template <class Signals>
+double vibration_rms(const Signals& channels) {
+  double sum = 0;
+  for (const auto& samples : channels) sum = std::hypot(sum, level_of<double>(samples).deviation);
+  return sum;
+}
 
 /// The name of a channel that has none.
 inline bool is_column_number(std::string_view name) {
@@ -101,6 +135,25 @@ inline bool needs_resampling(const Recording& recording, std::optional<double> r
 enum class Part { train, validation, test };
 inline constexpr std::array<std::string_view, 3> part_names{"train", "validation", "test"};
 
+/// Where a row lies among others that have some of the same samples.
+struct Overlap {
+  std::size_t set = 0;  ///< The first of those rows.
+  Index offset = 0;     ///< From that row's first sample to this one's.
+};
+
+/// A label or a group's name with an ordinary space for each no-break space, and without invisible characters.
+inline std::string with_plain_spaces(std::string text) {
+  for (const std::string_view odd : {"\u200B", "\u2060", "\uFEFF"}) {
+    for (std::size_t at = text.find(odd); at != std::string::npos; at = text.find(odd, at)) text.erase(at, odd.size());
+  }
+  for (const std::string_view space : {"\u00A0", "\u2007", "\u2009", "\u202F", "\u3000"}) {
+    for (std::size_t at = text.find(space); at != std::string::npos; at = text.find(space, at))
+      text.replace(at, space.size(), " ");
+  }
+  text.erase(text.find_last_not_of(' ') + 1);
+  return text.erase(0, text.find_first_not_of(' '));
+}
+
 /// A range of a recording whose condition is known: one row of a manifest.
 struct LabelledRecording {
   std::string source{};  ///< The file. Rows with one source count as one recording when data is split.
@@ -112,6 +165,12 @@ struct LabelledRecording {
   std::optional<Part> part{};   ///< Set by hand.
   std::optional<double> rpm{};
   std::optional<FaultOrders> orders{};  ///< Of its bearing.
+  std::optional<Overlap> overlap{};     ///< Set by `with_copies_marked`.
+
+  /// Its source, with its range if that is not the whole.
+  [[nodiscard]] std::string name() const {
+    return length() == recording->length() ? source : concat(source, ", samples ", start, " to ", start + length());
+  }
 
   [[nodiscard]] Index length() const { return stop.value_or(recording->length()) - start; }
   [[nodiscard]] Index channels() const { return std::ssize(recording->channels); }
@@ -138,6 +197,8 @@ struct LabelledRecording {
     row.recording = std::make_shared<const Recording>(std::move(changed));
     row.start = 0;
     row.stop.reset();
+    if (row.overlap && rate && recording->rate)
+      row.overlap->offset = std::llround(static_cast<double>(row.overlap->offset) * *rate / *recording->rate);
     return row;
   }
 };

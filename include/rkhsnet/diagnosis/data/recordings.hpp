@@ -92,6 +92,10 @@ inline void require_window_fits(Recordings rows, Index window) {
   for (const LabelledRecording& row : rows) {
     if (row.length() < window) too_short.push_back(concat(row.source, " (", row.length(), ')'));
   }
+  if (const std::size_t count = too_short.size(); count > 20) {
+    too_short.resize(20);
+    too_short.push_back(concat("and ", count - 20, " more"));
+  }
   require(too_short.empty(), "these recordings have fewer samples than the window of ", window, ": ", join(too_short));
 }
 
@@ -147,18 +151,21 @@ inline std::string normalised_label(std::string_view label) {
 inline Remarks check_recordings(Recordings rows) {
   require(!rows.empty(), "there are no recordings");
   Remarks remarks;
+  std::set<const Recording*> files;
   for (const LabelledRecording& row : rows) {
     row.validate();
     require(row.channels() == rows.front().channels(), rows.front().source, " has ", rows.front().channels(),
             " channels, but ", row.source, " has ", row.channels());
     within(row.source, [&] { require_same_order(row.recording->names(), rows.front().recording->names()); });
-    for (const auto& [text, remedy] : row.recording->remarks)
-      remarks.push_back({concat(row.source, ": ", text), remedy});
+    if (files.insert(row.recording.get()).second) {
+      for (const auto& [text, remedy] : row.recording->remarks)
+        remarks.push_back({concat(row.source, ": ", text), remedy});
+    }
     for (Index c = 0; c < row.channels(); ++c) {
       require(std::isfinite(level_of(row.samples(c)).rms()), row.source,
               " has samples that are not finite, or are too large");
       if (const Doubt defect = find_defect(row.samples(c)); defect != Doubt::none)
-        remarks.push_back({concat(row.source, ' ', text_of(defect, channel_text(c, row.channels())))});
+        remarks.push_back({concat(row.name(), ' ', text_of(defect, channel_text(c, row.channels())))});
     }
   }
   const auto names = rows.front().recording->names();

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "rkhsnet/core/shape.hpp"
-#include "rkhsnet/diagnosis/data/holdout.hpp"
+#include "rkhsnet/diagnosis/data/copies.hpp"
 
 namespace rkhsnet {
 
@@ -72,14 +72,14 @@ struct Folds {
   std::vector<Segments> parts{};
   SplitRule rule = SplitRule::none;
 
-  /// All but one fold.
-  [[nodiscard]] Segments without(std::size_t fold) const {
+  /// All but one fold, and any copies of its samples.
+  [[nodiscard]] Segments without(std::size_t fold, Recordings rows, Index window) const {
     Segments rest;
     for (std::size_t i = 0; i < parts.size(); ++i) {
       if (i != fold) rest.insert(rest.end(), parts[i].begin(), parts[i].end());
     }
     std::ranges::sort(rest);
-    return rest;
+    return detail::without_copies(rows, rest, parts[fold], window);
   }
 };
 

@@ -21,7 +21,7 @@ inline std::string LabelledRecording::*unit_of(SplitRule rule) {
 class Splitter {
  public:
   Splitter(Recordings rows, Index window, const SplitOptions& options, std::uint64_t seed)
-      : rows_(rows), window_(window), options_(options), random_(Random(seed).fork(3)) {
+      : rows_(with_copies_joined(rows)), window_(window), options_(options), random_(Random(seed).fork(3)) {
     grouped_ = all_or_none("group", [](const LabelledRecording& row) { return !row.group.empty(); });
     by_hand_ = all_or_none("split", [](const LabelledRecording& row) { return row.part.has_value(); });
   }
@@ -38,11 +38,12 @@ class Splitter {
     if (options_.folds > 0) {
       require(!by_hand_, "folds and a split column exclude each other; remove one");
       const Folds folds = deal(Part::test, split.train, options_.folds);
-      split = {.train = folds.without(to_size(options_.fold)),
+      split = {.train = folds.without(to_size(options_.fold), rows_, window_),
                .test = folds.parts[to_size(options_.fold)],
                .test_rule = folds.rule};
     } else if (!split.test.empty()) {
       split.test_rule = SplitRule::manual;
+      split.train = without_copies(rows_, split.train, split.test, window_);
     } else if (options_.test_fraction > 0) {
       const bool more = split.validation.empty() && options_.validation_fraction > 0;
       split.test_rule = take(Part::test, options_.test_fraction, (more ? 2 : 1) * window_, split.train, split.test);
@@ -50,10 +51,13 @@ class Splitter {
     }
     if (!split.validation.empty()) {
       split.validation_rule = SplitRule::manual;
+      split.validation = without_copies(rows_, split.validation, split.test, window_);
+      split.train = without_copies(rows_, split.train, split.validation, window_);
     } else if (options_.validation_fraction > 0) {
       split.validation_rule =
           take(Part::validation, options_.validation_fraction / left, window_, split.train, split.validation);
     }
+    require(!split.train.empty(), "the rows marked train are all copies of those held out");
     if (by_hand_) require_test_apart(split);
     return split;
   }
@@ -91,7 +95,7 @@ class Splitter {
 
   /// Each class keeps `reserve` samples.
   Holdout hold_out(SplitRule rule, const Segments& pool, double share, Index reserve) {
-    if (rule == SplitRule::time) return hold_out_time(pool, share, window_, reserve);
+    if (rule == SplitRule::time) return hold_out_time(rows_, pool, share, window_, reserve);
     if (rule == SplitRule::random) return hold_out_windows(rows_, pool, share, window_, random_);
     return hold_out_units(rows_, pool, share, reserve, unit_of(rule), random_);
   }
@@ -127,7 +131,8 @@ class Splitter {
       for (const Segment& segment : *part) {
         require(!tested.contains(rows_[segment.row].*unit), "the split column puts the ",
                 by_group ? "group" : "recording", " \"", rows_[segment.row].*unit,
-                "\" both in the test set and outside it; mark whole ones as test");
+                "\" both in the test set and outside it", rows_[segment.row].overlap ? ", through a copy" : "",
+                "; mark whole ones as test");
       }
     }
   }
@@ -137,7 +142,9 @@ class Splitter {
     for (const SplitRule rule : rules_for(part)) {
       for (int attempt = 0; attempt < tries_for(rule); ++attempt) {
         Holdout holdout = hold_out(rule, pool, share, reserve);
+        holdout.kept = without_copies(rows_, holdout.kept, holdout.held, window_);
         problem = shortfall(rule, pool, holdout.held);
+        if (problem.text.empty()) problem = shortfall(rule, pool, holdout.kept);
         if (!problem.text.empty()) continue;
         pool = std::move(holdout.kept);
         held = std::move(holdout.held);
@@ -176,7 +183,7 @@ class Splitter {
             Remedy::time_split};
   }
 
-  Recordings rows_;
+  std::vector<LabelledRecording> rows_;
   Index window_;
   SplitOptions options_;
   Random random_;

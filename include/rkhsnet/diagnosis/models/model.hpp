@@ -78,7 +78,8 @@ struct TrainingRun {
   const Dataset<T>& validation;
   Optimizer<T>& optimizer;
   FitOptions fitting;
-  bool further = false;  ///< The classifier has been trained before.
+  bool further = false;                           ///< The classifier has been trained before.
+  std::function<void(std::string_view)> begin{};  ///< Tells the caller that a stage of the work begins.
 };
 
 /// A named model derives from this, gives its own `kind` and `build`, and hides whichever of the rest it does

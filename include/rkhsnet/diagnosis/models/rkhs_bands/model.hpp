@@ -47,13 +47,16 @@ class RkhsBandsModel : public Model {
     };
     const rkhs_bands::Heads<T> before = run.further ? rkhs_bands::heads_of(model.network) : rkhs_bands::Heads<T>();
     const auto solve = [&](const Examples<T>& examples) {
+      run.begin("solving");
       model.network = rkhs_bands::with_heads(model.network, rkhs_bands::learn(before, examples, run));
     };
 
+    run.begin("measuring the training windows");
     const Examples<T> train = examples_in(run.split.train, most);
     solve(train);
     Epoch only{.number = 1, .train = score_of(model.network, train, depth), .of = 1};
     if (run.validation.size() > 0) {
+      run.begin("measuring the validation windows");
       const Index hops = std::max<Index>(model.window() / run.hop, 1);
       const Index share = train.features.cols() * hops * run.validation.size() / run.train.size();
       const Examples<T> validation =
@@ -64,6 +67,7 @@ class RkhsBandsModel : public Model {
     }
     if (run.fitting.on_epoch) run.fitting.on_epoch(only);
     model.views = {"spectrum", "envelope"};
+    run.begin("finding the discriminative bands");
     model.evidence = find_evidence(run.rows, run.split, model.labels, model.window(), model.scaling);
     return {{only}, 1};
   }
