@@ -42,6 +42,7 @@ application_tests = executable(
   'deploy/stream_test.cpp',
   'diagnosis/condition/diagnose_test.cpp',
   'diagnosis/condition/monitor_test.cpp',
+  'diagnosis/data/copies_test.cpp',
   'diagnosis/data/scaling_test.cpp',
   'diagnosis/data/split_test.cpp',
   'diagnosis/further_training_test.cpp',
@@ -52,9 +53,10 @@ application_tests = executable(
   'diagnosis/training_test.cpp',
   'diagnosis/trust_test.cpp',
   'io/text_test.cpp',
+  'io/time_axis_test.cpp',
   'report/chart_test.cpp',
   counts_allocations ? ['support/count_malloc.cpp', 'train/allocation_test.cpp'] : [],
-  dependencies: [test_dep, application_instances],
+  dependencies: [test_dep, application_instances, iconv_dep],
   override_options: quick + ['unity_size=99'],
 )
 test('application', application_tests, timeout: 900)
@@ -83,6 +85,7 @@ test('models', model_tests, timeout: 900)
 
 file_tests = executable(
   'file-tests',
+  'cli/batch_test.cpp',
   'cli/deploy_test.cpp',
   'cli/diagnose_test.cpp',
   'cli/fetch_test.cpp',
@@ -92,6 +95,8 @@ file_tests = executable(
   'cli/program_test.cpp',
   'fuzz/mutation_test.cpp',
   'io/formats_test.cpp',
+  'io/hdf5_test.cpp',
+  'io/instruments_test.cpp',
   'io/manifest_test.cpp',
   dependencies: [test_dep, model_file_instances, file_deps],
   override_options: quick,

@@ -33,6 +33,7 @@ struct Predict {
 
   struct Result {
     std::string file{};
+    std::string name{};  ///< With its range or row.
     Index start = 0;
     std::optional<Moment> time{};
     Verdict verdict{};
@@ -68,7 +69,7 @@ struct Predict {
       std::cout << (csv ? csv_table(rows) : table(rows, per_window ? "lrrlrl" : "lrlrl"));
     }
     const auto about_channels = [](const Remark& failure) {
-      return failure.text.find("--channel") != std::string::npos;
+      return failure.text.find("choose with --channel") != std::string::npos;
     };
     if (chosen.reading.channel.empty() && !model.sensors.empty() && std::ranges::any_of(failures, about_channels))
       print_note(concat("the model was trained with --channel ", shell_word(join(model.sensors, ","))));
@@ -115,7 +116,8 @@ struct Predict {
     const auto copy = [](std::span<const double> samples) { return std::vector(samples.begin(), samples.end()); };
     const auto range =
         row.length() == recording.length() ? row.recording : row.transformed(copy, recording.rate).recording;
-    Result result{row.source, row.start, listed.time_of(recording), model.classify(*range, row.rpm, hop, row.orders)};
+    Result result{row.source, row.name(), row.start, listed.time_of(recording),
+                  model.classify(*range, row.rpm, hop, row.orders)};
     const Verdict& verdict = result.verdict;
     std::string name = row.source;
     const auto note = [&](const auto&... text) { result.notes.push_back(concat(name, text...)); };
@@ -138,7 +140,7 @@ struct Predict {
 
   [[nodiscard]] Json json_of_results(const Classifier<float>& model, const std::vector<Result>& results) const {
     Json list = Json::array();
-    for (const auto& [file, start, time, verdict, notes] : results) {
+    for (const auto& [file, name, start, time, verdict, notes] : results) {
       list.push_back(
           with_finding({{"file", file}, {"start", start}, {"windows", verdict.windows.size()}}, model, verdict));
       list.back().update(json_of(time));
@@ -161,13 +163,12 @@ struct Predict {
 
   [[nodiscard]] TextTable table_of(const Classifier<float>& model, const std::vector<Result>& results) const {
     TextTable rows{rows_for(model).header(model, per_window)};
-    for (const auto& [file, start, time, verdict, notes] : results) {
-      const std::string name = start > 0 && (per_window || !csv) ? concat(file, " from sample ", start) : file;
+    for (const auto& [file, name, start, time, verdict, notes] : results) {
       if (per_window) {
         for (const WindowFinding& window : verdict.windows) rows.push_back(rows_for(model).row_of(name, window, time));
         continue;
       }
-      rows.push_back(rows_for(model).row_with({name, concat(verdict.windows.size())}, verdict, time));
+      rows.push_back(rows_for(model).row_with({csv ? file : name, concat(verdict.windows.size())}, verdict, time));
       if (csv) rows.back().insert(rows.back().end(), {concat(start), concat(verdict.marked_share())});
     }
     return rows;

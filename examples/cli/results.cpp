@@ -220,9 +220,10 @@ std::string text_of(const TrainingResult<float>& result, const TrainingOptions& 
   if (options.snr) text += concat("Noise was added at ", *options.snr, " dB.\n");
   if (options.test_snr) text += concat("Noise added to the test set: ", noise_text(options.test_snr), ".\n");
   if (best.validation) {
-    text += concat(solved ? "It scored " : concat("Kept epoch ", best.number, ": "), percent(best.validation->accuracy),
-                   " on ", result.validation_windows, " validation windows (",
-                   describe(result.split.validation_rule).held_out, ").\n");
+    text +=
+        concat(solved ? "It scored " : concat("Kept epoch ", best.number, ": "), percent(best.validation->accuracy),
+               solved ? " on the validation set (" : concat(" on ", result.validation_windows, " validation windows ("),
+               describe(result.split.validation_rule).held_out, ").\n");
   }
   if (model.training.closing_epochs > 0) text += "It then learned from those too.\n";
   text += result.test ? concat('\n', split_text(*result.test), "\nTest ", text_of(*result.test))

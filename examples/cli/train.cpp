@@ -125,7 +125,9 @@ struct Train {
         print_note("the best value lies at an end of the grid, so a better one may lie beyond");
     }
     const TrainingResult<float> result = train(earlier, rows, data, options, progress);
-    print_remarks({result.remarks.begin() + std::ssize(data.remarks), result.remarks.end()});
+    Remarks later = result.remarks;
+    for (const Remark& printed : data.remarks) std::erase(later, printed);
+    print_remarks(later);
     save_model(result.classifier, output);
     if (result.test) print_remarks(result.test->remarks);
     progress.begin("writing the report");

@@ -25,7 +25,7 @@ TEST_CASE_FIXTURE(Tones, "predict follows standard input, as text or binary, and
   scratch.write("table", table);
   scratch.write("binary", binary);
   const auto expected = json("predict m.safetensors plain --per-window --hop 200")[0]["per_window"];
-  for (const std::string input : {"<plain", "--format f64 <binary", "--decimal comma <table"}) {
+  for (const std::string input : {"<plain", "--format f64 <binary", "--decimal comma <table", "<table"}) {
     const auto verdicts = json("predict m.safetensors - --hop 200 " + input);
     REQUIRE(verdicts.size() == 3);
     for (std::size_t i = 0; i < 3; ++i) {
@@ -37,16 +37,16 @@ TEST_CASE_FIXTURE(Tones, "predict follows standard input, as text or binary, and
     }
   }
   CHECK(contains(run("predict m.safetensors - --csv <plain").out, "\nstdin,250,0.031250,low,"));
-  check_fails(1, "predict m.safetensors - <table", "give --decimal");
+  CHECK(contains(run("predict m.safetensors - <table").err, "line 262, column 2: the sample is missing"));
   check_fails(1, "predict m.safetensors - <binary", "give --format");
   check_fails(1, "predict m.safetensors - --rate 4000 <plain", "not resampled");
   check_fails(1, "predict m.safetensors -", "give --decimal comma", "echo 0,5 | ");
-  check_fails(1, "predict m.safetensors -", "line 2: \"x\" is not a number", R"(printf '1\nx\n' | )");
+  check_fails(1, "predict m.safetensors -", "line 2, column 1: \"x\" is not a finite number", R"(printf '1\nx\n' | )");
   check_fails(1, "predict m.safetensors -", "ended before", "echo 1 | ");
   check_fails(1, "predict m.safetensors - --format s16", "with a header", "echo RIFFxxxx | ");
   check_fails(1, "predict m.safetensors - --channel 1", "give --decimal comma", "echo 0,12 0,34 | ");
   check_fails(1, "predict m.safetensors -", "a rate of 1000 Hz", "(echo time_ms,x; seq -f %g,1 300) | ");
-  CHECK(contains(run("predict m.safetensors -", "(echo 1; echo; cat plain) | ").out, "stdin\t0\t0.000\tinvalid"));
+  CHECK(contains(run("predict m.safetensors -", "(echo 1; echo NaN; cat plain) | ").out, "stdin\t0\t0.000\tinvalid"));
   check_fails(2, "predict m.safetensors - plain", "standard input");
 }
 

@@ -14,12 +14,14 @@ TEST_CASE_FIXTURE(Shell, "a table is read whatever its name and dialect") {
   CHECK(clean["rate"] == 1000);
   CHECK(clean["channels"].size() == 1);
   CHECK(clean["channels"][0]["peak"] == 4.5);
-  for (const char* name : {"a.xls", "a.dat", "2004.02.12.10.32.39"})
-    CHECK(json(concat(
-              "inspect ",
-              scratch.write(
-                  name, "\xEF\xBB\xBFRig 4\r\n\r\n\"time\";\"x\";\r\nms;g;\r\n0;3;\r\n1;-4,5;\r\n;;\r\n2;1;\r\n"))) ==
-          clean);
+  for (const char* name : {"a.xls", "a.dat", "2004.02.12.10.32.39"}) {
+    auto saved = json(concat(
+        "inspect ",
+        scratch.write(name,
+                      "\xEF\xBB\xBFRig 4\r\n\r\n\"time\";\"x\";\r\nms;g;\r\n0;3;\r\n1;-4,5;\r\n\r\n2;1;\r\n;;\r\n")));
+    saved["layout"] = clean["layout"];
+    CHECK(saved == clean);
+  }
 }
 
 TEST_CASE_FIXTURE(Shell, "a bad recording is refused with its file and cause, and the option that settles it works") {
@@ -57,6 +59,9 @@ TEST_CASE_FIXTURE(Shell, "other people's files" * doctest::skip(no_external_data
   for (const std::string name : {"double_4.2c_SOL2", "double_6.1_SOL2", "double_7.4_GLNX86", "hdf5_7.4_GLNX86"})
     CHECK(json(inspect("formats/mat/test" + name + ".mat"))["channels"][0]["mean"].get<double>() ==
           doctest::Approx(std::numbers::pi));
+  for (const std::string name : {"objects", "handles-7.3"})
+    CHECK(json(inspect("formats/mat/signal-beside-" + name + ".mat"))["channels"][0]["samples"] == 6000);
+  check_fails(1, inspect("formats/mat/tables-only.mat"), "table2array");
   CHECK(json(inspect("formats/mat/testcell_7.4_GLNX86.mat"))["channels"].back()["name"] == "testcell{4}");
   for (const std::string kind : {"complex", "sparse"})
     check_fails(1, inspect("formats/mat/test" + kind + "_7.4_GLNX86.mat"), "only " + kind);

@@ -40,7 +40,7 @@ TEST_CASE_FIXTURE(Plant, "monitor takes a folder in the order of its numbers, an
   const auto change = json("monitor b.safetensors later/13.npy")[0]["changes"][0];
   CHECK(change["db"].get<double>() == doctest::Approx(20 * std::log10(5)).epsilon(0.05));
   CHECK(run("monitor b.safetensors later --csv")
-            .out.starts_with("file,time,hours,state,index,sensor,changes\nlater/6.npy,,,normal,"));
+            .out.starts_with("file,time,hours,state,index,sensor,changes,start,rms\nlater/6.npy,,,normal,"));
 
   scratch.write("later/7.npy", "damaged");
   CHECK(states("later", 3) == "nnnwaaa");

@@ -50,7 +50,8 @@ TEST_CASE_FIXTURE(Tones, "labels stay text in HTML, CSV and JSON") {
   std::filesystem::copy_file(scratch / "5.npy", scratch / "=1+1");
   const std::string csv = run("predict m.safetensors =1+1 --csv").out;
   CHECK(csv.starts_with(
-      R"x(file,windows,label,probability,doubt,unfamiliar,novelty,p(<script>),p(=1+1),"p(a""b\)",view,doubt_details)x"
+      R"x(file,windows,label,probability,doubt,unfamiliar,novelty,p(<script>),p(=1+1),"p(a""b\)",view,doubt_details,)x"
+      "time,hours,rms,start,marked_share"
       "\n'=1+1,16,"));
   CHECK(detail::quote_as_text("-1") == "-1");
   CHECK(detail::quote_as_text("-1+2") == "'-1+2");

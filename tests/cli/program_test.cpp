@@ -150,7 +150,7 @@ TEST_CASE_FIXTURE(Tones, "bad input exits with 1, and loses nothing") {
   std::filesystem::remove(scratch / "other.wav");
   check_fails(1, "denoise 0.npy -o 0.npy --sigma2 1 --lambda 1", "also an input");
   check_fails(1, "denoise 0.npy -o out.npy --cutoff 100", "needs --rate");
-  check_fails(1, "predict m.safetensors 0.npy absent.wav", "absent.wav: cannot read it");
+  check_fails(1, "predict m.safetensors absent.wav", "absent.wav: cannot read it");
   check_fails(1, "predict 0.npy 0.npy", "not a safetensors file");
   CHECK(read_file(scratch / "m.safetensors") == model);
   CHECK(scratch.files() == files);

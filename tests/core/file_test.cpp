@@ -54,20 +54,27 @@ TEST_CASE("a file that cannot be read or written gives the cause") {
   CHECK_ERROR(read_file(scratch / "absent"), "No such file");
 }
 
-TEST_CASE("Ctrl-C in the middle of writing leaves the old file whole") {
+TEST_CASE("Ctrl-C in the middle of writing leaves the old file whole, and with the handler nothing else") {
   const Scratch scratch;
   const auto path = scratch.write("model", "old");
-  const pid_t child = fork();
-  if (child == 0) {
-    const PendingFile pending(path);
-    std::ofstream(pending.path()) << "half of the n";
-    static_cast<void>(std::signal(SIGINT, SIG_DFL));
-    _exit(std::raise(SIGINT));
+  for (const bool handled : {true, false}) {
+    const pid_t child = fork();
+    if (child == 0) {
+      static_cast<void>(std::signal(SIGINT, handled ? PendingFile::on_signal : SIG_DFL));
+      error_of([&] {
+        PendingFile pending(path);
+        std::ofstream(pending.path()) << "half of the n";
+        static_cast<void>(std::raise(SIGINT));
+        pending.commit();
+      });
+      _exit(0);
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    CHECK(WIFSIGNALED(status));
+    CHECK(read_file(path) == "old");
+    CHECK(scratch.files() == (handled ? 1 : 2));
   }
-  int status = 0;
-  waitpid(child, &status, 0);
-  CHECK(WIFSIGNALED(status));
-  CHECK(read_file(path) == "old");
   write_file(path, "new");
   CHECK(read_file(path) == "new");
 }

@@ -58,6 +58,9 @@ TEST_CASE("the default model of format version 1 trains further, and all that it
   const TrainingResult<float> after = train_further(before, rows, {.epochs = 20, .batch = 16});
   CHECK(after.test->confusion.accuracy() > 0.9);
   CHECK_FALSE(after.classifier.classify(*rows[0].recording, 1750).unfamiliar);
+  const std::size_t recordings = rows_in(after.split.train).size() + rows_in(after.split.validation).size();
+  CHECK(after.classifier.familiarity.centres.size() ==
+        before.familiarity.centres.size() + recordings * to_size(before.familiarity.bands));
   CHECK(after.classifier.familiarity.threshold == before.familiarity.threshold);
 }
 

@@ -71,6 +71,7 @@ TEST_CASE("a bad sample or speed spoils only the verdicts that it touches") {
   Classifier<float> without_views = model;
   without_views.views.clear();
   CHECK_REMEDY(Stream(without_views, {}), rpm);
+  CHECK_REMEDY(without_views.classify({std::vector<Channel>(to_size(model.network.input_shape().channels))}), rpm);
 }
 
 TEST_CASE("a stream doubts a dead sensor, white noise and a change of gain, and forgets them") {

@@ -8,6 +8,7 @@
 #include <rkhsnet/deploy/model_file.hpp>
 #include <rkhsnet/diagnosis/condition/rises.hpp>
 #include <rkhsnet/io/labelled_data.hpp>
+#include <rkhsnet/io/sample_feed.hpp>
 #include <stdexcept>
 
 #include "support/files.hpp"
@@ -43,8 +44,11 @@ inline void check_recording(const Recording& recording, std::size_t bytes) {
 }
 
 inline bool accepts_text(std::string_view bytes) {
-  for (const ReadOptions& options :
-       {ReadOptions{.channel = "2+x*", .decimal = Decimal::point}, {.channel = "1", .decimal = Decimal::comma}})
+  for (const ReadOptions& options : {ReadOptions{.channel = "2+x*", .decimal = Decimal::point},
+                                     {.channel = "1", .decimal = Decimal::comma},
+                                     {.label_column = "last"},
+                                     {.time_column = "2", .skip_rows = 1, .separator = "comma+space"},
+                                     {.encoding = "utf-16"}})
     unless_refused([&] { return choose_channels(parse_text(bytes, options), options.channel); });
   const auto read = [](std::string_view text) {
     return unless_refused([&] {
@@ -58,6 +62,17 @@ inline bool accepts_text(std::string_view bytes) {
     });
   };
   const auto samples = read(bytes);
+  const auto file = unless_refused([&] { return parse_text(bytes); });
+  const auto streamed = unless_refused([&] {
+    std::istringstream in{std::string(bytes)};
+    SampleFeed feed(in, SampleFormat::text, file ? std::ssize(file->channels) : 1);
+    std::vector<double> first;
+    for (auto frame = feed.next(); !frame.empty(); frame = feed.next()) first.push_back(frame[0]);
+    return first;
+  });
+  if (file && streamed && bytes.find('"') == std::string_view::npos &&
+      std::ranges::count_if(bytes, [](char c) { return c == '\n' || c == '\r'; }) < 64)
+    hold(*streamed == file->channels[0].samples || file->length() > 32, "a stream gives what its file does");
   if (bytes.find_first_of("\r\xEF") == std::string_view::npos) {
     std::string windows = "\xEF\xBB\xBF";
     for (const char c : bytes) windows += c == '\n' ? "\r\n" : std::string(1, c);
@@ -72,6 +87,9 @@ inline std::vector<std::string> text_seeds() {
           "Delta_X\t3,906E-5\nX_Value\ta\tComment\n\t0,9\n\t0,5\tok\n\t0,6\n",
           "2024-03-01T23:59:59.998 4 7\n2024-03-01T23:59:59.999 2 1\n2024-03-02T00:00:00.000 3 9\n",
           "accel\n7,5\n1,25\n",
+          ";Rate,400\n;Headers,micros,a\n4294967000,3\n704,1\n1704,2\n; end\n2704,",
+          "X,CH1,Start,Increment,\nSequence,Volt,-2e-03,1e-04\n0,0.5,\n1,0.25,\n2,1,\n",
+          ",0,1,label\n0,0.5,0.1,a\n1,0.2,0.3,b\n2,0.7,0.1,a\n",
           "5 3 1 4 1 5 9 2 6 5 3 5 8 9 7 9 3 2 3 8 4 6 2 6 4 3 3 8 3 2 7 9 5 0 2 8 8 4\n"};
 }
 
@@ -97,6 +115,10 @@ inline std::vector<std::string> manifest_seeds() {
 }
 
 inline bool accepts_npy(std::string_view bytes) {
+  for (const ReadOptions& options : {ReadOptions{.window_per_row = true}, {.label_column = "last"}}) {
+    if (const auto windows = unless_refused([&] { return parse_npy(bytes, options); }))
+      check_recording(*windows, bytes.size());
+  }
   const auto recording = unless_refused([&] { return parse_npy(bytes); });
   if (recording) check_recording(*recording, bytes.size());
   return recording.has_value();
@@ -106,7 +128,7 @@ inline std::vector<std::string> npy_seeds() {
   std::string timed;
   for (int i = 0; i < 40; ++i) encode(i % 2 == 0 ? static_cast<float>(i) / 64 : static_cast<float>(i % 7), timed);
   return {format_npy(std::array{1.0, -2.5, 4.0}), npy_file(">i2", "True", "(2, 3)", "abcdefghijkl"),
-          npy_file("<f4", "False", "(20, 2)", timed)};
+          npy_file("<f4", "False", "(20, 2)", timed), npy_file("<f4", "True", "(4, 1, 10)", timed)};
 }
 
 /// A mutation would hardly ever get past the header's size and the checksum, so those are also tried mended.

@@ -23,7 +23,7 @@ TEST_CASE("NPY arrays are read in either order, with time along the longer side"
   CHECK(parse_npy(npy_file("<i2", "False", "(1, 3)", data)).channels[0].samples == Signal{0x0201, 0x0403, -251});
   CHECK_ERROR(parse_npy(npy_file("|O", "False", "(3,)", data)), "Python objects");
   CHECK_ERROR(parse_npy(npy_file("<c8", "False", "(3,)", data)), "complex");
-  CHECK_ERROR(parse_npy(npy_file("|i1", "False", "(2, 2, 2)", data)), "3 dimensions");
+  CHECK_ERROR(parse_npy(npy_file("|i1", "False", "(2, 2, 2)", data + "ab")), "3 dimensions");
   CHECK_ERROR(parse_npy(npy_file("<f8", "False", "(4294967296, 4294967296)", data)), "truncated");
 }
 

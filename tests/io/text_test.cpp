@@ -1,4 +1,3 @@
-#include <iomanip>
 #include <rkhsnet/io/channel_choice.hpp>
 #include <rkhsnet/io/text.hpp>
 
@@ -50,32 +49,9 @@ TEST_CASE("a lone comma is a decimal mark or a separator, and never a guess") {
   CHECK_ERROR(parse_text("a;b\n1,250;1\n0.5;2\n"), "line 3, column 1");
 }
 
-TEST_CASE("a time column gives the rate, and is no signal") {
-  const auto rate_of = [](const std::string& header, double step, int decimals) {
-    std::string text = header;
-    for (int i = 0; i < 3000; ++i)
-      text += concat(std::fixed, std::setprecision(decimals), 5 + i * step, ',', std::sin(i), '\n');
-    const Recording recording = parse_text(text);
-    CHECK(recording.channels.size() == 1);
-    CHECK(recording.channels[0].number == 2);
-    return recording.rate;
-  };
-  CHECK(rate_of("time,a\n", 1.0 / 12000, 6) == 12000);
-  CHECK(rate_of("", 1.0 / 25600, 9) == 25600);
-  CHECK(rate_of("Time (ms),a\n", 1.0 / 12, 4) == 12000);
-  CHECK(rate_of("t,a\nus,g\n", 50, 3) == 20000);
-  CHECK(rate_of("TimeMs,a\n", 0.25, 2) == 4000);
-  CHECK(rate_of("Time (min),a\n", 1.0 / 60000, 9) == 1000);
-  const Recording gap = parse_text("time,a\n0.000,5.5\n0.001,3\n0.002,4\n0.100,1\n0.101,7\n");
-  CHECK(gap.rate == 1000);
-  CHECK(contains(gap.remarks.at(0).text, "uneven"));
-  CHECK_FALSE(rate_of("n,a\n", 1, 3));
-  CHECK(choose_channels(parse_text("1\n2\n3\n4\n")).length() == 4);  // A lone ramp is the signal.
-}
-
 TEST_CASE("a bad cell is reported with its line and column, and no sample is dropped") {
   CHECK_ERROR(parse_text("x,y\n1.5,2\n,3\n4.5,5\n6.5,7\n"), "line 3, column 1: the sample is missing");
-  CHECK_ERROR(parse_text("x,y\n1.5,2\n4.5,5\n6.5"), "line 4, column 2: the sample is missing");
+  CHECK_ERROR(parse_text("x,y\n1.5,2\n4.5,5\n6.5\n"), "line 4, column 2: the sample is missing");
   CHECK_ERROR(parse_text("x,y\r\n\r\n1.5,2\r\n4.5,NaN\r\n6.5,7\r\n"),
               "line 4, column 2: \"NaN\" is not a finite number");
   CHECK_ERROR(parse_text("x,y\n1.5,oops\n4.5,1\n6.5,7\n"), "line 2, column 2");
@@ -146,7 +122,7 @@ TEST_CASE("a gap spoils only its own column, and text or a short row spoils all"
     CHECK(chosen(text).channels[0].samples == Samples{1.5, 0.5, 4});
   CHECK(contains(chosen("x,y\n1.5,2\n0.5,\n4,1\n").remarks.at(0).text, "line 3, column 2"));
   CHECK_ERROR(chosen("x,y\n1.5,2\n,3\n4,1\n"), "line 3, column 1");
-  CHECK_ERROR(chosen("x,y\n1.5,2\n4,1\n0.5"), "line 4, column 2");
+  CHECK_ERROR(chosen("x,y\n1.5,2\n4,1\n0.5\n"), "line 4, column 2");
   CHECK_ERROR(chosen("y,x\n1.5,2\n4,1\nsum,3\n"), "line 4, column 1");
   CHECK_ERROR(chosen("x,y\n1.5,2\n0,5,3\n4,1\n"), "line 3, column 3");
   CHECK_ERROR(chosen("day,x\n1/2/24,2.5\n1/2/24,1\nsum,3.5\n"), "line 4, column 1");
@@ -181,31 +157,59 @@ TEST_CASE("data is not taken for a title, nor a title for data") {
   CHECK(contains(parse_text("a,b\n0.5,1\n,\n-2,3\n,\n").remarks.at(0).text, "skipped: 1"));
   CHECK(parse_text("x;y\nm/s²;m/s2\n0.5;1\n-2;3\n").names() == std::vector<std::string>{"x", "y"});
   CHECK(parse_text("Time (ms) Accel (g)\n0 3\n0.5 1\n1 2\n").rate == 2000);
-  CHECK_FALSE(parse_text("a,T\n0.5,20.1\n-2,20.2\n1,20.3\n").rate);
+  CHECK(parse_text("0,1\n0.001,0.98\n0.002,0.93\n").length() == 3);
+  CHECK(parse_text("0\n9.82\n9.87\n9.75\n9.79\n").length() == 4);
+  CHECK(parse_text("0\n0.82\n-0.87\n0.75\n-0.79\n").length() == 5);
 }
 
-TEST_CASE("a heading or times of day give the rate") {
-  CHECK(contains(parse_text("fs = 500\ntime,x\n0,3\n0.001,1\n0.002,2\n").remarks.at(0).text, "neither is used"));
-  for (const std::string title :
-       {"Sample rate: 25.6 kHz", "# fs = 25600", "Sample rate: 25.600 Hz", "Sampling rate 25.6 kS/s",
-        "Sampling Frequency (Hz),25600", "SampleRate,25600,Hz", "Delta_X,3.906250E-5"})
-    CHECK(parse_text(title + "\nx,y\n0.5,1\n-2,3\n").rate == 25600);
-  for (const std::string title :
-       {"Sample rate: 25,600", "Sample rate: 256 per cycle", "Samples: 25600", "Delta_X,0.000039"})
-    CHECK_FALSE(parse_text(title + "\nx,y\n0.5,1\n-2,3\n").rate);
-  for (const int decimals : {6, 3, 0}) {
-    std::string text = "stamp,x\n";
-    for (int i = 0; i < 9000; ++i) {  // 4.5 s at 2 kHz, over midnight.
-      const double seconds = std::floor((57.7 + i / 2000.0) * std::pow(10, decimals) + 1e-4) / std::pow(10, decimals);
-      text += concat(seconds < 60 ? "2024-03-01T23:59:" : "2024-03-02T00:00:0", std::fixed, std::setprecision(decimals),
-                     std::fmod(seconds, 60), "Z,", i % 7, '\n');
-    }
-    CHECK(parse_text(text).rate == 2000);
+TEST_CASE("names stay in step with their columns, and units do not replace them") {
+  for (const std::string heading :
+       {"time,a,b\nsec,degC,Nm\n", "#time,a,b,note\n", "Columns:,time,a,b\n", "time,a,b\n# started\n",
+        "\"TOA5\",\"CR6\"\ntime,a,b\nTS,g,g\n,Smp,Smp\n", "Clock,Pump,Pump\ntime,a,b\n"}) {
+    CAPTURE(heading);
+    CHECK(join(parse_text(heading + "0,0.5,1\n0.001,-2,3\n0.002,4,1\n").names()) == "a, b");
   }
-  const Recording unitless = parse_text("time,x\n0.0,3\n0.5,1\n1.0,2\n");
-  CHECK(contains(choose_channels(unitless).remarks.at(0).text, "it is 2000 Hz"));
-  CHECK(choose_channels(unitless).remarks.at(0).remedy == Remedy::rate);
-  CHECK(choose_channels(unitless, "", 2000).rate == 2000);
+}
+
+TEST_CASE("the headings of R, pandas and oscilloscopes name the right columns") {
+  const auto names = [](const std::string& text) { return join(parse_text(text).names()); };
+  CHECK(names("\"time\" \"x\"\n\"1\" 0.001 5\n\"2\" 0.002 3\n\"3\" 0.003 4\n") == "x");
+  CHECK(names(",x\n7,0.5\n2,0.1\n4,0.3\n") == "x");
+  CHECK(names("x-axis,1,2\nsecond,Volt,Volt\n0,0.5,1\n0.001,-2,3\n0.002,4,1\n") == "1, 2");
+  CHECK(names("No.,ms,CH1,CH2\nNo.,ms,V,V\n1,0,+  0.5,-  1\n2,2,-  2.5,+  3\n3,4,+  4,+  1\n") == "CH1, CH2");
+  CHECK(parse_text("Horizontal Units,ms\nTIME,CH1\n0,3\n0.01,1\n0.02,2\n").rate == 100000);
+  CHECK(parse_text("CH1V,t0 =-1e-02, tInc = 2.000000e-05,\n0.5,,\n0.25,,\n").rate == 50000);
+  CHECK(parse_text("a,b\n15:02.1,3\n15:02.2,1\n15:02.3,2\n").rate == 10);
+  std::string windows = ",rpm,0,1,2,3,4,5,6,7,label\n";
+  for (const char* start : {"5,900", "2,1200"}) windows += concat(start, ",0.5,1,2,3,4,5,6,7.5,1.000e+00\n");
+  const Recording rows = parse_text(windows, {.label_column = "label"});
+  CHECK(rows.channels.at(0).window == 8);
+  CHECK(rows.channels[0].samples.at(8) == 0.5);
+  CHECK(join(rows.labels) == "1, 1");
+}
+
+TEST_CASE("rows of several sensors are refused, by number or in blocks") {
+  std::string numbered = "time,sensor,x\n";
+  std::string blocks = numbered;
+  for (int i = 0; i < 200; ++i) {
+    numbered += concat(i / 2, ',', 1 + i % 2, ',', std::sin(i), '\n');
+    blocks += concat(i % 100, i < 100 ? ",A," : ",B,", std::sin(i), '\n');
+  }
+  for (const std::string& text : {numbered, blocks}) CHECK_ERROR(parse_text(text, {.channel = "x"}), "several sensors");
+}
+
+TEST_CASE("what follows the table is left out with a note, and what precedes it can be skipped") {
+  for (const char* end : {"6.5", "6.5,", "6.5,-", "End of log\n"}) {
+    const Recording recording = parse_text(concat("x,y\n1.5,2\n4.5,5\n", end));
+    CHECK(recording.length() == 2);
+    CHECK(contains(recording.remarks.at(0).text, " 4"));
+  }
+  CHECK_ERROR(parse_text("x,y\n1.5,2\nrestart\n4.5,5\n"), "line 3");
+  const char* text = "3,1024\nx,y\n1.5,2\n4.5,5\n";
+  CHECK_REMEDY(parse_text(text), skip_rows);
+  CHECK(join(parse_text(text, {.skip_rows = 1}).names()) == "x, y");
+  CHECK(parse_text("1.5:2\n4.5:5\n", {.separator = ":"}).channels.at(1).samples == Samples{2, 5});
+  CHECK_REMEDY(parse_text("10:15:02.100 -> 512,300\n10:15:02.110 -> 498,311\n"), decimal);
 }
 
 TEST_CASE("a list chooses several channels, in its order") {

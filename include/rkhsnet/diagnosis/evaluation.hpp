@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "rkhsnet/deploy/classifier.hpp"
@@ -90,7 +91,7 @@ Evaluation score(const Classifier<T>& model, const Trial& trial, Index threads =
   const WindowDataset<T> windows(trial.noisy_rows(), trial.segments, result.labels, model.window(), trial.hop,
                                  model.scaling);
   result.confusion = ConfusionMatrix(std::ssize(result.labels));
-  std::map<std::pair<std::string_view, int>, std::vector<double>> sums;
+  std::map<std::tuple<std::string_view, Index, int>, std::vector<double>> sums;
   Workspace<T> workspace(0, threads);
   MiniBatch<T> batch;
   for_each_batch(windows.indices(), windows_at_once(model.network.input_shape()), [&](std::span<const Index> indices) {
@@ -103,12 +104,16 @@ Evaluation score(const Classifier<T>& model, const Trial& trial, Index threads =
     for (Index i = 0; i < shares.batch(); ++i) {
       const auto [row, start, label] = windows.window(indices[to_size(i)]);
       result.confusion.add(label, best_class(logits.window(i)));
-      std::vector<double>& sum = sums.try_emplace({trial.rows[row].source, label}, model.labels.size()).first->second;
+      const LabelledRecording& own = trial.rows[row];
+      const Index stored =
+          own.recording->channels.front().window > 0 ? own.start : 0;  // Each such window is a recording.
+      std::vector<double>& sum = sums.try_emplace({own.source, stored, label}, model.labels.size()).first->second;
       as_array(std::span(sum)) += as_array(shares.window(i)).template cast<double>();
     }
   });
   result.recordings.count = std::ssize(sums);
-  for (const auto& [recording, sum] : sums) result.recordings.right += best_class(sum) == recording.second ? 1 : 0;
+  for (const auto& [recording, sum] : sums)
+    result.recordings.right += best_class(sum) == std::get<2>(recording) ? 1 : 0;
   return result;
 }
 

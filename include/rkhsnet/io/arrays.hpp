@@ -72,6 +72,10 @@ void add_array(Recording& recording, const std::string& name, std::vector<std::s
       recording.remarks.push_back(
           {concat("each of its ", rows, " rows is taken for a signal, with no label"), Remedy::window_per_row});
   }
+  if (stacked && signals == 1 && length > 32 && windows > 1 && !options.has_labels() && recording.labels.empty()) {
+    require(!has_label_column(windows, length, [&](std::size_t window, std::size_t i) { return at(window, i, 0); }),
+            Remedy::window_labels, "its first or last column has only whole numbers, which seem to be labels");
+  }
   if (stacked && !options.label_column.empty() && length > 1) {
     first = options.label_column == "1" ? 1 : 0;
     require(signals == 1 && (first == 1 || options.label_column == "last" || options.label_column == concat(length)),
@@ -105,16 +109,18 @@ class StatedRates {
     if (const std::optional<double> rate = named_rate(name, value)) rates_[scope].insert(*rate);
   }
 
+  /// For a value that is text, such as "25.6 kHz".
+  void add(const std::string& scope, std::string_view name, std::string_view text) {
+    if (const std::optional<double> rate = rate_in_text(concat(name, ' ', text))) rates_[scope].insert(*rate);
+  }
+
   /// Gives each channel the nearest. One that is for signals of several lengths may not hold for all, and is not used.
   void apply(Recording& recording) const {
     for (const auto& [scope, rates] : rates_) {  // A scope comes before those within it.
       std::vector<Channel*> within;
       std::set<std::size_t> lengths;
       for (Channel& channel : recording.channels) {
-        if (!scope.empty() &&
-            !(channel.path.starts_with(scope) &&
-              channel.path.find_first_of("./:{", scope.size()) == (channel.path == scope ? nowhere : scope.size())))
-          continue;
+        if (!lies_within(channel.path, scope)) continue;
         within.push_back(&channel);
         if (channel.samples.size() >= 256)
           lengths.insert(channel.samples.size());  // A shorter one is a list of settings.
@@ -131,7 +137,7 @@ class StatedRates {
   void widen(const Recording& recording) {
     for (const auto& [scope, rates] : std::map(rates_)) {
       const auto inside = [&scope = scope](const Channel& channel) {
-        return channel.path.starts_with(scope) && channel.samples.size() >= 16;
+        return lies_within(channel.path, scope) && channel.samples.size() >= 16;
       };
       if (scope.empty() || std::ranges::any_of(recording.channels, inside)) continue;
       rates_[""].insert(rates.begin(), rates.end());

@@ -39,8 +39,14 @@ inline std::optional<double> parse_ungrouped(std::string_view cell) {
   std::array<char, 64> plain{};
   if (cell.size() > plain.size() || cell.ends_with(',')) return std::nullopt;
   if (cell.starts_with("\xE2\x88\x92")) cell.remove_prefix(2);  // A typographic minus, whose last byte is mapped below.
-  std::ranges::transform(cell, plain.begin(), [](char c) { return c == ',' ? '.' : c == '\x92' ? '-' : c; });
-  return parse({plain.data(), cell.size()});
+  std::size_t size = 0;
+  if (cell.starts_with("- ")) {  // Some loggers pad the digits after the sign.
+    plain[size++] = '-';
+    cell.remove_prefix(1);
+  }
+  cell.remove_prefix(std::min(cell.find_first_not_of(' '), cell.size()));
+  for (const char c : cell) plain[size++] = c == ',' ? '.' : c == '\x92' ? '-' : c;
+  return parse({plain.data(), size});
 }
 
 /// A number whose whole part has `separator` before each three digits, as "12,500.5" has.
@@ -78,15 +84,18 @@ struct TimeOfDay {
   std::string_view rest{};  ///< What follows it in its cell.
 };
 
-/// From a cell such as "2024-03-01T10:15:02.125Z".
+/// From a cell such as "2024-03-01T10:15:02.125Z", or a spreadsheet's minutes and seconds, "15:02.1".
 inline std::optional<TimeOfDay> time_of_day(std::string_view cell) {
   const std::size_t colon = cell.find(':');
-  if (colon == 0 || colon == nowhere || colon + 6 > cell.size() || cell[colon + 3] != ':') return std::nullopt;
+  if (colon == 0 || colon == nowhere || colon + 5 > cell.size()) return std::nullopt;
+  const bool has_hours = cell[colon + 3] == ':';
+  if (!has_hours && (colon != 2 || (cell[5] != '.' && cell[5] != ','))) return std::nullopt;
   const std::size_t width = colon >= 2 && is_digit(cell[colon - 2]) ? 2 : 1;
-  const std::size_t end = std::min(cell.find_first_not_of("0123456789.,", colon + 4), cell.size());
-  const auto hours = parse_ungrouped(cell.substr(colon - width, width));
-  const auto minutes = parse_ungrouped(cell.substr(colon + 1, 2));
-  const auto seconds = parse_ungrouped(cell.substr(colon + 4, end - colon - 4));
+  const std::size_t start = has_hours ? colon + 4 : 3;
+  const std::size_t end = std::min(cell.find_first_not_of("0123456789.,", start), cell.size());
+  const auto hours = has_hours ? parse_ungrouped(cell.substr(colon - width, width)) : 0;
+  const auto minutes = parse_ungrouped(cell.substr(start - 3, 2));
+  const auto seconds = parse_ungrouped(cell.substr(start, end - start));
   if (!hours || !minutes || !seconds) return std::nullopt;
   return TimeOfDay{3600 * *hours + 60 * *minutes + *seconds, cell.substr(end)};
 }

@@ -63,6 +63,8 @@ void for_each_item(const Recording& recording, std::string_view choice, Work wor
     const std::string_view item = trim(choice.substr(0, end));
     more = end < choice.size();
     const ChannelList found = channels_named(recording, item);
+    for (const std::string& what : recording.layout.left_out)
+      require(!found.empty() || !what.starts_with(concat("its column ", item, ' ')), what);
     require(!found.empty() && !(more && (item.empty() || trim(choice.substr(end + 1)).empty())),
             found.empty() && !is_utf8(join(recording.names())) ? Remedy::encoding : Remedy::none,
             "it has no channel \"", found.empty() ? item : "", "\" (a time or index column is none); its signals are ",

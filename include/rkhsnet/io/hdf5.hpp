@@ -3,6 +3,8 @@
 // Needs HDF5.
 
 #include <hdf5.h>
+#include <array>
+#include <map>
 #include <memory>
 #include <utility>
 
@@ -61,7 +63,10 @@ class Hdf5Signals {
 
   void visit(hid_t file, const std::string& path) {
     const Hdf5Id object(H5Oopen(file, path.empty() ? "/" : path.c_str(), H5P_DEFAULT));
-    read_attributes(*object, path);
+    std::map<std::string, std::string> attributes = attributes_of(*object);
+    for (const auto& [name, value] : std::map(attributes))
+      rates_.add(path, name, concat(value, ' ', attributes[name + "_unit"], attributes[name + "_units"]));
+    unit_ = attributes["units"].empty() ? attributes["unit"] : attributes["units"];
     if (H5Iget_type(*object) != H5I_DATASET) return;
     const Hdf5Id type(H5Dget_type(*object));
     if (is_number(*type)) return read(*object, path, H5T_NATIVE_DOUBLE);
@@ -86,21 +91,31 @@ class Hdf5Signals {
  private:
   static bool is_number(hid_t type) { return H5Tget_class(type) == H5T_INTEGER || H5Tget_class(type) == H5T_FLOAT; }
 
-  void read_attributes(hid_t object, const std::string& path) {
+  /// Those that are one number or one string, as text. Their names are in lower case.
+  static std::map<std::string, std::string> attributes_of(hid_t object) {
     std::vector<std::string> names;
     const auto collect = [](hid_t /*object*/, const char* name, const H5A_info_t* /*info*/, void* list) {
       static_cast<std::vector<std::string>*>(list)->emplace_back(name);
       return herr_t{0};
     };
     H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names);
+    std::map<std::string, std::string> attributes;
     for (const std::string& name : names) {
       const Hdf5Id attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT));
-      double value = 0;
-      if (is_number(*Hdf5Id(H5Aget_type(*attribute))) &&
-          H5Sget_simple_extent_npoints(*Hdf5Id(H5Aget_space(*attribute))) == 1 &&
-          H5Aread(*attribute, H5T_NATIVE_DOUBLE, &value) >= 0)
-        rates_.add(path, name, value);
+      const Hdf5Id type(H5Aget_type(*attribute));
+      if (H5Sget_simple_extent_npoints(*Hdf5Id(H5Aget_space(*attribute))) != 1) continue;
+      std::string& text = attributes[lower_case(name)];
+      if (double value = 0; is_number(*type) && H5Aread(*attribute, H5T_NATIVE_DOUBLE, &value) >= 0) {
+        append_number(value, text);
+      } else if (char* held = nullptr; H5Tis_variable_str(*type) > 0) {
+        if (H5Aread(*attribute, *type, &held) >= 0 && held) text = held;
+        H5free_memory(held);
+      } else if (std::array<char, 256> fixed{};
+                 H5Tget_class(*type) == H5T_STRING && H5Tget_size(*type) < fixed.size()) {
+        if (H5Aread(*attribute, *type, fixed.data()) >= 0) text = fixed.data();
+      }
     }
+    return attributes;
   }
 
   void read(hid_t data, const std::string& path, hid_t as) {
@@ -124,15 +139,16 @@ class Hdf5Signals {
     std::vector<double> values(static_cast<std::size_t>(count));
     require(H5Dread(data, as, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) >= 0, "cannot read ", path,
             ": it is damaged, or needs a compression filter that HDF5 lacks");
-    const std::size_t slash = path.rfind('/');
-    if (count == 1) return rates_.add(path.substr(0, slash == nowhere ? 0 : slash), path.substr(slash + 1), values[0]);
+    if (count == 1) return rates_.add(parent_of(path), concat(path.substr(path.rfind('/') + 1), ' ', unit_), values[0]);
     add_array(recording_, path, {sides.begin(), sides.end()}, true, *options_,
               [&](std::size_t i) { return values[i]; });
+    recording_.channels.back().unit = unit_;
   }
 
   const ReadOptions* options_;
   Recording recording_;
   StatedRates rates_;
+  std::string unit_;  // Of the data set that is being read.
   double samples_ = 0;
   bool many_dimensions_ = false;
 };

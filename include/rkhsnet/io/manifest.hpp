@@ -38,7 +38,7 @@ struct Manifest {
 
   [[nodiscard]] std::filesystem::path path_of(const Row& row) const {
     const std::string text = row["path"];
-    return folder / std::u8string(text.begin(), text.end());
+    return detail::is_utf8(text) ? folder / std::u8string(text.begin(), text.end()) : folder / text;
   }
 };
 
@@ -154,7 +154,7 @@ inline Manifest list_folder(const std::filesystem::path& folder, bool labelled =
                    : "it has no recordings");
   std::ranges::sort(files);
   for (const fs::path& file : files) {
-    require(detail::is_utf8(file.string()), "the name ", file.string(), " is not UTF-8 text");
+    require(!labelled || detail::is_utf8(file.string()), "the name ", file.string(), " is not UTF-8 text");
     const std::string below = std::distance(file.begin(), file.end()) > 2 ? std::next(file.begin())->string() : "";
     const std::string label = file.has_parent_path() ? file.begin()->string() : "";
     manifest.rows.push_back({.cells = {{"path", file.generic_string()}, {"label", label}, {"folder", below}}});

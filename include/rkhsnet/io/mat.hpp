@@ -117,9 +117,8 @@ class MatSignals {
     if (variable.isComplex != 0 || variable.class_type < MAT_C_DOUBLE) return;
     Recording scalar;
     add(scalar, variable, name, {});
-    const std::size_t dot = name.rfind('.');
     for (const Channel& value : scalar.channels)
-      rates_.add(name.substr(0, dot == nowhere ? 0 : dot), name.substr(dot + 1), value.samples[0]);
+      rates_.add(parent_of(name), name.substr(name.rfind('.') + 1), value.samples[0]);
   }
 
   [[nodiscard]] const char* why_not_a_signal(const matvar_t& variable, std::size_t dimensions) const {

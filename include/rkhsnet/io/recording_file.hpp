@@ -32,12 +32,14 @@ Recording from_seekable(const std::filesystem::path& path, std::string bytes, Re
   return read(copy ? copy->path() : path);
 }
 
-/// From a vector in an NPY file, or a text file with a line for each.
-inline std::vector<std::string> read_labels(const std::string& path) {
+/// From a vector in an NPY file, or a text file with a line for each, after any heading.
+inline std::vector<std::string> read_labels(const std::string& path, std::size_t windows) {
   return within(path, [&] {
     const std::string bytes = read_file(path);
     std::vector<std::string> labels;
     if (bytes.starts_with(npy_magic)) {
+      require(bytes.substr(0, 32).find_first_of("US", 10) == nowhere && bytes.substr(0, 32).find("|O") == nowhere,
+              "it holds words; save those as text, with a line for each");
       const Recording array = parse_npy(bytes, {.time_column = "none"});
       require(array.channels.size() == 1, "it must have one label for each window, and not a row of them");
       for (const double value : array.channels.front().samples) append_number(value, labels.emplace_back());
@@ -45,7 +47,10 @@ inline std::vector<std::string> read_labels(const std::string& path) {
     }
     require(is_utf8(table_text(bytes, Remedy::none)), "it is not UTF-8 text");
     RowReader reader(without_bom(bytes), "");
-    for (Cells cells; reader.next(cells);) labels.push_back(RowReader::unquote(cells.front()));
+    for (Cells cells; reader.next(cells);) labels.push_back(label_in(cells.front()));
+    if (labels.size() == windows + 1 && std::ranges::count(labels, labels.front()) == 1) labels.erase(labels.begin());
+    require(labels.size() == windows, "it has ", labels.size(), " lines, but there are ", windows,
+            " windows; remove any heading");
     return labels;
   });
 }
@@ -72,7 +77,11 @@ inline Recording read_all_channels(const std::filesystem::path& path, const Read
     }
     return parse_text(bytes, options);
   });
-  if (!options.labels.empty()) recording.labels = detail::read_labels(options.labels);
+  if (options.labels.empty()) return recording;
+  const auto stacked =
+      std::ranges::find_if(recording.channels, [](const Channel& channel) { return channel.window > 0; });
+  require(stacked != recording.channels.end(), path.string(), " has no rows of windows for the labels");
+  recording.labels = detail::read_labels(options.labels, stacked->samples.size() / to_size(stacked->window));
   return recording;
 }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "rkhsnet/io/table_layout.hpp"
-#include "rkhsnet/io/time_names.hpp"
+#include "rkhsnet/io/time_axis.hpp"
 
 namespace rkhsnet::detail {
 
@@ -20,6 +20,7 @@ class TableHeading {
   std::vector<std::string> names{};  ///< By column. These two may be shorter than a row.
   std::vector<std::string> units{};
   std::set<double> rates{};  ///< That it states.
+  std::string time_unit{};   ///< Likewise.
   Remarks remarks{};
   Index first_line = 0;  ///< Of the data.
 
@@ -38,6 +39,7 @@ class TableHeading {
       names.assign(first->cells.begin(), first->cells.end());
       std::ranges::replace_if(
           names, [](const std::string& name) { return parse_number(name).has_value(); }, "");
+      if (first->cells[0].empty()) names[0] = row_names;
       ++first;
     }
     while (first < whole && layout.columns()[0] <= CellKind::clock && !starts_as_number(first->text) &&
@@ -46,6 +48,7 @@ class TableHeading {
     first_line = first == rows.end() ? rows.back().line + 1 : first->line;
     for (auto row = rows.begin(); row != first; ++row) {
       lines.emplace_back(row->text);
+      if (const std::string unit = time_unit_in_text(row->text); !unit.empty()) time_unit = unit;
       const bool last_with_number =
           row + 1 == first &&
           (layout.width() == 1 ? row->has(CellKind::mixed) : names.empty() && row->has(CellKind::number));
@@ -93,8 +96,7 @@ class TableHeading {
     return false;
   }
 
-  /// pandas heads unnamed columns 0,1,2. Those are samples if the rows below have whole numbers too, or go on from
-  /// them.
+  /// pandas heads unnamed columns 0,1,2. Those are samples unless they are unlike the rows below.
   static bool numbers_columns(const TableLayout& layout, const Row& row) {
     const std::span<const Row> below(&row + 1, layout.rows().data() + layout.rows().size());
     const auto value = [](const Row& in, std::size_t i) {
@@ -112,22 +114,25 @@ class TableHeading {
     const double lowest = value(*low, first);
     const double highest = value(*high, first);
     if (first > 0 || std::abs(value(below[1], 0) - 2 * value(below[0], 0)) <= 0.02 * value(below[0], 0)) return false;
-    if (count == 1)
-      return below.size() >= 4 && std::min(std::abs(lowest), std::abs(highest)) > highest - lowest &&
-             std::fmod(lowest, 1) != 0;
-    return std::ranges::all_of(below, [](const Row& in) { return in.cells[0].find_first_of(".,") != nowhere; });
+    const bool far_out =
+        below.size() >= 4 && std::min(std::abs(lowest), std::abs(highest)) > highest - lowest && highest > lowest;
+    const auto fraction = [](const Row& in) { return in.cells[0].find_first_of(".,") != nowhere; };
+    return far_out || (count >= 3 && highest - lowest > 20) || (count >= 2 && std::ranges::all_of(below, fraction));
   }
 
   static bool are_units(const Row& row, const Row& above) {
     const auto names_time = [](std::string_view cell) { return TimeName(cell).only_time() && !time_unit_of(cell); };
-    if (std::ranges::any_of(row.cells, names_time)) return false;
-    const auto units = std::ranges::count_if(row.cells, [&](std::string_view cell) {
-      return is_among(cell, "  - % g mg v mv volt volts mm um nm pa bar hz rpm degc c counts lsb ") ||
-             cell.find_first_of("[(") == 0 || cell.find_first_of("/^") != nowhere || cell.starts_with("°") ||
-             parse_number(cell) || time_unit_of(cell).value_or(TimeUnit::h) < TimeUnit::h ||
-             std::ranges::count(row.cells, cell) > 1;
-    });
-    return 2 * units > std::ssize(row.cells) || std::ranges::any_of(above.cells, names_time);
+    const auto is_unit = [](std::string_view cell) {
+      return is_among(cell, " % g mg v mv volt volts mm um nm pa bar hz rpm degc c counts lsb ") || cell.find_first_of("[(") == 0 ||
+             cell.find_first_of("/^") != nowhere || cell.starts_with("°") || time_unit_of(cell).value_or(TimeUnit::h) < TimeUnit::h;
+    };
+    Index units = 0;
+    for (const std::string_view cell : row.cells) {
+      const bool repeated = row.cells.size() <= 256 && std::ranges::count(row.cells, cell) > 1;
+      if (repeated && is_unit(cell)) return true;
+      units += repeated || is_unit(cell) || cell.empty() || cell == "-" || parse_number(cell) ? 1 : 0;
+    }
+    return 2 * units > std::ssize(row.cells) || (std::ranges::any_of(above.cells, names_time) && std::ranges::none_of(row.cells, names_time) && !above.has(CellKind::number));
   }
 
   /// A row's cells as names. Empty unless they are in step with the columns.
@@ -147,8 +152,14 @@ class TableHeading {
         (cells[0].ends_with(':') || (cells[0].empty() && is_comment(row.cells[0])) ||
          is_among(cells[0], " header headers columns fields names channels ")))
       cells.erase(cells.begin());
+    const std::string_view below = layout.rows().back().text;  // R writes no name for its column of row names.
+    if (cells.size() + 1 == layout.columns().size() && below.starts_with('"') && !below.ends_with('"'))
+      cells.emplace(cells.begin());
+    while (cells.size() > layout.columns().size() && (cells.back().empty() || cells.back().find('=') != nowhere))
+      cells.pop_back();
     const bool in_step = spaces ? cells.size() == layout.columns().size() : cells.size() >= layout.width();
-    return in_step && !rate_in(row) && !row.has(CellKind::clock) ? cells : std::vector<std::string>();
+    return in_step && !rate_in_text(join(row.cells, " ")) && !row.has(CellKind::clock) ? cells
+                                                                                       : std::vector<std::string>();
   }
 
   void find_names(const TableLayout& layout, std::span<const Row> above) {
@@ -157,12 +168,13 @@ class TableHeading {
       above = above.first(above.size() - 1);
     for (int round = 0; round < 2 && above.size() > 1; ++round) {
       const Row& upper = above[above.size() - 2];
-      if (names_in(layout, upper).empty() || has_sample(layout, upper) || !are_units(above.back(), upper)) break;
+      if (names_in(layout, upper).empty() || starts_as_number(upper.text) || !are_units(above.back(), upper)) break;
       units.assign(above.back().cells.begin(), above.back().cells.end());
       if (const std::vector<std::string> in_step = names_in(layout, above.back()); !in_step.empty()) units = in_step;
       above = above.first(above.size() - 1);
     }
     if (!above.empty()) names = names_in(layout, above.back());
+    if (!names.empty() && names[0].empty() && layout.columns()[0] == CellKind::number) names[0] = row_names;
     // An oscilloscope puts its settings beside the names, with their values below.
     while (names.size() > layout.columns().size() && parse_number(unit(names.size() - 1))) {
       if (const auto rate = rate_in_text(concat(names.back(), ' ', unit(names.size() - 1)))) rates.insert(*rate);

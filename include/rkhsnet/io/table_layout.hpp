@@ -113,7 +113,8 @@ class TableLayout {
       split(candidate);
       int score = 0;
       for (const Row& row : sample()) {
-        if (row.cells.size() > 1 || candidate == none || (candidate != " " && row.text.ends_with(candidate)))
+        if (row.cells.size() > 1 || candidate == none ||
+            (candidate != " " && (row.text.ends_with(candidate) || trim(row.text).ends_with(candidate))))
           score += row.votes() * (row.has(CellKind::mixed) ? 1 : 4);
       }
       if (score > best.first) best = {score, candidate};
@@ -127,7 +128,7 @@ class TableLayout {
     if (chosen != "," && chosen != " " && chosen != none) return;
     if (chosen == ",") split(none);
     bool possible = false;
-    bool counting = chosen == ",";
+    bool counting = chosen == "," && rows_.size() >= 3;
     double previous = -HUGE_VAL;
     const Row* names = nullptr;
     for (const Row& row : rows_) {

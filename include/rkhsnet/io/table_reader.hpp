@@ -14,6 +14,13 @@
 
 namespace rkhsnet::detail {
 
+/// As it is written, but 1 for a number such as 1.0000000e+00.
+inline std::string label_in(std::string_view cell) {
+  const std::optional<double> value = cell.find_first_of(".eE") == nowhere ? std::nullopt : parse_ungrouped(cell);
+  return value && std::abs(*value) < 1e5 && is_whole(*value) ? concat(static_cast<int>(*value))
+                                                             : RowReader::unquote(cell);
+}
+
 /// Reads the rows of a text table as they come, for files and streams alike. A gap is NaN here, and its reader judges
 /// it.
 class TableReader {
@@ -35,6 +42,7 @@ class TableReader {
     width_ = layout.width();
     if (!options_.label_column.empty()) find_label_column();
     for (std::size_t i = 0; i < std::max(kinds_.size(), heading_.names.size()); ++i) {
+      require_one_sensor(layout, i);
       if (kind(i) <= CellKind::clock) {
         columns_.push_back({{.name = heading_.name(i),
                              .number = static_cast<Index>(i + 1),
@@ -43,6 +51,8 @@ class TableReader {
         leave_out(layout, i);
       }
     }
+    if (!columns_.empty() && columns_[0].channel.unit.empty() && !TimeName(columns_[0].channel.name).unit)
+      columns_[0].channel.unit = heading_.time_unit;
   }
 
   /// Whole lines, but for the last of all.
@@ -118,30 +128,49 @@ class TableReader {
     kinds_[label_column_] = CellKind::text;
   }
 
-  /// A column that is not read must not hide samples, nor that the rows are of several sensors.
-  void leave_out(const TableLayout& layout, std::size_t column) {
+  [[nodiscard]] Cells first_cells(const TableLayout& layout, std::size_t column) const {
     Cells cells;
     for (const TableLayout::Row& row : layout.rows()) {
       if (row.line >= heading_.first_line) cells.push_back(column < row.cells.size() ? row.cells[column] : "");
     }
+    return cells;
+  }
+
+  /// A column of words that repeat in turn, or one that is named for it, shows rows of several sensors.
+  void require_one_sensor(const TableLayout& layout, std::size_t column) {
+    const bool named = is_among(join(words_of(heading_.name(column)), ""),
+                                " sensor sensorid id axis channel device deviceid node nodeid ");
+    if (options_.has_windows() || width_ > most_channels || !(named || kind(column) == CellKind::text)) return;
+    const Cells cells = first_cells(layout, column);
+    if (named && kind(column) == CellKind::text && !cells.empty() && lower_case(heading_.name(column)) != "id")
+      sensor_ = {column, std::string(cells[0])};
+    for (Index period = 2; period <= 16 && cells.size() >= 48 && cells[0] != cells[1]; ++period) {
+      if (std::equal(cells.begin() + period, cells.begin() + 48, cells.begin()))
+        several_sensors(column, cells[0], cells[1]);
+    }
+  }
+
+  [[noreturn]] static void several_sensors(std::size_t column, std::string_view one, std::string_view other) {
+    fail("column ", column + 1, " has both \"", one, "\" and \"", other,
+         "\", so its rows seem to be of several sensors; give each sensor a column or a file");
+  }
+
+  /// A column that is not read must not hide samples.
+  void leave_out(const TableLayout& layout, std::size_t column) {
+    const Cells cells = first_cells(layout, column);
     const std::string name = heading_.name(column);
     if (kind(column) == CellKind::mixed && !cells.empty()) {
       require(!options_.channel.empty() && width_ <= most_channels, Remedy::separator, "line ", heading_.first_line,
               ", column ", column + 1, ": \"", cells[0].substr(0, 40),
               "\" is not a plain number. It has a unit or other text, or the separators are mixed");
     }
-    for (std::size_t period = 2; period <= 16 && cells.size() >= 48 && cells[0] != cells[1] && !cells[0].empty();
-         ++period) {
-      require(options_.has_windows() || width_ > most_channels ||
-                  !std::equal(cells.begin() + static_cast<Index>(period), cells.begin() + 48, cells.begin()),
-              "column ", column + 1, " alternates between \"", cells[0], "\" and \"", cells[1],
-              "\", so its rows seem to be of several sensors; give each sensor a column");
-    }
     if (kind(column) == CellKind::empty && (!heading_.has_name(column) || name == "X_Value" || name == "Comment"))
       return;
-    const std::string what = concat(
-        "its column ", name, kind(column) == CellKind::empty ? " has no samples" : " has text", ", and is left out");
+    const std::string what =
+        concat("its column ", name, kind(column) == CellKind::empty ? " has no samples in its first rows" : " has text",
+               ", and is left out");
     const bool date = !cells.empty() && kind(column) == CellKind::text && cells[0].size() >= 6 && is_digit(cells[0][0]);
+    if (date && column == 0) dated_ = true;
     recording_.layout.left_out.push_back(what);
     if (options_.channel.empty() && !date) recording_.remarks.push_back({what});
   }
@@ -231,9 +260,13 @@ class TableReader {
 
   /// A number beside the table may be a setting, a slower sensor's sample, or the sign of a row that has shifted.
   void check_other_cells() {
+    if (dated_ && !cells_[0].empty() && !starts_as_number(cells_[0]))
+      fail(at(0, '"', cells_[0].substr(0, 40), "\" stands where the other rows have a date"));
+    if (sensor_ && cell(sensor_->first) != sensor_->second)
+      several_sensors(sensor_->first, sensor_->second, cell(sensor_->first));
     if (label_column_ != nowhere) {
       if (cell(label_column_).empty()) fail(at(label_column_, "the label is missing"));
-      recording_.labels.push_back(RowReader::unquote(cell(label_column_)));
+      recording_.labels.push_back(label_in(cell(label_column_)));
     }
     for (std::size_t i = 0; i < cells_.size(); ++i) {
       if (kind(i) <= CellKind::clock || i == label_column_ || !parse_number(cells_[i])) continue;
@@ -246,7 +279,7 @@ class TableReader {
       const bool beside = i < kinds_.size() || heading_.has_name(i) || longer_rows_ == count_;
       if (!beside || options_.channel.empty())
         fail(beside ? Remedy::channel : Remedy::none,
-             at(i, "this is a number, but most rows have text or nothing in this column"));
+             at(i, "this is a number, but the first rows have text or nothing in this column"));
       if (!std::exchange(numbers_beside_, true)) leave_out(recording_, at(i, "numbers beside the table are left out"));
     }
   }
@@ -261,6 +294,7 @@ class TableReader {
   Recording recording_;
   std::size_t width_ = 0;
   std::size_t label_column_ = nowhere;
+  std::optional<std::pair<std::size_t, std::string>> sensor_;  // The column that names it, and its name.
   Index count_ = 0;
   Index previous_line_ = 0;
   Index footer_line_ = 0;
@@ -269,6 +303,7 @@ class TableReader {
   Index empty_rows_ = 0;
   Index separators_above_ = 0;
   Index separator_rows_ = 0;
+  bool dated_ = false;  // The first column has dates.
   bool numbers_beside_ = false;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -39,7 +40,9 @@ inline void judge_gaps(const std::vector<TableReader::Column>& columns, const Re
     const auto among = [number = column.channel.number](const ChannelList& list) {
       return std::ranges::any_of(list, [&](const Channel& other) { return other.number == number; });
     };
-    require(!whole.empty() && (among(channels_named(recording, "")) || !options.channel.empty()), gap);
+    const bool late_start = std::isnan(recording.channels.front().samples.front());
+    require(!whole.empty() && (among(channels_named(recording, "")) || !options.channel.empty()),
+            late_start ? Remedy::skip_rows : Remedy::none, gap);
     if (among(matching_channels(recording, options.channel)))
       fail(Remedy::channel, gap, "; the columns without gaps are ", list_channels(whole));
     recording.remarks.push_back({gap + "; that column is not used"});
@@ -48,15 +51,25 @@ inline void judge_gaps(const std::vector<TableReader::Column>& columns, const Re
 
 /// For a table whose samples run along its rows.
 inline void add_rows(std::vector<TableReader::Column>& columns, ReadOptions options, Recording& recording) {
-  const auto is_axis = [&](const Channel& channel) {
-    const bool counts = options.has_windows() && channel.samples.size() > 2 && even_step(channel.samples) == 1;
-    return channel.unit == clock_unit || counts || TimeName(channel.name).only_time();
+  // The samples are numbered, or named alike. A column at either end that is not holds something else.
+  const auto letters = [](std::string name) {
+    std::erase_if(name, [](char c) { return is_digit(c) || c == '.'; });
+    return name;
   };
-  while (columns.size() > 1 && is_axis(columns.front().channel)) {
-    recording.layout.left_out.push_back(
-        concat("column ", columns.front().channel.name, ", which counts the rows or time"));
-    columns.erase(columns.begin());
-  }
+  std::set<std::string> usual;
+  for (std::size_t i = columns.size() / 4; i <= 3 * columns.size() / 4; ++i)
+    usual.insert(letters(columns[i].channel.name));
+  const auto other = [&](const Channel& channel) {
+    const bool counts =
+        options.has_windows() && channel.number == 1 && channel.samples.size() > 2 && even_step(channel.samples) == 1;
+    if (columns.size() < 8 || !(channel.unit == clock_unit || counts || !usual.contains(letters(channel.name))))
+      return false;
+    recording.remarks.push_back({concat("its column ", channel.name, " is unlike those of samples, and is left out")});
+    recording.layout.left_out.push_back(recording.remarks.back().text);
+    return true;
+  };
+  while (other(columns.front().channel)) columns.erase(columns.begin());
+  while (other(columns.back().channel)) columns.pop_back();
   for (const TableReader::Column& column : columns) require(column.gap.empty(), column.gap);
   options.window_per_row = options.has_windows();
   options.label_column.clear();  // It has been read as text.
@@ -67,8 +80,8 @@ inline void add_rows(std::vector<TableReader::Column>& columns, ReadOptions opti
 
 }  // namespace detail
 
-/// Reads a table of samples. docs/recordings.md lists the forms that it takes. Columns that `options.channel` leaves out may
-/// have gaps, which are NaN.
+/// Reads a table of samples. docs/recordings.md lists the forms that it takes. Columns that `options.channel` leaves
+/// out may have gaps, which are NaN.
 inline Recording parse_text(std::string_view bytes, const ReadOptions& options = {}) {
   const std::string decoded = options.encoding.empty() ? "" : detail::Decoder(options.encoding)(bytes);
   const std::string_view text = detail::table_text(options.encoding.empty() ? bytes : decoded);

@@ -72,9 +72,24 @@ inline void unwrap(std::vector<double>& times, bool clock) {
   }
 }
 
+/// The name that pandas reads for the column of its own index, which it writes without one.
+inline constexpr std::string_view row_names = "Unnamed: 0";
+
+/// The struct, group or matrix that holds a variable. Empty at the top of a file.
+inline std::string parent_of(const std::string& path) {
+  const std::size_t end = path.find_last_of("./:{");
+  return path.substr(0, end == nowhere ? 0 : end);
+}
+
+inline bool lies_within(std::string path, const std::string& scope) {
+  while (path.size() > scope.size()) path = parent_of(path);
+  return path == scope;
+}
+
 /// A column of times, and what follows from it.
 struct TimeAxis {
   std::string name{};
+  std::string scope{};  ///< It is for the signals within this struct or group.
   Index number = 0;
   std::size_t length = 0;
   std::string unit = "unknown";
@@ -85,7 +100,7 @@ struct TimeAxis {
 
   /// `bare` says that the name has no word that could be a unit.
   TimeAxis(Channel channel, std::optional<TimeUnit> known, bool bare)
-      : name(channel.name), number(channel.number), length(channel.samples.size()) {
+      : name(channel.name), scope(parent_of(channel.path)), number(channel.number), length(channel.samples.size()) {
     std::vector<double>& times = channel.samples;
     const bool clock = channel.unit == clock_unit;
     const bool whole = std::ranges::all_of(times, is_whole);
@@ -133,25 +148,27 @@ inline Role role_of(const Channel& channel, bool first, std::size_t least, Remar
   const std::vector<double>& values = channel.samples;
   const std::string_view name = short_name(channel);
   const TimeName time(name, channel.unit);
-  if (channel.unit == clock_unit) return Role::time;
-  if (time.time) {
+  const bool clock = channel.unit == clock_unit;
+  if (time.time || clock) {
     const auto steps = [&](auto compare) {
       return std::transform_reduce(values.begin() + 1, values.end(), values.begin(), std::size_t{0}, std::plus(),
                                    compare);
     };
     const std::size_t falls = steps(std::less());
     const std::size_t rises = steps(std::greater());
-    require(time.other_words || falls < 15 || rises > 0, Remedy::time_column, "its times run backwards; sort it by ",
-            name);
-    if (time.only_time() ? 4 * falls <= rises : falls == 0 && rises > 0) return Role::time;
+    require((time.other_words && !clock) || falls < 15 || rises > 1, Remedy::time_column,
+            "its times run backwards; sort it by ", name);
+    if (clock || (time.only_time() ? 4 * falls <= rises : falls == 0 && rises > 0)) return Role::time;
   }
+  if (name == row_names && std::ranges::all_of(values, is_whole) && values[0] < 1e9) return Role::index;
   const std::optional<double> step = values.size() >= least ? even_step(values) : std::nullopt;
   if (!step) return Role::signal;
-  const bool nameless = (first && (is_column_number(name) || name == "T" || lower_case(name) == "x")) ||
-                        name.ends_with(":1") || (name == "X" && !channel.path.empty());
+  const bool nameless =
+      (first && (is_column_number(name) || name == row_names || name == "T" || lower_case(name) == "x")) ||
+      name.ends_with(":1") || (name == "X" && !channel.path.empty());
   const bool counts = is_among(join(words_of(name), ""),
                                " n i k no nr id idx index sample samples sampleno samplenumber sampleindex "
-                               "record row count counter seq sequence point points unnamed0 ");
+                               "record row count counter seq sequence point points ");
   if (step == 1 && !time.unit && is_whole(values[0]) &&
       (nameless || counts || (first && std::abs(values[0] - 0.5) < 1)))
     return Role::index;
@@ -177,8 +194,10 @@ inline void settle_channel_rate(Channel& channel, const TimeAxis& axis, Recordin
     recording.layout.time_unit = axis.unit;
   }
   if (axis.start) recording.time = axis.start;
-  if (!axis.rate || (channel.rate && std::abs(*channel.rate / *axis.rate - 1) < 0.02)) return;
-  const bool doubtful = channel.rate && axis.unit.ends_with("assumed");
+  if (!axis.rate) return;
+  const double apart = std::abs(channel.rate.value_or(0) / *axis.rate - 1);
+  if (channel.rate && apart < std::max(1e-3, 0.1 / static_cast<double>(axis.length))) return;
+  const bool doubtful = channel.rate && apart > 0.05 && axis.unit.ends_with("assumed");
   if (channel.rate)
     remark({concat("its times give ", *axis.rate, " Hz, but it states ", *channel.rate, " Hz, so ",
                    doubtful ? "neither is used" : "the times are used"),
@@ -217,12 +236,20 @@ inline void take_time_axes(Recording& recording, const ReadOptions& options, std
           join(recording.names()));
   require(!recording.channels.empty(), Remedy::time_column,
           "its columns of plain numbers only count time or samples; save the signal without units or other text");
+  for (TimeAxis& axis : axes) {  // Times with no signal beside them are for those further out.
+    const auto inside = [&](const Channel& channel) { return lies_within(channel.path, axis.scope); };
+    while (std::ranges::none_of(recording.channels, inside)) axis.scope = parent_of(axis.scope);
+  }
   for (Channel& channel : recording.channels) {
+    const auto suits = [&](const TimeAxis& axis) {
+      return axis.length == channel.samples.size() &&
+             (channel.rate ? parent_of(channel.path) == axis.scope : lies_within(channel.path, axis.scope));
+    };
     const auto best = std::ranges::max_element(axes, {}, [&](const TimeAxis& axis) {
-      return std::tuple(axis.length == channel.samples.size(), axis.rate.has_value(), !axis.guessed,
-                        axis.unit != clock_unit, axis.number < channel.number ? axis.number : -axis.number);
+      return std::tuple(suits(axis), axis.scope.size(), axis.rate.has_value(), !axis.guessed, axis.unit != clock_unit,
+                        axis.number < channel.number ? axis.number : -axis.number);
     });
-    if (best != axes.end() && best->length == channel.samples.size()) settle_channel_rate(channel, *best, recording);
+    if (best != axes.end() && suits(*best)) settle_channel_rate(channel, *best, recording);
   }
   for (const TimeAxis& axis : axes) {
     if (axis.name != recording.layout.time_column)

@@ -60,9 +60,9 @@ struct TimeName {
     const std::size_t open = std::min(name.find_first_of("(["), name.size());
     const std::vector<std::string> words = words_of(name.substr(0, open));
     for (const std::string& word : words) {
-      const bool named = is_among(
-          word,
-          " time times timestamp seconds millis micros zeit temps tiempo tempo tijd czas 时间 時間 시간 Время время ");
+      const bool named = is_among(word,
+                                  " time times timestamp ts tout seconds millis micros zeit temps tiempo tempo tijd "
+                                  "czas 时间 時間 시간 Время время ");
       time = time || named;
       if (const auto own = time_unit_of(word)) unit = own;
       other_words = other_words || !(named || time_unit_of(word) || parse_ungrouped(word) ||
@@ -76,6 +76,7 @@ struct TimeName {
     }
     // "T" is as likely a temperature.
     time = time || (!other_words && std::ranges::count(words, "t") > 0 && (unit || name.starts_with('t')));
+    time = time || (words.size() == 1 && is_among(name, " ms us µs msec usec "));
     if (name == "X_Value") *this = TimeName("time", "s");  // LabVIEW's.
   }
 
@@ -105,7 +106,7 @@ inline std::optional<double> named_rate(std::string_view name, double value) {
                  " fs sr samplerate samplingrate samplefrequency samplingfrequency samplingfreq ")) {
       rate = is_among(unit, " khz kss ksas ") ? 1e3 * value : is_among(unit, "  hz ss sas sps ") ? value : 0;
     } else if (is_among(key.substr(0, end),
-                        " dt deltat deltax tinterval increment xincrement wfincrement timestep "
+                        " dt deltat deltax tinterval tinc increment xincrement wfincrement timestep "
                         "sampleinterval samplinginterval sampleperiod samplingperiod ")) {
       if (const auto own = unit.empty() ? TimeUnit::s : time_unit_of(unit))
         rate = tidy_rate(per_second(*own) / value, 2000);
@@ -113,6 +114,14 @@ inline std::optional<double> named_rate(std::string_view name, double value) {
     if (std::isnormal(rate) && (!unit.empty() || rate >= least_rate_without_unit)) return rate;
   }
   return std::nullopt;
+}
+
+/// The unit in a setting such as "Time unit: min" or "Horizontal Units,s". Empty for any other.
+inline std::string time_unit_in_text(std::string_view line) {
+  const std::vector<std::string> words = words_of(line);
+  const bool states =
+      words.size() >= 3 && is_among(words[0], " time horizontal x ") && is_among(words[1], " unit units ");
+  return states ? words[2] : "";
 }
 
 /// From a line such as "Sample rate: 25.6 kHz", or LabVIEW's "Delta_X 3.906250E-5 3.906250E-5".

@@ -131,7 +131,7 @@ TEST_CASE("folds share out the pool by the strictest rule that it allows, with e
     const Split as_split{folds.parts[0], folds.parts[1], folds.parts[2]};
     check_sound(rows, as_split);
     if (each == 6) check_apart(rows, as_split, grouped ? &LabelledRecording::group : &LabelledRecording::source);
-    CHECK(samples_in(folds.without(1)) == 400 * each);
+    CHECK(samples_in(folds.without(1, rows, 10)) == 400 * each);
   }
   const auto rows = noise_rows({"a", "b"}, 1, 50);
   CHECK_ERROR(make_folds(rows, whole_rows(rows), 3, 20), "cannot make 3 folds");

@@ -169,6 +169,8 @@ struct LabelledRecording {
 
   /// Its source, with its range if that is not the whole.
   [[nodiscard]] std::string name() const {
+    if (const Index window = recording->channels.front().window; window == length())
+      return concat(source, ", row ", start / window + 1);
     return length() == recording->length() ? source : concat(source, ", samples ", start, " to ", start + length());
   }
 
