@@ -165,7 +165,7 @@ TEST_CASE("data is not taken for a title, nor a title for data") {
 TEST_CASE("names stay in step with their columns, and units do not replace them") {
   for (const std::string heading :
        {"time,a,b\nsec,degC,Nm\n", "#time,a,b,note\n", "Columns:,time,a,b\n", "time,a,b\n# started\n",
-        "\"TOA5\",\"CR6\"\ntime,a,b\nTS,g,g\n,Smp,Smp\n", "Clock,Pump,Pump\ntime,a,b\n"}) {
+        "time,a,b\n-,-,-\n", "\"TOA5\",\"CR6\"\ntime,a,b\nTS,g,g\n,Smp,Smp\n", "Clock,Pump,Pump\ntime,a,b\n"}) {
     CAPTURE(heading);
     CHECK(join(parse_text(heading + "0,0.5,1\n0.001,-2,3\n0.002,4,1\n").names()) == "a, b");
   }

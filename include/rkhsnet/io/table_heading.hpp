@@ -82,7 +82,8 @@ class TableHeading {
       const CellKind kind = row.kind(i) == CellKind::missing ? CellKind::number : row.kind(i);
       if (kind != usual && usual != CellKind::text && usual != CellKind::mixed) return false;
     }
-    return !is_comment(row.cells[0]);
+    const bool no_units = row.cells.size() > 1 && std::ranges::count(row.cells, "-") == std::ssize(row.cells);
+    return !is_comment(row.cells[0]) && !no_units;
   }
 
   static bool has_sample(const TableLayout& layout, const Row& row) {
@@ -123,8 +124,9 @@ class TableHeading {
   static bool are_units(const Row& row, const Row& above) {
     const auto names_time = [](std::string_view cell) { return TimeName(cell).only_time() && !time_unit_of(cell); };
     const auto is_unit = [](std::string_view cell) {
-      return is_among(cell, " % g mg v mv volt volts mm um nm pa bar hz rpm degc c counts lsb ") || cell.find_first_of("[(") == 0 ||
-             cell.find_first_of("/^") != nowhere || cell.starts_with("°") || time_unit_of(cell).value_or(TimeUnit::h) < TimeUnit::h;
+      return is_among(cell, " % g mg v mv volt volts mm um nm pa bar hz rpm degc c counts lsb ") ||
+             cell.find_first_of("[(") == 0 || cell.find_first_of("/^") != nowhere || cell.starts_with("°") ||
+             time_unit_of(cell).value_or(TimeUnit::h) < TimeUnit::h;
     };
     Index units = 0;
     for (const std::string_view cell : row.cells) {
@@ -132,7 +134,9 @@ class TableHeading {
       if (repeated && is_unit(cell)) return true;
       units += repeated || is_unit(cell) || cell.empty() || cell == "-" || parse_number(cell) ? 1 : 0;
     }
-    return 2 * units > std::ssize(row.cells) || (std::ranges::any_of(above.cells, names_time) && std::ranges::none_of(row.cells, names_time) && !above.has(CellKind::number));
+    return 2 * units > std::ssize(row.cells) ||
+           (std::ranges::any_of(above.cells, names_time) && std::ranges::none_of(row.cells, names_time) &&
+            !above.has(CellKind::number));
   }
 
   /// A row's cells as names. Empty unless they are in step with the columns.
@@ -148,8 +152,9 @@ class TableHeading {
     }
     if (is_comment(cells[0])) cells[0] = trim(cells[0].erase(0, cells[0].find_first_not_of("#%;/")));
     // A first cell may only say that names follow.
-    if (cells.size() == layout.columns().size() + 1 &&
-        (cells[0].ends_with(':') || (cells[0].empty() && is_comment(row.cells[0])) ||
+    const bool one_more = cells.size() == layout.columns().size() + 1;
+    if ((one_more && (cells[0].ends_with(':') || (cells[0].empty() && is_comment(row.cells[0])))) ||
+        ((one_more || is_comment(row.cells[0])) &&
          is_among(cells[0], " header headers columns fields names channels ")))
       cells.erase(cells.begin());
     const std::string_view below = layout.rows().back().text;  // R writes no name for its column of row names.

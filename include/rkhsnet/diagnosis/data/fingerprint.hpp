@@ -3,9 +3,9 @@
 // Knows a stretch of samples again after it has been trimmed, rescaled, offset, rounded or saved in another format.
 //
 // A landmark is a step between neighbouring samples that is the largest within 16 samples on either side. The distances
-// to the next three landmarks make a key to look it up by. Its 64 steps, projected on 12 fixed directions and brought
-// to length 1, then tell a copy from a likeness: those of a copy differ by rounding alone, and those of a steady
-// machine by its noise.
+// to the next three landmarks, and the order of their sizes, make a key to look it up by. Its 64 steps, projected on 12
+// fixed directions and brought to length 1, then tell a copy from a likeness: those of a copy differ by rounding alone,
+// and those of a steady machine by its noise.
 
 #include <algorithm>
 #include <array>
@@ -56,8 +56,12 @@ class Landmarks {
     }
     for (std::size_t i = 0; i + 3 < peaks.size() && peaks[i] + Fingerprint::steps < std::ssize(samples); ++i) {
       Index key = 0;
-      for (std::size_t next = i + 1; next <= i + 3; ++next)
-        key = 256 * key + std::min<Index>(peaks[next] - peaks[next - 1], 255);
+      for (std::size_t next = i + 1; next <= i + 3; ++next) {
+        key = 64 * key + std::min<Index>(peaks[next] - peaks[next - 1] - reach, 63);
+        // Where the distances are those of a steady period, the order of the sizes still differs.
+        for (std::size_t earlier = i; earlier < next; ++earlier)
+          key = 2 * key + (std::abs(step(peaks[next])) > 1.0001 * std::abs(step(peaks[earlier])) ? 1 : 0);
+      }
       all_.push_back({peaks[i], key});
     }
     if (std::ssize(samples) > 16 && (std::ssize(samples) < 512)) all_.insert(all_.begin(), {0, 0});
@@ -140,6 +144,7 @@ class FingerprintIndex {
     std::ranges::sort(sorted_, {}, order);
     for (const Fingerprint& one : sorted_) {
       keys_[to_size(one.key) % key_count] = true;
+      roughest_ = std::max(roughest_, one.rounding);
       positions_[one.owner].push_back(one.position);
     }
     for (auto& entry : positions_) std::ranges::sort(entry.second);
@@ -158,11 +163,11 @@ class FingerprintIndex {
       const std::optional<Fingerprint> mine =
           keys_[to_size(landmark.key) % key_count] ? landmarks.fingerprint(landmark) : std::nullopt;
       if (!mine) continue;
-      const auto from =
-          std::ranges::lower_bound(sorted_, std::pair(mine->key, mine->direction[0] - loosest / 2), {}, order);
+      const float radius = std::min(tolerance(mine->rounding, roughest_), loosest / 2);
+      const auto from = std::ranges::lower_bound(sorted_, std::pair(mine->key, mine->direction[0] - radius), {}, order);
       for (auto other = from;
-           other != sorted_.end() && order(*other) <= std::pair(mine->key, mine->direction[0] + loosest / 2); ++other) {
-        const float allowed = std::clamp(1.7F * std::max(mine->rounding, other->rounding), close, loosest);
+           other != sorted_.end() && order(*other) <= std::pair(mine->key, mine->direction[0] + radius); ++other) {
+        const float allowed = tolerance(mine->rounding, other->rounding);
         float distance = 0;
         for (std::size_t k = 0; k < mine->direction.size(); ++k)
           distance += (mine->direction[k] - other->direction[k]) * (mine->direction[k] - other->direction[k]);
@@ -190,10 +195,12 @@ class FingerprintIndex {
   static constexpr float close = 1e-3F;
   static constexpr float loosest = 0.05F;
 
+  static float tolerance(float a, float b) { return std::clamp(1.7F * std::max(a, b), close, loosest); }
   static std::pair<Index, float> order(const Fingerprint& one) { return {one.key, one.direction[0]}; }
 
   std::vector<Fingerprint> sorted_;
   std::vector<bool> keys_;
+  float roughest_ = 0;
   std::map<Index, std::vector<Index>> positions_;
 };
 
