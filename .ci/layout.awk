@@ -9,7 +9,7 @@ BEGIN {
   below["rkhs"] = "signal"
   below["layers"] = "nn,rkhs"
   below["train"] = "layers,optim"
-  below["serialize"] = "layers"
+  below["serialize"] = "train"
   below["framework.hpp"] = "train,serialize"
 
   below["diagnosis/data"] = "framework.hpp"
@@ -72,7 +72,7 @@ in_framework && tolower($0) ~ /bearing|rpm|shaft|recording|classifier|verdict|ma
     if (!reaches(part_of(header), part_of(target))) complain(header " may not include " target)
   } else if ($2 ~ /^"/) {
     complain(header " must include " target " by its full path")
-  } else if (target ~ /\./ && target != "unistd.h") {
+  } else if (target ~ /\./ && target !~ /^(unistd|io|fcntl|sys\/stat)\.h$/) {
     foreign[header] = target
   }
 }

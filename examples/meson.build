@@ -24,7 +24,16 @@ cli_sources = files(
 )
 
 example_programs = {}
-foreach name, extra : {'first_network': [], 'denoise_signal': [], 'custom_layer': json_dep}
+foreach name, extra : {
+  'checkpoint': json_dep,
+  'custom_layer': json_dep,
+  'deep_belief_network': [],
+  'denoise_signal': [],
+  'denoising_autoencoder': [],
+  'first_network': [],
+  'kernel_autoencoder': [],
+  'regression': [],
+}
   example = executable(name, name + '.cpp', dependencies: [float_instances, extra], link_with: double_instances)
   if not is_disabler(example)
     example_programs += {name: example}

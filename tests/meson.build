@@ -28,6 +28,7 @@ framework_tests = executable(
   'rkhs/smoother_test.cpp',
   'signal/envelope_test.cpp',
   'signal/signal_test.cpp',
+  'train/everyday_test.cpp',
   'train/fit_test.cpp',
   'train/pretrain_test.cpp',
   dependencies: [test_dep, float_instances],
@@ -77,7 +78,9 @@ model_tests = executable(
   'model-tests',
   'deploy/model_file_test.cpp',
   'deploy/released_test.cpp',
+  'serialize/checkpoint_test.cpp',
   'serialize/network_file_test.cpp',
+  'serialize/pytorch_weights_test.cpp',
   dependencies: [test_dep, model_file_instances],
   override_options: quick,
 )
@@ -115,6 +118,9 @@ if not is_disabler(program)
     )
   endforeach
 endif
+
+executable('export-networks', 'shipping/export_networks.cpp', dependencies: [float_instances, json_dep, protozero_dep],
+           link_with: double_instances, override_options: quick)
 
 if cpp.get_id() == 'clang'
   executable(

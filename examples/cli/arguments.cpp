@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 #include <iostream>
+#include <rkhsnet/io/cells.hpp>
 
 #include "advice.hpp"
 
@@ -15,7 +16,8 @@ template <class Number>
 Number to_number(const std::string& option, std::string_view text) {
   const std::string_view digits = text.starts_with('+') ? text.substr(1) : text;
   Number value{};
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  using std::from_chars, detail::from_chars;
+  const auto [end, error] = from_chars(digits.data(), digits.data() + digits.size(), value);
   if (error != std::errc{} || end != digits.data() + digits.size() || !std::isfinite(static_cast<double>(value))) {
     const char* wanted = std::is_unsigned_v<Number>   ? "a whole number from 0"
                          : std::is_integral_v<Number> ? "a whole number"

@@ -1,6 +1,6 @@
 #pragma once
 
-// The deep learning framework. It needs only Eigen. Network files (serialize/network_file.hpp), PCA
+// The deep learning framework. It needs only Eigen. Files and exports (serialize/), PCA
 // (math/pca.hpp) and envelope spectra (signal/envelope.hpp) are included by name, since they are slow to compile.
 
 #include "rkhsnet/core/parallel.hpp"
@@ -13,4 +13,5 @@
 #include "rkhsnet/rkhs/denoise.hpp"
 #include "rkhsnet/signal/noise.hpp"
 #include "rkhsnet/signal/resample.hpp"
-#include "rkhsnet/train/pretrain.hpp"
+#include "rkhsnet/train/stacked_encoders.hpp"
+#include "rkhsnet/train/weighted_losses.hpp"

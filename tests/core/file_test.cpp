@@ -1,4 +1,6 @@
+#ifndef _WIN32
 #include <sys/wait.h>
+#endif
 #include <csignal>
 #include <future>
 #include "support/checks.hpp"
@@ -54,6 +56,7 @@ TEST_CASE("a file that cannot be read or written gives the cause") {
   CHECK_ERROR(read_file(scratch / "absent"), "No such file");
 }
 
+#ifndef _WIN32
 TEST_CASE("Ctrl-C in the middle of writing leaves the old file whole, and with the handler nothing else") {
   const Scratch scratch;
   const auto path = scratch.write("model", "old");
@@ -78,6 +81,7 @@ TEST_CASE("Ctrl-C in the middle of writing leaves the old file whole, and with t
   write_file(path, "new");
   CHECK(read_file(path) == "new");
 }
+#endif
 
 }  // namespace
 }  // namespace rkhsnet::test

@@ -20,6 +20,16 @@ TEST_CASE("every layer passes the gradient check") {
   CHECK(check_gradients<GlobalMaxPool1d>(shape));
   CHECK(check_gradients<GlobalAvgPool1d>(shape));
   CHECK(check_gradients<Slice>(shape, {.start = 4, .count = 9}));
+  CHECK(check_gradients<Reshape>(shape, {.length = 3}));
+  CHECK(check_gradients<LeakyRelu>(shape, {.slope = -0.3}));
+  for (const Index batch : {1, 3, 21}) {
+    CHECK(check_gradients<Upsample1d>(shape, {.factor = 3}, {.batch = batch}));
+    CHECK(check_gradients<Upsample1d>(shape, {.factor = 3, .mode = Interpolation::linear}, {.batch = batch}));
+    CHECK(check_gradients<ConvTranspose1d>(shape, {.filters = 2, .kernel = 3}, {.batch = batch}));
+    CHECK(check_gradients<ConvTranspose1d>(shape, {.filters = 5, .kernel = 2, .stride = 3, .padding = Padding::same},
+                                           {.batch = batch}));
+    CHECK(check_gradients<ConvTranspose1d>(shape, {2, 4, 2, 3, {7, 1}, 2}, {.batch = batch}));
+  }
   CHECK(check_gradients<Relu>(shape));
   CHECK(check_gradients<Sigmoid>(shape));
   CHECK(check_gradients<Tanh>(shape));
@@ -73,6 +83,14 @@ TEST_CASE_TEMPLATE("the layers match PyTorch", T, float, double) {
         network().template add<Conv1d>({.filters = 3, .kernel = 4, .dilation = 3, .padding = Padding::same}));
   check("conv_strided",
         network().template add<Conv1d>({.filters = 3, .kernel = 3, .stride = 3, .dilation = 2, .padding = {4, 1}}));
+  check("conv_transpose",
+        network().template add<ConvTranspose1d>({.filters = 3, .kernel = 4, .stride = 2, .padding = Padding::same}));
+  check("conv_transpose_dilated", network().template add<ConvTranspose1d>(
+                                      {.filters = 3, .kernel = 2, .stride = 4, .dilation = 2, .output_padding = 3}));
+  check("upsample_nearest", network().template add<Upsample1d>({.factor = 3}));
+  check("upsample_linear", network().template add<Upsample1d>({.factor = 4, .mode = Interpolation::linear}));
+  check("leaky_relu", network().template add<LeakyRelu>({.slope = 0.2}));
+  check("reshape", network().template add<Reshape>({.length = 2}).template add<AvgPool1d>());
   check("max_pool", network().template add<MaxPool1d>({.size = 4}));
   check("max_pool_overlapping", network().template add<MaxPool1d>({.size = 4, .stride = 2}));
   check("avg_pool", network().template add<AvgPool1d>({.size = 4}));

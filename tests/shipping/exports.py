@@ -1,4 +1,4 @@
-"""Holds the exports of many models against ONNX Runtime, a compiler and the safetensors package.
+"""Holds the exports of many models against ONNX Runtime, OpenVINO, OpenCV, a compiler and the safetensors package.
 
 Usage: exports.py PROGRAM
 """
@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import safetensors.numpy
-from onnx_model import run_onnx
+from onnx_model import run_graph, run_onnx
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(sys.argv[1]).resolve()
@@ -24,6 +24,7 @@ VARIANTS = [
     "rkhs-bands --channel x --window 8192 --geometry 9,7.94,39.04",
     "rkhs-cnn --channel x,y --window 500 --scale window",
     "rkhs-cnn --channel x --window 300 --terms 3",
+    "cnn --channel x --window 500",
     "rkhs-dbn --channel y --window 60 --sigma2 100",
     "wdcnn --channel x,y --window 1100 --augment on",
     "spectrum --channel x,y --window 333",
@@ -69,7 +70,7 @@ def predicted(folder: Path, model: Path, signals: np.ndarray, rpm: float = RPM) 
     )[0]["per_window"]
 
 
-def check_onnx(folder: Path, model: Path, signals: np.ndarray) -> float:
+def check_onnx(folder: Path, model: Path, signals: np.ndarray) -> str:
     rkhsnet(folder, "export", model, "-o", path := folder / "model.onnx")
     onnx.checker.check_model(path, full_check=True)
     metadata = {entry.key: entry.value for entry in onnx.load(path).metadata_props}
@@ -79,9 +80,16 @@ def check_onnx(folder: Path, model: Path, signals: np.ndarray) -> float:
     assert safetensors.numpy.load_file(model)["check.output"].shape == (1, len(about["labels"]))
 
     speeds = np.array([RPM, 5 * RPM, RPM / 3])
-    outputs = run_onnx(path, signals, speeds)
     by_speed = [predicted(folder, model, signals, rpm) for rpm in speeds]
     ours = [by_speed[i % 3][i] for i in range(len(by_speed[0]))]
+    runtimes = ["ONNX Runtime", "OpenVINO"] + ["OpenCV"] * about["model"].endswith("cnn")
+    return ", ".join(f"{name} {check_runtime(name, path, about, signals, speeds, ours):.1e}" for name in runtimes)
+
+
+def check_runtime(
+    runtime: str, path: Path, about: dict, signals: np.ndarray, speeds: np.ndarray, ours: list[dict]
+) -> float:
+    outputs = run_onnx(path, signals, speeds, runtime)
     error = np.abs(next(iter(outputs.values())) - [list(window["probabilities"].values()) for window in ours]).max()
     assert error < 1e-4, error
     assert ("novelty" in outputs) == (ours[0]["novelty"] is not None)
@@ -96,13 +104,25 @@ def check_onnx(folder: Path, model: Path, signals: np.ndarray) -> float:
     for bad in (np.nan, np.inf):
         damaged = signals.copy()
         damaged[-1, 5] = bad
-        result = run_onnx(path, damaged, speeds)
+        result = run_onnx(path, damaged, speeds, runtime)
         assert not result["probabilities"][0].any()
         assert "novelty" not in result or result["novelty"][0] > 1e30
         np.testing.assert_array_equal(result["probabilities"][1:], outputs["probabilities"][1:])
     if about["rpm"]:
-        assert not run_onnx(path, signals, np.array([np.nan, 0, 1e9]))["probabilities"].any()
+        assert not run_onnx(path, signals, np.array([np.nan, 0, 1e9]), runtime)["probabilities"].any()
     return error
+
+
+def check_networks(folder: Path) -> None:
+    (folder := folder / "networks").mkdir()
+    subprocess.run([PROGRAM.parent / "tests/export-networks", folder], check=True)
+    for name in ("regression", "decoder", "spectra"):
+        onnx.checker.check_model(path := folder / f"{name}.onnx", full_check=True)
+        tensors = safetensors.numpy.load_file(path.with_suffix(".safetensors"))
+        x = tensors["check.input"].repeat(2, axis=0)
+        for runtime in ("ONNX Runtime", "OpenVINO"):
+            output = run_graph(path, {"input": x[..., 0] if x.shape[-1] == 1 else x}, runtime)["output"]
+            np.testing.assert_allclose(output.reshape(2, -1), tensors["check.output"].repeat(2, axis=0), atol=1e-5)
 
 
 def run_gateway(folder: Path, name: str, signals: np.ndarray, optimisation: str) -> bytes:
@@ -156,15 +176,16 @@ def main(folder: Path) -> None:
         [simulate(label, random, 8192) for label in (0, 1, 2, 20)] + [np.full((2, 8192), 0.5, np.float32)]
     )
 
+    check_networks(folder)
     check_health_gateway(folder, np.random.default_rng(1))
     for model in sorted((ROOT / "tests/fixtures/format-1").glob("*.safetensors")):
-        print(f"{model.name}: ONNX within {check_onnx(folder, model, signals[:1]):.1e}", flush=True)
+        print(f"{model.name}: {check_onnx(folder, model, signals[:1])}", flush=True)
     for number, variant in enumerate(VARIANTS):
         words = variant.split()
         model = folder / "model.safetensors"
         rkhsnet(folder, "train", "data.csv", "-o", model, "--epochs", 3, "--model", *words)
         own = signals[["xy".index(name) for name in words[2].split(",")]]
-        print(f"{variant}: ONNX within {check_onnx(folder, model, own):.1e}", flush=True)
+        print(f"{variant}: {check_onnx(folder, model, own)}", flush=True)
         if number == 2:
             check_gateway(folder, model, own, "-O0")
         if number == 3:

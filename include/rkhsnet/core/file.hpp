@@ -15,7 +15,11 @@
 #include "rkhsnet/core/error.hpp"
 #include "rkhsnet/core/limits.hpp"
 
-#if __has_include(<unistd.h>)
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#include <sys/stat.h>
+#else
 #include <unistd.h>
 #endif
 
@@ -51,21 +55,37 @@ struct CloseFile {
 };
 using OpenFile = std::unique_ptr<std::FILE, CloseFile>;
 
+/// To append to a file; or, if `fresh`, to make one whose name is not taken.
+inline OpenFile open_to_write(const std::filesystem::path& path, bool fresh) {
+#ifdef _WIN32
+  const int file =
+      _wopen(path.c_str(), _O_WRONLY | _O_BINARY | (fresh ? _O_CREAT | _O_EXCL : _O_APPEND), _S_IREAD | _S_IWRITE);
+  return OpenFile(file < 0 ? nullptr : _fdopen(file, "ab"));
+#else
+  return OpenFile(std::fopen(path.c_str(), fresh ? "wbx" : "ab"));
+#endif
+}
+
+inline bool sync(std::FILE* file) {
+#ifdef _WIN32
+  return _commit(_fileno(file)) == 0;
+#else
+  return ::fsync(::fileno(file)) == 0 || errno == EINVAL;  // Some file systems cannot sync.
+#endif
+}
+
 /// Makes an empty file. False if the name is taken.
-inline bool create_new(const std::string& path) {
-  const OpenFile file(std::fopen(path.c_str(), "wbx"));
+inline bool create_new(const std::filesystem::path& path) {
+  const OpenFile file = open_to_write(path, true);
   if (!file && errno != EEXIST) fail("cannot write it: ", std::generic_category().message(errno));
   return file != nullptr;
 }
 
 inline void append_and_sync(const std::filesystem::path& path, std::string_view bytes) {
-  const OpenFile file(std::fopen(path.string().c_str(), "ab"));
-  bool written =
-      file && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() && std::fflush(file.get()) == 0;
-#if __has_include(<unistd.h>)
-  written = written && (::fsync(::fileno(file.get())) == 0 || errno == EINVAL);  // Some file systems cannot sync.
-#endif
-  if (!written) fail("cannot write it: ", std::generic_category().message(errno));
+  const OpenFile file = open_to_write(path, false);
+  if (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() || std::fflush(file.get()) != 0 ||
+      !sync(file.get()))
+    fail("cannot write it: ", std::generic_category().message(errno));
 }
 
 /// While there is one of these, a signal that `PendingFile::on_signal` handles must wait.
@@ -104,8 +124,9 @@ class PendingFile {
     require(target_.has_filename(), "cannot write it: it is not the name of a file");
     require(!fs::exists(target_) || fs::is_regular_file(target_), "cannot write it: it is not a regular file");
     // Another process may be writing to the same target.
-    for (int attempt = 0; path_.empty() || !detail::create_new(path_.string()); ++attempt) {
-      path_ = target_.parent_path() / concat('.', target_.filename().string(), '.', attempt, ".part");
+    for (int attempt = 0; path_.empty() || !detail::create_new(path_); ++attempt) {
+      path_ = target_.parent_path() / ".";
+      (path_ += target_.filename()) += concat('.', attempt, ".part");
     }
   }
 

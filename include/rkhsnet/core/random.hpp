@@ -21,6 +21,12 @@ class Random {
     for (auto& word : state_) word = mix(seed += golden_step);
   }
 
+  using State = std::array<std::uint64_t, 4>;
+
+  /// Goes on where another's `state()` was taken.
+  explicit Random(const State& state) : state_(state) {}
+  [[nodiscard]] const State& state() const { return state_; }
+
   /// An unrelated generator for each `stream`, so that one seed can serve several purposes. Draws nothing from this.
   [[nodiscard]] Random fork(std::uint64_t stream) const { return Random(state_[0] ^ mix(state_[1] + stream)); }
 

@@ -10,6 +10,12 @@
 #error "rkhsnet needs IEEE arithmetic: compile the files that include it without -ffast-math or -Ofast"
 #endif
 
+// The x87 unit keeps more digits in its registers than in memory, which spoils those error terms too.
+#if (defined(__FLT_EVAL_METHOD__) && (__FLT_EVAL_METHOD__ == 2 || __FLT_EVAL_METHOD__ < 0)) || \
+    (defined(_M_IX86_FP) && _M_IX86_FP < 2)
+#error "rkhsnet needs IEEE arithmetic, and not the x87's: compile with -msse2 -mfpmath=sse"
+#endif
+
 namespace rkhsnet {
 
 template <class T>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cassert>
 #include <span>
@@ -15,9 +16,27 @@ class Tensor {
  public:
   Tensor() = default;
 
+  using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+  /// From an Eigen matrix, array, map or expression in either storage order, with one example a row. A row has a
+  /// window's channels one after another.
+  template <class Rows>
+  Tensor(const Eigen::DenseBase<Rows>& rows, Shape shape) : Tensor(rows.rows(), shape) {
+    require(rows.cols() == shape.size(), "a row must have the ", shape.size(), " values of a window of ", shape,
+            ", but the matrix is ", rows.rows(), " x ", rows.cols());
+    matrix() = rows.derived().matrix().template cast<T>();
+  }
+
+  /// The same, with each row as a vector of features. Whole numbers do not convert, since they are likely labels.
+  template <class Rows>
+    requires std::floating_point<typename Rows::Scalar>
+  // NOLINTNEXTLINE(google-explicit-constructor): a matrix serves wherever a tensor does
+  Tensor(const Eigen::DenseBase<Rows>& rows) : Tensor(rows, {rows.cols(), 1}) {}
+
   /// All zeros.
   Tensor(Index batch, Shape shape) { resize(batch, shape); }
 
+  /// The values are in this class's order, which is not that of a column-major matrix.
   Tensor(Index batch, Shape shape, std::span<const T> values) : Tensor(batch, shape) {
     require(std::ssize(values) == size(), batch, " windows of ", shape, " need ", size(), " values, not ",
             values.size());
@@ -40,6 +59,10 @@ class Tensor {
   [[nodiscard]] const T* data() const { return values_.data(); }
   [[nodiscard]] std::span<T> values() { return values_; }
   [[nodiscard]] std::span<const T> values() const { return values_; }
+
+  /// A view with one window a row.
+  [[nodiscard]] Eigen::Map<Matrix> matrix() { return {data(), batch(), shape_.size()}; }
+  [[nodiscard]] Eigen::Map<const Matrix> matrix() const { return {data(), batch(), shape_.size()}; }
 
   /// One window's values, channel after channel.
   [[nodiscard]] std::span<T> window(Index index) { return {&(*this)(index, 0), to_size(shape_.size())}; }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <initializer_list>
 #include <locale>
+#include <optional>
 #include <sstream>
 #include <string>
 #include <string_view>
@@ -65,6 +67,27 @@ std::string join(const Range& items, std::string_view separator = ", ") {
 template <class Enum, class Names>
 std::string_view name_of(Enum value, const Names& names) {
   return names.at(static_cast<std::size_t>(value));
+}
+
+/// The enum's value that has this name in its list, if there is one.
+template <class Enum, class Names>
+std::optional<Enum> value_named(std::string_view name, const Names& names) {
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i] == name) return static_cast<Enum>(i);
+  }
+  return std::nullopt;
+}
+
+/// A key for sorting that compares runs of digits as numbers, so that "2.wav" comes before "10.wav".
+inline std::string natural_key(std::string_view name) {
+  std::string key;
+  for (std::size_t at = 0; at < name.size();) {
+    const std::size_t digits = std::min(name.find_first_not_of("0123456789", at), name.size()) - at;
+    if (digits > 0) key.append(std::max<std::size_t>(digits, 20) - digits, '0');
+    key += name.substr(at, std::max<std::size_t>(digits, 1));
+    at += std::max<std::size_t>(digits, 1);
+  }
+  return key;
 }
 
 /// Only ASCII letters change.

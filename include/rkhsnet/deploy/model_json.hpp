@@ -152,9 +152,9 @@ Classifier<T> classifier_of(Sequential<T> network, NetworkMetadata metadata) {
   if (json.contains("speeds")) model.speeds = json.at("speeds").get<std::array<double, 2>>();
   if (json.contains("orders")) model.orders = json.at("orders").get<FaultOrders>();
   const nlohmann::json& scaling = json.at("scaling");
-  const auto* scale = std::ranges::find(scale_names, scaling.at("scale").get<std::string>());
-  require(scale != scale_names.end(), "its scaling is of an unknown kind");
-  model.scaling.scale = static_cast<Scale>(scale - scale_names.begin());
+  const std::optional<Scale> scale = value_named<Scale>(scaling.at("scale").get<std::string>(), scale_names);
+  require(scale.has_value(), "its scaling is of an unknown kind");
+  model.scaling.scale = *scale;
   for (const auto& level : scaling.value("levels", nlohmann::json::array())) {
     model.scaling.levels.push_back({level.at("mean").get<double>(), level.at("deviation").get<double>()});
   }

@@ -71,9 +71,10 @@ inline std::uint64_t checksum_of(std::vector<Excerpt> excerpts) {
 inline SplitRule scope_of(const Provenance& model, std::vector<Excerpt> scored,
                           const std::vector<Excerpt>& copied = {}) {
   if (model.seen.empty()) return SplitRule::none;
-  const auto* own = std::ranges::find(split_rule_texts, model.test_scope, &SplitRuleText::name);
-  if (own != split_rule_texts.end() && checksum_of(scored) == model.test)
-    return static_cast<SplitRule>(own - split_rule_texts.begin());
+  for (std::size_t rule = 0; rule < split_rule_texts.size(); ++rule) {
+    if (split_rule_texts[rule].name == model.test_scope && checksum_of(scored) == model.test)
+      return static_cast<SplitRule>(rule);
+  }
 
   scored.insert(scored.end(), copied.begin(), copied.end());
   std::map<std::uint64_t, std::vector<Excerpt>> recordings;

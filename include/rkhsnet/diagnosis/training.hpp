@@ -91,7 +91,7 @@ Start<T> start_training(const PreparedData& data, const TrainingOptions& options
     }
   }
   model.window_scaled = scaling.scale == Scale::window;
-  model.gram_row.centres = std::min(model.gram_row.centres, train.size());
+  model.gram_row.centres = std::min(model.gram_row.count(), train.size());
   Sequential<T> network =
       make_model<T>(model, {rows.front().channels(), options.window}, std::ssize(labels), options.seed);
   if (!model.kind().closed_form) calibrate(network, train, options.seed, options.threads);

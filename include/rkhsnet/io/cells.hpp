@@ -12,7 +12,18 @@
 
 #include "rkhsnet/core/text.hpp"
 
+#ifndef __cpp_lib_to_chars
+#include <fast_float/fast_float.h>
+#endif
+
 namespace rkhsnet::detail {
+
+// libc++, and so macOS, has from_chars only for whole numbers.
+#ifdef __cpp_lib_to_chars
+using std::from_chars;
+#else
+using fast_float::from_chars;
+#endif
 
 inline constexpr std::string_view decimal_digits = "0123456789";
 inline constexpr std::size_t nowhere = std::string_view::npos;
@@ -29,7 +40,7 @@ inline bool is_among(std::string_view word, std::string_view list) {
 inline std::optional<double> parse_ungrouped(std::string_view cell) {
   const auto parse = [](std::string_view text) -> std::optional<double> {
     double value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    const auto [end, error] = from_chars(text.data(), text.data() + text.size(), value);
     if (text.empty() || end != text.data() + text.size()) return std::nullopt;
     return error == std::errc{} ? value : NAN;
   };

@@ -58,7 +58,8 @@ class RowReader {
  public:
   RowReader(std::string_view text, std::string_view separators)
       : text_(text), spaces_(separators.find(' ') != nowhere), tabs_(separators.find('\t') != nowhere) {
-    for (const unsigned char c : concat(separators, spaces_ ? "\t\r\n" : "\r\n")) ends_cell_[c] = true;
+    for (const char c : concat(separators, spaces_ ? "\t\r\n" : "\r\n"))
+      ends_cell_[static_cast<unsigned char>(c)] = true;
   }
 
   /// The lines that follow those so far.

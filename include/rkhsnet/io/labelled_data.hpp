@@ -61,9 +61,9 @@ inline std::optional<Index> position_in(const Manifest& manifest, const Manifest
 
 inline std::optional<Part> part_in(const Manifest::Row& row) {
   if (row["split"].empty()) return std::nullopt;
-  const auto* name = std::ranges::find(part_names, lower_case(row["split"]));
-  require(name != part_names.end(), "split must be one of ", join(part_names), ", not \"", row["split"], '"');
-  return static_cast<Part>(name - part_names.begin());
+  const std::optional<Part> part = value_named<Part>(lower_case(row["split"]), part_names);
+  require(part.has_value(), "split must be one of ", join(part_names), ", not \"", row["split"], '"');
+  return part;
 }
 
 inline ReadOptions reading_of(const Manifest& manifest, const Manifest::Row& row, ReadOptions reading) {

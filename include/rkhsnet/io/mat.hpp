@@ -103,7 +103,7 @@ class MatSignals {
         if (matvar_t* field = Mat_VarGetStructFieldByIndex(&variable, f, i)) {
           const std::string field_name = concat(Mat_VarGetStructFieldnames(&variable)[f]);
           visit(*field, concat(name, count > 1 ? concat('(', i + 1, ')') : "", '.', field_name));
-          if (lower_case(field_name) == "name" && field->class_type == MAT_C_CHAR && field->data)
+          if (lower_case(field_name) == "name" && field->class_type == MAT_C_CHAR && field->data != nullptr)
             own_name.assign(static_cast<const char*>(field->data), field->nbytes);
         }
       }

@@ -69,9 +69,9 @@ class Mat5Check {
 
   Element take(std::string_view& bytes) const {
     const auto tag = decode<std::uint32_t>(bytes, 0, order_);
-    const bool small = tag >> 16U != 0;  // Up to four bytes share a word with their tag.
-    const std::size_t start = small ? 4 : 8;
-    const std::size_t size = small ? tag >> 16U : decode<std::uint32_t>(bytes, 4, order_);
+    const bool packed_in_tag = tag >> 16U != 0;  // Up to four bytes share a word with their tag.
+    const std::size_t start = packed_in_tag ? 4 : 8;
+    const std::size_t size = packed_in_tag ? tag >> 16U : decode<std::uint32_t>(bytes, 4, order_);
     require(size <= bytes.size() - start, "the file is truncated: a variable declares ", size, " bytes, but ",
             bytes.size() - start, " are left");
     const Element element{tag & 0xFFFFU, bytes.substr(start, size)};

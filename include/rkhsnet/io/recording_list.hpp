@@ -46,18 +46,6 @@ inline std::optional<Moment> time_in(const Manifest& manifest, const Manifest::R
   return seconds > 3e8 && seconds < 4e9 ? Moment{*seconds, true} : Moment::in(cells);
 }
 
-/// Compares runs of digits as numbers, so that "2.wav" comes before "10.wav".
-inline std::string natural_key(std::string_view name) {
-  std::string key;
-  for (std::size_t at = 0; at < name.size();) {
-    const std::size_t digits = std::min(name.find_first_not_of("0123456789", at), name.size()) - at;
-    if (digits > 0) key.append(std::max<std::size_t>(digits, 20) - digits, '0');
-    key += name.substr(at, std::max<std::size_t>(digits, 1));
-    at += std::max<std::size_t>(digits, 1);
-  }
-  return key;
-}
-
 /// Replaces each file of windows by its windows, for which it must be read now. One that cannot be stays, and is
 /// reported when its turn comes.
 inline std::vector<ListedRecording> with_stored_windows(std::vector<ListedRecording> files) {
@@ -96,8 +84,7 @@ inline std::vector<ListedRecording> list_recordings(std::span<const std::filesys
     }
     Manifest manifest = folder ? within(path.string(), [&] { return list_folder(path, false); }) : read_manifest(path);
     if (folder)
-      std::ranges::stable_sort(manifest.rows, {},
-                               [](const Manifest::Row& row) { return detail::natural_key(row["path"]); });
+      std::ranges::stable_sort(manifest.rows, {}, [](const Manifest::Row& row) { return natural_key(row["path"]); });
     for (const Manifest::Row& row : detail::select_rows(manifest, selection)) {
       if (folder && is_manifest_file(manifest.path_of(row))) continue;
       list.push_back(detail::within_row(row, [&]() -> ListedRecording {

@@ -145,9 +145,9 @@ class TableLayout {
         counting = counting && before > std::exchange(previous, before);
       }
     }
-    const bool two_names = names && names->text.find(',') != nowhere;
+    const bool two_names = names != nullptr && names->text.find(',') != nowhere;
     if (!possible || (!certain && chosen == "," && (names ? two_names : counting))) return split(chosen);
-    require(certain || (names && !two_names), Remedy::decimal, "its rows could be ",
+    require(certain || (names != nullptr && !two_names), Remedy::decimal, "its rows could be ",
             chosen == " " ? "split by spaces with decimal commas, or by both spaces and commas"
                           : "one column with decimal commas, or two columns of whole numbers");
   }

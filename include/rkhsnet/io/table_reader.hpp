@@ -140,7 +140,7 @@ class TableReader {
   void require_one_sensor(const TableLayout& layout, std::size_t column) {
     const bool named = is_among(join(words_of(heading_.name(column)), ""),
                                 " sensor sensorid id axis channel device deviceid node nodeid ");
-    if (options_.has_windows() || width_ > most_channels || !(named || kind(column) == CellKind::text)) return;
+    if (options_.has_windows() || width_ > most_channels || (!named && kind(column) != CellKind::text)) return;
     const Cells cells = first_cells(layout, column);
     if (named && kind(column) == CellKind::text && !cells.empty() && lower_case(heading_.name(column)) != "id")
       sensor_ = {column, std::string(cells[0])};

@@ -62,7 +62,7 @@ inline void add_rows(std::vector<TableReader::Column>& columns, ReadOptions opti
   const auto other = [&](const Channel& channel) {
     const bool counts =
         options.has_windows() && channel.number == 1 && channel.samples.size() > 2 && even_step(channel.samples) == 1;
-    if (columns.size() < 8 || !(channel.unit == clock_unit || counts || !usual.contains(letters(channel.name))))
+    if (columns.size() < 8 || (channel.unit != clock_unit && !counts && usual.contains(letters(channel.name))))
       return false;
     recording.remarks.push_back({concat("its column ", channel.name, " is unlike those of samples, and is left out")});
     recording.layout.left_out.push_back(recording.remarks.back().text);

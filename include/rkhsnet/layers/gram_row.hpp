@@ -11,14 +11,16 @@
 namespace rkhsnet {
 
 struct GramRowOptions {
-  Index centres = 1200;
+  Index centres = 0;  ///< With 0, it has 1,200 outputs, and fewer training windows than that serve more than once.
   MercerKernel kernel = MercerKernel::gaussian;
   std::optional<double> parameter{};  ///< σ, or the polynomial's a. Unset, it is taken from the centres' distances.
   double offset = 1;                  ///< The polynomial's b.
   int degree = 2;                     ///< The polynomial's d.
 
+  [[nodiscard]] Index count() const { return centres == 0 ? 1200 : centres; }
+
   void validate() const {
-    require_count("centres", centres);
+    require_count("centres", count());
     require(!parameter || (*parameter >= 1e-15 && *parameter <= 1e15),
             "the kernel's parameter must be from 1e-15 to 1e15, not ", parameter.value_or(0));
     require(degree >= 1 && degree <= 16 && offset >= 0,
@@ -45,17 +47,17 @@ class GramRow final : public Layer<T> {
   using Options = GramRowOptions;
 
   GramRow(const Options& options, Builder<T>& builder)
-      : options_(options), product_{options.centres, builder.input().size()} {
+      : options_(options), product_{options.count(), builder.input().size()} {
     options.validate();
     Parameter centres = measured("centres", {product_.outputs, product_.inputs});
-    centres.least_examples = options.centres;
+    centres.least_examples = options.count();
     centres_ = builder.add_random(std::move(centres), product_.inputs);
     Parameter parameter = measured("parameter", {1});
     parameter.awaits_data = !options.parameter;
     parameter_ = builder.add(std::move(parameter), options.parameter.value_or(1));
   }
 
-  [[nodiscard]] Shape output_shape(Shape /*input*/) const override { return {options_.centres, 1}; }
+  [[nodiscard]] Shape output_shape(Shape /*input*/) const override { return {product_.outputs, 1}; }
   [[nodiscard]] bool fixed() const override { return true; }
 
   [[nodiscard]] MercerKernel kernel() const { return options_.kernel; }
@@ -68,11 +70,13 @@ class GramRow final : public Layer<T> {
     if (parameters[centres_].awaits_data) {
       require(x.batch() >= options_.centres, "it needs ", options_.centres,
               " training windows as centres, but there are ", x.batch());
-      centre_matrix(parameters.values(centres_)) = x.matrix().leftCols(options_.centres);
+      for (Index c = 0; c < product_.outputs; ++c)
+        centre_matrix(parameters.values(centres_)).col(c) = x.matrix().col(c % x.batch());
       parameters[centres_].awaits_data = false;
     }
     if (!parameters[parameter_].awaits_data) return;
-    const auto centres = centre_matrix(parameters.values(centres_)).leftCols(std::min<Index>(options_.centres, 256));
+    const auto centres =
+        centre_matrix(parameters.values(centres_)).leftCols(std::min<Index>({product_.outputs, x.batch(), 256}));
     std::vector<T> distances;
     for (Index i = 0; i < centres.cols(); ++i) {
       for (Index j = 0; j < i; ++j) distances.push_back((centres.col(i) - centres.col(j)).norm());
@@ -94,7 +98,7 @@ class GramRow final : public Layer<T> {
     for (Index i = 0; i < product_.inputs; ++i) norms += x.matrix().row(i).array().square().transpose();
     T* slopes = state.slopes.reserve(y.size());
     context.threads().run(
-        options_.centres, (centres.size() + y.size()) * Threads::cost_of_value, [&](Index c, Index /*thread*/) {
+        product_.outputs, (centres.size() + y.size()) * Threads::cost_of_value, [&](Index c, Index /*thread*/) {
           const auto centre_norm = static_cast<T>(
               sum_over<T>(product_.inputs, [centre = centres.data() + c * product_.inputs]<class P>(Index i) {
                 return P::load(centre + i) * P::load(centre + i);
@@ -118,7 +122,7 @@ class GramRow final : public Layer<T> {
     if (!form(context.parameters()).uses_distance()) return;
     ArrayView<T> total(state.per_window.data(), x.batch());
     total.setZero();
-    for (Index c = 0; c < options_.centres; ++c) total += u.channel(c);
+    for (Index c = 0; c < product_.outputs; ++c) total += u.channel(c);
     dx.matrix().array() -= x.matrix().array().rowwise() * total.transpose();
   }
 

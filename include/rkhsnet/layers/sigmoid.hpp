@@ -13,8 +13,8 @@ class Sigmoid final : public Activation<T, Sigmoid<T>> {
 
   template <class P>
   static P value(P x) {
-    const P small = safe_exp(P::all(0) - abs(x));
-    return if_less(x, P::all(0), small, P::all(1)) / (P::all(1) + small);
+    const P tail = safe_exp(P::all(0) - abs(x));
+    return if_less(x, P::all(0), tail, P::all(1)) / (P::all(1) + tail);
   }
 
   template <class P>

@@ -126,6 +126,12 @@ class Sequential {
     return forward(input, workspace, Mode::inference, facts);
   }
 
+  /// The same for an Eigen matrix, with one example a row in both.
+  template <class Rows>
+  [[nodiscard]] Eigen::MatrixX<T> operator()(const Eigen::DenseBase<Rows>& input, const Facts<T>& facts = {}) const {
+    return (*this)(Tensor<T>(input, input_shape()), facts).matrix();
+  }
+
   /// Given dJ/d(output) of the workspace's last forward pass: sets the parameters' gradients, brings running statistics
   /// up to date if that pass was for training, and writes dJ/d(input) if asked to.
   void backward(const Tensor<T>& output_gradient, Workspace<T>& workspace, Tensor<T>* input_gradient = nullptr) {
@@ -167,7 +173,9 @@ class Sequential {
     require(range.first <= std::min(range.last, depth()), "the network has ", depth(), " layers, and no range from ",
             range.first);
     const Shape shape = chain_.shape_before(range.first);
-    require(input.shape() == shape, "the network takes windows of ", shape, ", not ", input.shape());
+    // A vector of features is a window that has been flattened, as a matrix's row is.
+    require(input.shape() == shape || input.shape() == Shape{shape.size(), 1}, "the network takes windows of ", shape,
+            ", not ", input.shape());
     require(input.batch() > 0, "the batch has no windows");
     for (const Fact<T>& fact : facts) {
       require(std::ssize(fact.values) == input.batch(), "the batch has ", input.batch(), " windows, but ",
@@ -181,7 +189,7 @@ class Sequential {
       workspace.facts_[i].values.resize(facts[i].values.size());
       std::copy_n(facts[i].values.data(), input.batch(), workspace.facts_[i].values.data());
     }
-    const ConstBatch<T> x = to_batch(input, workspace.input_, workspace.threads());
+    const ConstBatch<T> x(to_batch(input, workspace.input_, workspace.threads()).data(), shape, input.batch());
     to_tensor(chain_.forward(x, workspace.chain_, pass_in(workspace, calibrated), range), workspace.output_,
               workspace.threads());
     workspace.network_ = this;

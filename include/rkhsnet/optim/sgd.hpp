@@ -20,34 +20,27 @@ struct SgdOptions {
 template <Real T>
 class Sgd final : public Optimizer<T> {
  public:
-  explicit Sgd(const SgdOptions& options = {}) : Optimizer<T>(options.learning_rate), options_(options) {
+  explicit Sgd(const SgdOptions& options = {}) : Optimizer<T>(options.learning_rate, 1), options_(options) {
     options.validate();
   }
 
  private:
-  void begin_step(const Parameters<T>& parameters) override { velocity_.resize(parameters.values().size()); }
-
-  void begin_parameter(const Parameter& parameter, ParameterId /*id*/, double rate) override {
-    rate_ = static_cast<T>(rate);
-    decay_ = static_cast<T>(parameter.decays ? options_.weight_decay : 0);
-  }
-
-  bool update(const typename Optimizer<T>::Chunk& chunk) override {
+  void update(Update<T>& part) const override {
+    const auto rate = static_cast<T>(part.rate);
     const auto momentum = static_cast<T>(options_.momentum);
-    T* velocities = velocity_.data() + chunk.offset;
-    return this->with_gradients(chunk, [=, rate = rate_, decay = decay_]<class P>(Index i, P g) {
-      const P value = P::load(chunk.values + i);
-      const P velocity = flushed(P::all(momentum) * P::load(velocities + i) + g + P::all(decay) * value);
+    const auto decay = static_cast<T>(part.decays ? options_.weight_decay : 0);
+    T* values = part.values.data();
+    T* velocities = part.moment(0).data();
+    for_each_pack<T>(part.values.size(), [=, gradients = part.gradients.data()]<class P>(Index i) {
+      const P value = P::load(values + i);
+      const P velocity =
+          flushed(P::all(momentum) * P::load(velocities + i) + P::load(gradients + i) + P::all(decay) * value);
       velocity.store(velocities + i);
-      (value - P::all(rate) * velocity).store(chunk.values + i);
+      (value - P::all(rate) * velocity).store(values + i);
     });
   }
 
   SgdOptions options_;
-  AlignedVector<T> velocity_;
-  // For the parameter in hand.
-  T rate_ = 0;
-  T decay_ = 0;
 };
 
 }  // namespace rkhsnet

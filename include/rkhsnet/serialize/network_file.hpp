@@ -84,7 +84,7 @@ inline int checked_version(const Safetensors& file) {
   return version;
 }
 
-/// Only padding makes an output longer than the window, and a small file must not claim much memory through it.
+/// A small file must not claim much memory through padding or upsampling.
 template <Real T>
 void require_modest_outputs(const Sequential<T>& network, Index stored) {
   for (const LayerEntry<T>& entry : network.layers()) {
@@ -103,6 +103,16 @@ Sequential<T> build_network(const nlohmann::json& json, const Registry<T>& regis
   network.parameters().limit_to(limits::values);
   require_modest_outputs(network, stored);
   return network;
+}
+
+template <Real T>
+void take_parameters(Parameters<T>& parameters, Safetensors::Tensors& tensors, const nlohmann::json& json) {
+  const auto uncalibrated = json.value("awaits_data", std::vector<std::string>());
+  for (const ParameterId id : parameters.ids()) {
+    const bool may_await = parameters[id].awaits_data;
+    parameters.set(id, take_tensor<T>(tensors, parameters[id].name, parameters[id].dimensions));
+    parameters[id].awaits_data = may_await && std::ranges::count(uncalibrated, parameters[id].name) > 0;
+  }
 }
 
 template <Real T>
@@ -169,13 +179,7 @@ NetworkFile<T> parse_network_file(std::string_view bytes, const Registry<T>& reg
   return Safetensors::reading_json([&] {
     nlohmann::json json = Safetensors::parse_json(stored.metadata.at("model"));
     NetworkFile<T> file{.network = detail::build_network(json, registry, stored.value_count()), .version = version};
-    Parameters<T>& parameters = file.network.parameters();
-    const auto uncalibrated = json.value("awaits_data", std::vector<std::string>());
-    for (const ParameterId id : parameters.ids()) {
-      const bool may_await = parameters[id].awaits_data;
-      parameters.set(id, take_tensor<T>(stored.tensors, parameters[id].name, parameters[id].dimensions));
-      parameters[id].awaits_data = may_await && std::ranges::count(uncalibrated, parameters[id].name) > 0;
-    }
+    detail::take_parameters(file.network.parameters(), stored.tensors, json);
     file.check = detail::take_check_vector(file.network, stored.tensors);
     if (version > 1) file.check.verify(file.network);
     for (const char* key : {"channels", "window", "layers", "awaits_data"}) json.erase(key);

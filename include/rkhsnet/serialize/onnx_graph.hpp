@@ -20,7 +20,7 @@ class OnnxGraph {
  public:
   using Value = std::string;
   using Integers = std::vector<std::int64_t>;
-  using Attributes = std::map<std::string, std::variant<std::int64_t, Integers>>;
+  using Attributes = std::map<std::string, std::variant<std::int64_t, float, Integers>>;
   enum class Type { float32 = 1, int64 = 7, float64 = 11 };
 
   /// Float, with a free batch size before these dimensions.
@@ -82,18 +82,12 @@ class OnnxGraph {
     return (*this)("Reduce" + how, {x}, {{"axes", Integers{-1}}});
   }
 
-  Value centred(const Value& x) { return (*this)("Sub", {x, reduce("Mean", x)}); }
+  /// From the first value, so that a flat signal gives exactly 0 in a runtime that has only float.
+  Value centred(const Value& x) {
+    const Value shifted = (*this)("Sub", {x, slice(x, 0, 1)});
+    return (*this)("Sub", {shifted, reduce("Mean", shifted)});
+  }
   Value square(const Value& x) { return (*this)("Mul", {x, x}); }
-
-  /// The DFT of windows that are padded to `size`, as [batch · channels, size/2 + 1, 2].
-  Value transform(const Value& x, Shape shape, Index size) {
-    return (*this)("DFT", {reshape(pad(x, 0, size - shape.length), {-1, size, 1})}, {{"axis", 1}, {"onesided", 1}});
-  }
-
-  /// Its squared magnitudes, as [batch, channels, size/2 + 1].
-  Value periodogram(const Value& x, Shape shape, Index size) {
-    return reshape(sum(square(transform(x, shape, size))), {-1, shape.channels, size / 2 + 1});
-  }
 
   /// A whole ModelProto.
   [[nodiscard]] std::string to_bytes(const std::map<std::string, std::string>& metadata) const {
@@ -124,6 +118,11 @@ class OnnxGraph {
     for (const auto& [name, value] : attributes) {
       protozero::pbf_writer attribute(node, 5);
       attribute.add_string(1, name);
+      if (const auto* real = std::get_if<float>(&value)) {
+        attribute.add_float(2, *real);
+        attribute.add_enum(20, 1);
+        continue;
+      }
       const auto* single = std::get_if<std::int64_t>(&value);
       for (const std::int64_t each : single ? Integers{*single} : std::get<Integers>(value))
         attribute.add_int64(single ? 3 : 8, each);

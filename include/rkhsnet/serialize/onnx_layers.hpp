@@ -19,10 +19,47 @@ inline Value dense(OnnxGraph& g, const OnnxLayer& layer) {
 inline Value conv1d(OnnxGraph& g, const OnnxLayer& layer) {
   const Convolution& c = dynamic_cast<const Conv1d<float>&>(*layer.entry->layer).convolution();
   const Index right = (c.output.length - 1) * c.stride + (c.taps - 1) * c.dilation + 1 - c.left - c.input.length;
-  return g("Conv", {layer.x, layer.constant(g, "weight"), layer.constant(g, "bias")},
-           {{"strides", Integers{c.stride}},
+  const bool even = c.left == std::max<Index>(right, 0);  // OpenCV takes no other padding within the operator.
+  return g("Conv",
+           {even ? layer.x : g.pad(layer.x, c.left, std::max<Index>(right, 0)), layer.constant(g, "weight"),
+            layer.constant(g, "bias")},
+           {{"kernel_shape", Integers{c.taps}},
+            {"strides", Integers{c.stride}},
             {"dilations", Integers{c.dilation}},
-            {"pads", Integers{c.left, std::max<Index>(right, 0)}}});
+            {"pads", Integers(2, even ? c.left : 0)}});
+}
+
+inline Value conv_transpose1d(OnnxGraph& g, const OnnxLayer& layer) {
+  const Convolution& c = dynamic_cast<const ConvTranspose1d<float>&>(*layer.entry->layer).convolution();
+  const Value whole =
+      g("ConvTranspose", {layer.x, layer.constant(g, "weight")},
+        {{"kernel_shape", Integers{c.taps}}, {"strides", Integers{c.stride}}, {"dilations", Integers{c.dilation}}});
+  const Index end = c.left + c.input.length;
+  const Index lacking = end - (c.output.length - 1) * c.stride - (c.taps - 1) * c.dilation - 1;
+  return g("Add", {g.slice(lacking > 0 ? g.pad(whole, 0, lacking) : whole, c.left, end),
+                   layer.constant(g, "bias", {c.input.channels, 1})});
+}
+
+inline Value upsample1d(OnnxGraph& g, const OnnxLayer& layer) {
+  const auto& upsample = dynamic_cast<const Upsample1d<float>&>(*layer.entry->layer);
+  const Index factor = *layer.setting("factor");
+  Integers own;
+  Integers neighbours;
+  std::vector<float> shares;
+  for (Index t = 0; t < layer.entry->output.length; ++t) {
+    const float shift = upsample.offset(t % factor);
+    own.push_back(t / factor);
+    neighbours.push_back(std::clamp<Index>(t / factor + (shift < 0 ? -1 : 1), 0, layer.input.length - 1));
+    shares.push_back(std::abs(shift));
+  }
+  const auto at = [&](const Integers& places) { return g("Gather", {layer.x, g.list(places)}, {{"axis", 2}}); };
+  Value nearest = at(own);
+  if (layer.setting<std::string>("mode") == "nearest") return nearest;
+  return g("Add", {nearest, g("Mul", {g("Sub", {at(neighbours), nearest}), g.constant({std::ssize(shares)}, shares)})});
+}
+
+inline Value leaky_relu(OnnxGraph& g, const OnnxLayer& layer) {
+  return g("LeakyRelu", {layer.x}, {{"alpha", static_cast<float>(*layer.setting<double>("slope"))}});
 }
 
 inline Value pool(const std::string& operation, OnnxGraph& g, const OnnxLayer& layer) {
@@ -119,21 +156,25 @@ inline OnnxRules standard_onnx_rules() {
           {"avg_pool1d", average},
           {"batch_norm1d", rule::batch_norm1d},
           {"conv1d", rule::conv1d},
+          {"conv_transpose1d", rule::conv_transpose1d},
           {"dense", rule::dense},
           {"dropout", as("Identity")},
           {"fft_magnitude", rule::fft_magnitude},
           {"global_avg_pool1d", average},
           {"global_max_pool1d", maximum},
           {"gram_row", rule::gram_row},
+          {"leaky_relu", rule::leaky_relu},
           {"max_pool1d", maximum},
           {"relu", as("Relu")},
+          {"reshape", as("Identity")},
           {"rkhs_bands", rule::rkhs_bands},
           {"rkhs_denoiser", rule::rkhs_denoiser},
           {"sigmoid", as("Sigmoid")},
           {"slice", slice},
           {"standardise", standardise},
           {"statistics", rule::statistics},
-          {"tanh", as("Tanh")}};
+          {"tanh", as("Tanh")},
+          {"upsample1d", rule::upsample1d}};
 }
 
 }  // namespace rkhsnet

@@ -47,4 +47,24 @@ inline OnnxGraph::Value add_network(OnnxGraph& graph, const Sequential<float>& n
                              std::min(depth, network.depth()));
 }
 
+/// An ONNX file's bytes, from `input` to `output`. Both are [batch, channels, length], or [batch, features] where the
+/// length is 1. Each fact that a layer declares is one more input, as [batch].
+inline std::string network_to_onnx(const Sequential<float>& network, const OnnxRules& rules = standard_onnx_rules()) {
+  require(!network.awaits_data(), "the network has parameters that await data; train or calibrate it first");
+  const auto dimensions = [](Shape shape) {
+    return shape.length == 1 ? OnnxGraph::Integers{shape.channels} : OnnxGraph::Integers{shape.channels, shape.length};
+  };
+  OnnxGraph graph;
+  const Shape in = network.input_shape();
+  const OnnxGraph::Value x = graph.reshape(graph.input("input", dimensions(in)), {-1, in.channels, in.length});
+  std::map<std::string, OnnxGraph::Value> facts;
+  for (const Fact<float>& fact : network.facts()) {
+    if (!facts.contains(fact.name)) facts[fact.name] = graph.input(fact.name, {});
+  }
+  const OnnxGraph::Value y = add_network(graph, network, rules, x, facts);
+  graph.output("output", network.output_shape().length == 1 ? graph("Flatten", {y}) : y,
+               dimensions(network.output_shape()));
+  return graph.to_bytes({});
+}
+
 }  // namespace rkhsnet

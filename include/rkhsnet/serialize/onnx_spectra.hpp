@@ -1,12 +1,13 @@
 #pragma once
 
-// The layers that start from a Fourier transform, as ONNX. They work in double: ONNX Runtime's DFT in float errs by up
-// to 1e-3, and a logarithm magnifies any error in a quiet band.
+// The layers that start from a Fourier transform, as ONNX. They work in double, since a logarithm magnifies any error
+// in a quiet band.
 
 #include <string>
 #include <vector>
 
 #include "rkhsnet/layers/rkhs_bands.hpp"
+#include "rkhsnet/serialize/onnx_fourier.hpp"
 #include "rkhsnet/serialize/onnx_rule.hpp"
 #include "rkhsnet/signal/statistics.hpp"
 
@@ -17,7 +18,7 @@ using Type = OnnxGraph::Type;
 
 inline Value fft_magnitude(OnnxGraph& g, const OnnxLayer& layer) {
   const Value power =
-      g.periodogram(g.cast(layer.x, Type::float64), layer.input, RealFft<>::size_for(layer.input.length));
+      periodogram(g, g.cast(layer.x, Type::float64), layer.input, RealFft<>::size_for(layer.input.length));
   return g.cast(g("Sqrt", {g("Div", {power, g.scalar(static_cast<double>(layer.input.length))})}), Type::float32);
 }
 
@@ -35,19 +36,22 @@ inline Value rkhs_bands(OnnxGraph& g, const OnnxLayer& layer) {
   const Value x = g.centred(g.cast(layer.x, Type::float64));
   const Value least = g.scalar(double{RkhsBands<float>::least});
   if (layer.setting<std::string>("output") == "energies") {
-    const Value sums = g("MatMul", {g.periodogram(x, layer.input, size), g("Transpose", {g.square(gains)})});
+    const Value sums = g("MatMul", {periodogram(g, x, layer.input, size), g("Transpose", {g.square(gains)})});
     const Value energies = g("Mul", {sums, g.scalar(2 / static_cast<double>(size * layer.input.length))});
     return g("Log", {g.cast(g("Add", {energies, least}), Type::float32)});
   }
-  Value spectrum = g.reshape(g.transform(x, layer.input, size), {-1, 1, bins, 2});
+  Complex spectrum = fourier(g, {g.pad(x, 0, size - layer.input.length)}, size).each([&](const Value& part) {
+    return g.reshape(g.slice(part, 0, size / 2), {-1, 1, size / 2});
+  });
   if (layer.setting<bool>("whiten").value_or(false)) {
-    const Value power = g("Add", {g.sum(g.square(spectrum)), g.scalar(double{BatchSpectrum<float>::least_power})});
-    spectrum = g("Div", {spectrum, g("Sqrt", {power})});
+    const Value root =
+        g("Sqrt", {g("Add", {spectrum.squared(g), g.scalar(double{BatchSpectrum<float>::least_power})})});
+    spectrum = spectrum.each([&](const Value& part) { return g("Div", {part, root}); });
   }
-  const Value passed = g("Mul", {spectrum, g.reshape(gains, {bands, bins, 1})});
-  const Value analytic = g("DFT", {g.reshape(g.slice(g.reshape(passed, {-1, 2 * bins}), 0, size), {-1, size / 2, 2})},
-                           {{"axis", 1}, {"inverse", 1}});
-  const Value squares = g("Mul", {g.sum(g.square(analytic)), g.scalar(std::pow(static_cast<double>(size) / 2, 2))});
+  const Value below_nyquist = g.slice(gains, 0, size / 2);
+  const Complex passed = spectrum.each([&](const Value& part) { return g("Mul", {part, below_nyquist}); });
+  // With its parts exchanged, the transform is the inverse one, but for a factor.
+  const Value squares = fourier(g, {passed.imaginary, passed.real}, size / 2).squared(g);
   const Value envelopes =
       g.slice(g.reshape(g("Sqrt", {g("Add", {squares, least})}), {-1, size / 2}), 0, layer.entry->output.length);
   return g.cast(g("Div", {envelopes, g.reduce("Mean", envelopes)}), Type::float32);
@@ -64,7 +68,7 @@ inline Value statistics(OnnxGraph& g, const OnnxLayer& layer) {
   const Value d = g.centred(x);
   const Value size = g("Abs", {x});
   const Index padded = RealFft<>::size_for(layer.input.length);
-  const Value spectrum = g.periodogram(d, layer.input, padded);
+  const Value spectrum = periodogram(g, d, layer.input, padded);
   const Value shares = g("Mul", {spectrum, power(g.sum(spectrum), -1)});
   std::vector<double> frequencies(to_size(padded / 2 + 1));
   for (std::size_t k = 0; k < frequencies.size(); ++k)

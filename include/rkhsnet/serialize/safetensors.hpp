@@ -1,5 +1,6 @@
 #pragma once
 
+#include <Eigen/Core>
 #include <cstdint>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -15,7 +16,7 @@
 namespace rkhsnet {
 
 /// A safetensors file: the header's size in 8 bytes, a JSON header, and then the tensors, little-endian and without
-/// gaps. Only F32 and F64 tensors are handled.
+/// gaps. It writes F32 and F64, and reads F16 and BF16 too. Tensors of whole numbers are only carried.
 struct Safetensors {
   struct Entry {
     std::string type{};
@@ -29,16 +30,27 @@ struct Safetensors {
       return entry;
     }
 
-    [[nodiscard]] std::size_t value_size() const { return type == "F32" ? 4 : 8; }
+    [[nodiscard]] std::size_t value_size() const {
+      return type.ends_with("64") ? 8 : type.ends_with("32") ? 4 : type.ends_with("16") ? 2 : 1;
+    }
 
     template <Real T>
     [[nodiscard]] std::vector<T> values() const {
-      std::vector<T> result(bytes.size() / value_size());
+      require(type == "F16" || type == "BF16" || type == "F32" || type == "F64", "the type ", type,
+              " is not supported");
+      const std::size_t size = value_size();
+      std::vector<T> result(bytes.size() / size);
       for (std::size_t i = 0; i < result.size(); ++i) {
-        result[i] = value_size() == 4 ? static_cast<T>(decode<float>(bytes, 4 * i))
-                                      : static_cast<T>(decode<double>(bytes, 8 * i));
+        result[i] = size == 8 ? static_cast<T>(decode<double>(bytes, 8 * i))
+                              : static_cast<T>(size == 4 ? decode<float>(bytes, 4 * i) : half_at(i));
       }
       return result;
+    }
+
+    [[nodiscard]] float half_at(std::size_t i) const {
+      const auto bits = decode<std::uint16_t>(bytes, 2 * i);
+      return type == "F16" ? static_cast<float>(Eigen::numext::bit_cast<Eigen::half>(bits))
+                           : static_cast<float>(Eigen::numext::bit_cast<Eigen::bfloat16>(bits));
     }
   };
 
@@ -131,7 +143,6 @@ struct Safetensors {
   static Entry read_entry(const nlohmann::json& item, std::string_view data) {
     Entry entry{item.at("dtype").get<std::string>()};
     for (const nlohmann::json& dimension : item.at("shape")) entry.dimensions.push_back(whole<Index>(dimension));
-    require(entry.type == "F32" || entry.type == "F64", "the type ", entry.type, " is not supported");
     const auto begin = whole<std::size_t>(item.at("data_offsets").at(0));
     const auto end = whole<std::size_t>(item.at("data_offsets").at(1));
     require(begin <= end && end <= data.size(), "the file is truncated or damaged: it ends before this tensor does");
@@ -151,7 +162,7 @@ std::vector<T> take_tensor(Safetensors::Tensors& tensors, const std::string& nam
   require(!node.empty(), "it lacks the tensor ", name);
   require(node.mapped().dimensions == dimensions, name, " is ", join(node.mapped().dimensions, " x "), ", not ",
           join(dimensions, " x "));
-  return node.mapped().values<T>();
+  return within(name, [&] { return node.mapped().values<T>(); });
 }
 
 }  // namespace rkhsnet

@@ -64,6 +64,17 @@ class TensorDataset final : public Dataset<T> {
     check_counts("labels", std::ssize(all_.labels));
   }
 
+  /// With labels in an Eigen vector of whole numbers.
+  template <class Labels>
+    requires std::integral<typename Labels::Scalar>
+  TensorDataset(Tensor<T> inputs, const Eigen::DenseBase<Labels>& labels, Facts<T> facts = {})
+      : all_{.inputs = std::move(inputs), .facts = std::move(facts)} {
+    require(labels.rows() == 1 || labels.cols() == 1,
+            "labels are one whole number for each example; give targets as floats");
+    for (const auto label : labels.derived().reshaped()) all_.labels.push_back(static_cast<int>(label));
+    check_counts("labels", labels.size());
+  }
+
   TensorDataset(Tensor<T> inputs, Tensor<T> targets, Facts<T> facts = {})
       : all_{.inputs = std::move(inputs), .targets = std::move(targets), .facts = std::move(facts)} {
     check_counts("targets", all_.targets.batch());
@@ -76,6 +87,7 @@ class TensorDataset final : public Dataset<T> {
   TensorDataset(MiniBatch<T> all, std::size_t depth) : all_(std::move(all)), depth_(depth) {}
 
   [[nodiscard]] const Tensor<T>& inputs() const { return all_.inputs; }
+  [[nodiscard]] const Tensor<T>& targets() const { return all_.targets; }
   [[nodiscard]] Index size() const override { return all_.inputs.batch(); }
   [[nodiscard]] int label(Index index) const override {
     return all_.labels.empty() ? 0 : all_.labels.at(to_size(index));

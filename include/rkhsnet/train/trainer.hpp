@@ -29,6 +29,15 @@ struct Score {
   double accuracy = 0;
 };
 
+/// One batch of training, after its backward pass.
+struct Step {
+  Index epoch = 0;   ///< From 1. `fit` sets this one,
+  Index number = 0;  ///< and counts this one through all epochs, from 1.
+  double loss = 0;
+};
+
+using StepHook = std::function<void(const Step&)>;
+
 /// Runs a network over a data set, batch by batch, with the memory that this takes. `fit` is a loop around it.
 template <Real T>
 class Trainer {
@@ -38,20 +47,24 @@ class Trainer {
 
   /// One optimizer step for each batch of `order`. Throws if a loss or a gradient is not finite, and says where.
   Score train(Sequential<T>& network, Optimizer<T>& optimizer, const Dataset<T>& data, std::span<const Index> order,
-              Index batch) {
-    return run(network, data, order, batch, &network, &optimizer);
+              Index batch, const StepHook& before_step = {}) {
+    return run(network, data, order, batch, &network, &optimizer, before_step);
   }
 
+  /// For dropout and other random layers.
+  [[nodiscard]] Random& random() { return workspace_.random(); }
+
   Score score(const Sequential<T>& network, const Dataset<T>& data, std::span<const Index> order, Index batch) {
-    return run(network, data, order, batch, nullptr, nullptr);
+    return run(network, data, order, batch, nullptr, nullptr, {});
   }
 
  private:
   /// In training, `learner` is the network itself.
   Score run(const Sequential<T>& network, const Dataset<T>& data, std::span<const Index> order, Index batch,
-            Sequential<T>* learner, Optimizer<T>* optimizer) {
+            Sequential<T>* learner, Optimizer<T>* optimizer, const StepHook& before_step) {
     const Mode mode = learner ? Mode::training : Mode::inference;
     Score sum;
+    Index steps = 0;
     for_each_batch(order, batch, [&](std::span<const Index> indices) {
       data.load(indices, batch_);
       const Tensor<T>& output = network.forward(batch_.inputs, workspace_, mode, batch_.facts, {.first = data.depth()});
@@ -66,6 +79,7 @@ class Trainer {
       }
       if (!learner) return;
       learner->backward(gradient_, workspace_);
+      if (before_step) before_step({.number = ++steps, .loss = loss});
       optimizer->step(learner->parameters(), workspace_.threads());
     });
     const auto count = static_cast<double>(std::max<std::size_t>(order.size(), 1));

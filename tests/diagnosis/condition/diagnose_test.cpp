@@ -132,18 +132,18 @@ TEST_CASE("hum, an electrical buzz and gears are no clear fault") {
 }
 
 TEST_CASE("impacts in step with the shaft are reported as such, even beside a fault's frequency") {
-  const FaultOrders near{3.053, 4.947, 1.994, 0.382};
+  const FaultOrders nearby{3.053, 4.947, 1.994, 0.382};
   for (const double order : {1, 3, 5}) {
     CAPTURE(order);
     const Diagnosis result =
-        Machine(4).strike({.frequency = order * Machine::shaft, .amplitude = 2, .slip = 0}).diagnosis(0.01, near);
+        Machine(4).strike({.frequency = order * Machine::shaft, .amplitude = 2, .slip = 0}).diagnosis(0.01, nearby);
     CHECK(result.strength() != Strength::clear);
     REQUIRE(result.synchronous);
     CHECK(result.synchronous->order == doctest::Approx(order).epsilon(0.003));
     CHECK(result.synchronous->part.has_value() == (order > 1));
     CHECK(contains(finding_sentence(result), "in step with the shaft"));
   }
-  CHECK(Machine(4).strike({.frequency = 3.053 * Machine::shaft}).diagnosis(0.01, near).strength() == Strength::clear);
+  CHECK(Machine(4).strike({.frequency = 3.053 * Machine::shaft}).diagnosis(0.01, nearby).strength() == Strength::clear);
 }
 
 TEST_CASE("without the geometry, or with a wrong one, the family is still found") {

@@ -61,8 +61,8 @@ inline Doubt find_defect(std::span<const double> samples) {
     for (const double sample : samples) {
       if (sample != extreme) step = std::min(step, std::abs(sample - extreme));
     }
-    const Index near = std::ranges::count_if(samples, [&](double x) { return std::abs(x - extreme) < 3.5 * step; });
-    if (2 * at_extreme > near) return Doubt::clipped;
+    const Index nearby = std::ranges::count_if(samples, [&](double x) { return std::abs(x - extreme) < 3.5 * step; });
+    if (2 * at_extreme > nearby) return Doubt::clipped;
   }
   // No sensor can leap that far and back within a sample. It is a code such as -9999, or a heading that was a number.
   // Ringing at a quarter of the rate has zeros beside its peak, so two samples on either side must be small.

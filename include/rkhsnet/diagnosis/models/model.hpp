@@ -54,7 +54,7 @@ struct ModelOptions {
   RkhsDenoiserOptions denoiser{};
   std::optional<Input> input{};
   std::vector<Index> hidden{};  ///< The widths of the sigmoid layers.
-  GramRowOptions gram_row{};
+  GramRowOptions gram_row{.centres = GramRowOptions().count()};
   std::optional<bool> augment{};  ///< Adds fresh noise in training. Unset, the model's own choice.
   /// What the data is like. `train_classifier` fills these in.
   std::optional<double> rate{};

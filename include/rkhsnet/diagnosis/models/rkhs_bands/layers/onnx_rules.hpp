@@ -6,6 +6,7 @@
 #include "rkhsnet/diagnosis/models/rkhs_bands/layers/order_spectrum.hpp"
 #include "rkhsnet/diagnosis/models/rkhs_bands/layers/prominence.hpp"
 #include "rkhsnet/diagnosis/models/rkhs_bands/layers/weigh_views.hpp"
+#include "rkhsnet/serialize/onnx_fourier.hpp"
 #include "rkhsnet/serialize/onnx_rule.hpp"
 
 namespace rkhsnet::detail::rkhs_bands {
@@ -30,7 +31,8 @@ inline Value order_spectrum(OnnxGraph& g, const OnnxLayer& layer) {
       g("Add",
         {g("Mul", {spacing, g.reshape(g("Range", {number(1), number(bins + 1), number(1)}), {-1, 1})}), number(size)});
   const Value widest = g("ReduceMax", {g("Add", {reach, reach})}, {{"keepdims", 0}});
-  const Value steps = g.cast(g("Range", {number(1), g("Add", {widest, number(2)}), number(1)}), Type::int64);
+  const Value one = g.scalar(std::int64_t{1});
+  const Value steps = g("Range", {one, g.cast(g("Add", {widest, number(3)}), Type::int64), one});
   const Value places = g("Add", {g.cast(g("Sub", {centres, reach}), Type::int64), steps});
   const Value distances = g("Div", {g("Abs", {g("Sub", {g.cast(places, Type::float64), centres})}), reach});
   const Value weights = g(
@@ -39,7 +41,7 @@ inline Value order_spectrum(OnnxGraph& g, const OnnxLayer& layer) {
   const Value period = g.scalar(std::int64_t{size});
   const Value turns = g("Mod", {places, period});
   const Value ordinates = g.reshape(g("Min", {turns, g("Sub", {period, turns})}), {0, 1, -1});
-  const Value power = g.periodogram(g.centred(g.cast(layer.x, Type::float64)), layer.input, size);
+  const Value power = onnx::periodogram(g, g.centred(g.cast(layer.x, Type::float64)), layer.input, size);
   const Value everywhere = g("Expand", {ordinates, g("Shape", {g.slice(power, 0, 1)})});
   const Value gathered = g.reshape(g("GatherElements", {power, everywhere}, {{"axis", 2}}), {0, 0, bins, -1});
   Value sums = g.cast(g.sum(g("Mul", {gathered, g("Unsqueeze", {weights, g.list({1})})})), Type::float32);
