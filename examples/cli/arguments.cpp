@@ -16,8 +16,13 @@ template <class Number>
 Number to_number(const std::string& option, std::string_view text) {
   const std::string_view digits = text.starts_with('+') ? text.substr(1) : text;
   Number value{};
-  using std::from_chars, detail::from_chars;
-  const auto [end, error] = from_chars(digits.data(), digits.data() + digits.size(), value);
+  const auto [end, error] = [&] {
+    if constexpr (std::is_integral_v<Number>) {
+      return std::from_chars(digits.data(), digits.data() + digits.size(), value);
+    } else {
+      return detail::from_chars(digits.data(), digits.data() + digits.size(), value);
+    }
+  }();
   if (error != std::errc{} || end != digits.data() + digits.size() || !std::isfinite(static_cast<double>(value))) {
     const char* wanted = std::is_unsigned_v<Number>   ? "a whole number from 0"
                          : std::is_integral_v<Number> ? "a whole number"
