@@ -37,6 +37,7 @@ TEST_CASE("writers of one file do not get in each other's way") {
   CHECK(scratch.files() == 1);
 }
 
+#ifndef _WIN32
 TEST_CASE("writing keeps a link and the old file's permissions") {
   namespace fs = std::filesystem;
   const Scratch scratch;
@@ -48,6 +49,7 @@ TEST_CASE("writing keeps a link and the old file's permissions") {
   CHECK(read_file(path) == "new");
   CHECK(fs::status(path).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
 }
+#endif
 
 TEST_CASE("a file that cannot be read or written gives the cause") {
   const Scratch scratch;

@@ -55,6 +55,10 @@ TEST_CASE("a run that is stopped after any epoch and resumed ends with the same 
   CHECK_ERROR(load_checkpoint(scratch / "1", other, adam), "other layers");
   CHECK_ERROR(load_checkpoint(scratch / "1", whole, sgd), "another kind of optimizer");
   CHECK_ERROR(fit_with_checkpoint(scratch / "1", whole, adam, train, validation), "a batch of 16 and the seed 5");
+  CHECK_ERROR(fit_with_checkpoint(scratch / "1", whole, Adam<float>(),
+                                  TensorDataset<float>(train.inputs(), normal_tensor<float>(50, {2, 1}, 7)), validation,
+                                  options),
+              "on other data");
   save_network(whole, scratch / "alone");
   CHECK_ERROR(load_checkpoint(scratch / "alone", whole, adam), "no checkpoint");
 }

@@ -30,6 +30,7 @@ TEST_CASE("an equal network from PyTorch gives PyTorch's outputs, however its mo
   CHECK(error_with("sequential") < 1e-6);
   CHECK(error_with("named") < 1e-6);
   CHECK(error_with("half") < 3e-3);
+  CHECK(error_with("half", {"a", "b", "c"}) == error_with("half"));
   CHECK(error_with("bfloat") < 3e-2);
   CHECK_ERROR(error_with("open"), "left.* and right.* all fit dense_2; name the modules");
   CHECK(error_with("open", {"conv", "norm", "code", "right", "left", "up"}) < 1e-6);

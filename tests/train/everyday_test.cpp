@@ -21,6 +21,8 @@ TEST_CASE("an Eigen matrix has one example a row, in either storage order") {
   const auto network = Sequential<float>({2, 2}).add<GlobalAvgPool1d>();
   const Eigen::MatrixXf means = network(columns);
   CHECK(means == Eigen::Matrix2f{{1.5, 3.5}, {5.5, 7.5}});
+  CHECK(softmax(means)(1, 0) == doctest::Approx(1 / (1 + std::exp(2))));
+  CHECK(sigmoid(means)(0, 1) == doctest::Approx(1 / (1 + std::exp(-3.5))));
   CHECK(network(Tensor<float>(columns)).matrix() == means);
   CHECK(TensorDataset<float>(columns, Eigen::Vector2i(4, 1)).label(0) == 4);
   CHECK(TensorDataset<float>(columns, Eigen::Vector2d(4, 1)).targets()(1, 0) == 1);
@@ -77,7 +79,19 @@ TEST_CASE("fit follows a schedule, calls its hook between backward and the step,
   CHECK(CosineSchedule{.warm_up = 0.2}(0.1) == 0.5);
   CHECK(CosineSchedule{.warm_up = 0.2, .last = 0.1}(1) == doctest::Approx(0.1));
   CHECK(LinearSchedule{.warm_up = 0.2}(0.8) == doctest::Approx(0.25));
+  CHECK_ERROR(CosineSchedule{.warm_up = 5}(0), "a share of training");
   CHECK(StepSchedule()(0.7) == doctest::Approx(0.01));
+}
+
+TEST_CASE("rejecting the common mode leaves it half the variance of the rest") {
+  Tensor<double> x = normal_tensor<double>(2000, {50, 1});
+  x.matrix().colwise() += 10 * normal_tensor<double>(2000, {1, 1}, 2).matrix().col(0);
+  auto network = Sequential<double>({50, 1}).add<RejectCommonMode>();
+  network.calibrate(x);
+  const Eigen::MatrixXd y = network(x).matrix();
+  const Eigen::VectorXd common = y.rowwise().mean();
+  CHECK(50 * common.squaredNorm() == doctest::Approx((y.colwise() - common).squaredNorm() / 2));
+  CHECK(check_gradients(network));
 }
 
 TEST_CASE("a Gram row's defaults take fewer examples than it has centres") {
@@ -111,8 +125,11 @@ TEST_CASE_TEMPLATE("a stacked encoder reconstructs in the input's own units", En
   CHECK(missed() < pretrained);
   const Eigen::MatrixXf codes = encoder.encode(x);
   CHECK(codes.cols() == 8);
-  const Sequential<float> tuned = encoder.fine_tune(TensorDataset<float>(x.topRows(200), x.col(2).head(200)));
-  CHECK((tuned(x.bottomRows(100)).template cast<double>() - x.col(2).tail(100)).norm() < 1);  // Predicting 0 gives 7.
+  const Sequential<float> tuned =
+      encoder.fine_tune(TensorDataset<float>(x.topRows(200), (100 * x.col(2).head(200).array() + 500)));
+  CHECK(
+      (((tuned(x.bottomRows(100)).template cast<double>().array() - 500) / 100).matrix() - x.col(2).tail(100)).norm() <
+      1);  // Predicting 0 gives 7.
   CHECK(encoder.encode(x) == codes);
 }
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
@@ -11,6 +12,7 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <thread>
 
 #include "rkhsnet/core/error.hpp"
 #include "rkhsnet/core/limits.hpp"
@@ -157,6 +159,11 @@ class PendingFile {
     const auto before = std::filesystem::status(target_, error);
     if (!error) std::filesystem::permissions(path_, before.permissions(), error);
     std::filesystem::rename(path_, target_, error);
+    // Windows refuses for a moment while another writer, or a virus scanner, has the target open.
+    for (int attempt = 0; attempt < 200 && error == std::errc::permission_denied; ++attempt) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+      std::filesystem::rename(path_, target_, error);
+    }
     require(!error, "cannot write it: ", error.message());
     path_.clear();
   }

@@ -34,7 +34,7 @@ inline bool is_utf8(std::string_view text) {
     const std::u32string points = std::filesystem::path(std::u8string(text.begin(), text.end())).u32string();
     return std::ranges::none_of(points,
                                 [](char32_t point) { return point >= 0xD800 && point <= 0xDFFF; });  // Surrogates.
-  } catch (const std::system_error&) {
+  } catch (const std::runtime_error&) {
     return false;
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <type_traits>
 
 #include "rkhsnet/core/tensor.hpp"
 #include "rkhsnet/math/array.hpp"
@@ -73,11 +74,22 @@ Tensor<T> sigmoid(Tensor<T> logits) {
   return logits;
 }
 
+/// These two for a matrix with one example a row.
+template <class Rows>
+Eigen::MatrixX<typename Rows::Scalar> softmax(const Eigen::DenseBase<Rows>& logits) {
+  return softmax(Tensor<typename Rows::Scalar>(logits)).matrix();
+}
+
+template <class Rows>
+Eigen::MatrixX<typename Rows::Scalar> sigmoid(const Eigen::DenseBase<Rows>& logits) {
+  return sigmoid(Tensor<typename Rows::Scalar>(logits)).matrix();
+}
+
 /// Returns the mean over all values of -w·t·ln sigmoid(z) - (1 - t)·ln(1 - sigmoid(z)), and writes its gradient. The
 /// targets t lie from 0 to 1. `positive_weights` has a w for each output, as PyTorch's pos_weight does.
 template <Real T>
-double binary_cross_entropy_with_logits(const Tensor<T>& logits, const Tensor<T>& targets, Tensor<T>& gradient,
-                                        std::span<const double> positive_weights = {}) {
+double binary_cross_entropy_with_logits(const Tensor<T>& logits, const std::type_identity_t<Tensor<T>>& targets,
+                                        Tensor<T>& gradient, std::span<const double> positive_weights = {}) {
   require(logits.batch() == targets.batch() && logits.size() == targets.size(), "the output is ", logits.batch(),
           " of ", logits.shape(), ", but the targets are ", targets.batch(), " of ", targets.shape());
   const Index outputs = logits.shape().size();
@@ -119,7 +131,7 @@ double negative_log_likelihood(const Tensor<T>& output, std::span<const int> lab
 /// Returns the mean over all values of (output - target)², and writes its gradient. Windows count as flat vectors, so
 /// a dense layer's [n x 1] may be held against a signal's [1 x n].
 template <Real T>
-double mean_squared_error(const Tensor<T>& output, const Tensor<T>& target, Tensor<T>& gradient) {
+double mean_squared_error(const Tensor<T>& output, const std::type_identity_t<Tensor<T>>& target, Tensor<T>& gradient) {
   require(target.size() > 0 || output.size() == 0,
           "the data has neither labels nor targets; for an autoencoder, give the inputs as targets");
   require(output.batch() == target.batch() && output.size() == target.size(), "the output is ", output.batch(), " of ",

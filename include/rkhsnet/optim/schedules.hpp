@@ -5,9 +5,18 @@
 #include <cmath>
 #include <numbers>
 
+#include "rkhsnet/core/error.hpp"
 #include "rkhsnet/core/scalar.hpp"
 
 namespace rkhsnet {
+
+namespace detail {
+
+inline void require_share(double warm_up) {
+  require(warm_up >= 0 && warm_up < 1, "the warm-up is a share of training, from 0 to under 1, and not ", warm_up);
+}
+
+}  // namespace detail
 
 /// Half a cosine, from 1 down to `last`.
 struct CosineSchedule {
@@ -15,6 +24,7 @@ struct CosineSchedule {
   double last = 0;
 
   double operator()(double done) const {
+    detail::require_share(warm_up);
     if (done < warm_up) return done / warm_up;
     return last + (1 - last) * (1 + std::cos(std::numbers::pi * (done - warm_up) / (1 - warm_up))) / 2;
   }
@@ -26,6 +36,7 @@ struct LinearSchedule {
   double last = 0;
 
   double operator()(double done) const {
+    detail::require_share(warm_up);
     return done < warm_up ? done / warm_up : 1 - (1 - last) * (done - warm_up) / (1 - warm_up);
   }
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <string>
+#include <typeinfo>
 #include <vector>
 
 #include "rkhsnet/serialize/network_file.hpp"
@@ -18,13 +19,9 @@ void save_checkpoint(const std::filesystem::path& path, const Sequential<T>& net
                      const FitState<T>& state = {}, const Facts<T>& check_facts = {}) {
   NetworkMetadata metadata;
   nlohmann::json& json = metadata.values["checkpoint"];
-  json = {{"learning_rate", optimizer.learning_rate()},
-          {"moments", optimizer.moments()},
-          {"steps", optimizer.state().steps},
-          {"random", state.random.state()},
-          {"run", state.run},
-          {"best_epoch", state.history.best_epoch},
-          {"epochs", nlohmann::json::array()}};
+  json = {{"learning_rate", optimizer.learning_rate()}, {"optimizer", typeid(optimizer).name()}, {"data", state.data},
+          {"steps", optimizer.state().steps},           {"random", state.random.state()},        {"run", state.run},
+          {"best_epoch", state.history.best_epoch},     {"epochs", nlohmann::json::array()}};
   for (const Epoch& epoch : state.history.epochs) {
     json["epochs"].push_back({epoch.train.loss, epoch.train.accuracy});
     if (epoch.validation)
@@ -52,7 +49,7 @@ FitState<T> load_checkpoint(const std::filesystem::path& path, Sequential<T>& ne
       require(all.at("layers") == nlohmann::json(network.describe()),
               "it is the checkpoint of a network with other layers");
       const nlohmann::json& json = all.at("checkpoint");
-      require(json.at("moments") == optimizer.moments(), "it is the checkpoint of another kind of optimizer");
+      require(json.at("optimizer") == typeid(optimizer).name(), "it is the checkpoint of another kind of optimizer");
       Parameters<T> parameters = network.parameters();
       detail::take_parameters(parameters, file.tensors, all);
       const auto take = [&](const std::string& name, Index count) {
@@ -67,6 +64,7 @@ FitState<T> load_checkpoint(const std::filesystem::path& path, Sequential<T>& ne
                         .best = take("checkpoint.best", 1),
                         .latest = take("checkpoint.latest", 1)};
       json.at("run").get_to(state.run);
+      json.at("data").get_to(state.data);
       state.history.best_epoch = Safetensors::whole<Index>(json.at("best_epoch"));
       for (const nlohmann::json& scores : json.at("epochs")) {
         Epoch& epoch = state.history.epochs.emplace_back();
@@ -87,16 +85,29 @@ template <Real T>
 History fit_with_checkpoint(const std::filesystem::path& path, Sequential<T>& network, Optimizer<T>& optimizer,
                             const Dataset<T>& train, const Dataset<T>& validation, FitOptions options = {},
                             std::type_identity_t<Loss<T>> loss = default_loss<T>) {
-  FitState<T> state;
-  if (std::filesystem::exists(path)) state = load_checkpoint(path, network, optimizer);
   MiniBatch<T> first;
   if (train.size() > 0) train.load(std::array<Index, 1>{}, first);
+  Checksum data;
+  for (Index i = 0; i < train.size(); ++i) data.add(std::array{train.label(i)});
+  if (const auto* held = dynamic_cast<const TensorDataset<T>*>(&train))
+    data.add(held->inputs().values()).add(held->targets().values());
+  FitState<T> state{.data = data.value()};
+  if (std::filesystem::exists(path)) state = load_checkpoint(path, network, optimizer);
+  require(state.data == data.value() || state.data == 0, path.string(),
+          " is the checkpoint of a run on other data; remove it to start afresh");
   options.on_epoch = [&, own = options.on_epoch](const Epoch& epoch) {
     const bool go_on = !own || own(epoch);  // First, since it may change the learning rate.
     save_checkpoint(path, network, optimizer, state, first.facts);
     return go_on;
   };
   return fit(network, optimizer, train, validation, options, std::move(loss), state);
+}
+
+template <Real T>
+History fit_with_checkpoint(const std::filesystem::path& path, Sequential<T>& network, Optimizer<T>&& optimizer,
+                            const Dataset<T>& train, const Dataset<T>& validation, const FitOptions& options = {},
+                            std::type_identity_t<Loss<T>> loss = default_loss<T>) {
+  return fit_with_checkpoint(path, network, optimizer, train, validation, options, std::move(loss));
 }
 
 }  // namespace rkhsnet

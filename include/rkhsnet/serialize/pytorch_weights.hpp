@@ -36,9 +36,14 @@ class PytorchModules {
     }
   }
 
-  /// `order` names the module of each layer, or is empty.
-  Parameters<T> load(std::vector<std::string> order) {
-    for (std::string& module : order) module += '.';
+  /// `named` has the modules, or containers of them, in the order of the layers. It may be empty.
+  Parameters<T> load(const std::vector<std::string>& named) {
+    std::vector<std::string> order;
+    for (const std::string& name : named) {
+      const auto within = [&](const std::string& module) { return module.starts_with(name + '.'); };
+      require(std::ranges::any_of(modules_, within), "it has no module ", name);
+      std::ranges::copy_if(modules_, std::back_inserter(order), within);
+    }
     if (order.empty()) order = find_order();
     Parameters<T> parameters = network_->parameters();
     for (std::size_t i = 0; i < layers_.size(); ++i) {
@@ -122,8 +127,8 @@ class PytorchModules {
 
 }  // namespace detail
 
-/// Gives a network the weights of an equal one in PyTorch. `modules` names the PyTorch module of each layer that has
-/// weights, in order, and is needed only where names and shapes leave that open. If it throws, the network is as it
+/// Gives a network the weights of an equal one in PyTorch. `modules` names its modules or their containers, in the
+/// order of the layers, and is needed only where names and shapes leave that open. If it throws, the network is as it
 /// was.
 template <Real T>
 void load_pytorch_weights(Sequential<T>& network, const std::filesystem::path& path,

@@ -57,6 +57,7 @@ struct FitState {
   AlignedVector<T> best{};             ///< The weights of `history.best_epoch`.
   AlignedVector<T> latest{};           ///< The last epoch's, once `fit` has returned and put the best in their place.
   std::array<std::uint64_t, 3> run{};  ///< The examples, the batch size and the seed, which must not change.
+  std::uint64_t data = 0;              ///< A checksum of the examples, if `fit_with_checkpoint` took one.
 };
 
 namespace detail {
@@ -110,7 +111,7 @@ History fit(Sequential<T>& network, Optimizer<T>& optimizer, const Dataset<T>& t
   const std::array<std::uint64_t, 3> run{order.size(), to_size(options.batch), options.seed};
   if (history.epochs.empty()) {
     detail::require_movable_start(parameters);
-    state = {.random = trainer.random(), .best = {weights.begin(), weights.end()}, .run = run};
+    state = {.random = trainer.random(), .best = {weights.begin(), weights.end()}, .run = run, .data = state.data};
   }
   require(state.run == run && state.best.size() == weights.size(), "the run that is resumed had ", state.run[0],
           " examples, a batch of ", state.run[1], " and the seed ", state.run[2],

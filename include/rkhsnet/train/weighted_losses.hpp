@@ -25,6 +25,8 @@ struct BinaryCrossEntropy {
 
   template <Real T>
   double operator()(const Tensor<T>& logits, const MiniBatch<T>& batch, Tensor<T>& gradient) const {
+    require(batch.targets.size() > 0,
+            "binary cross-entropy takes targets as floats; with labels, give each class an output");
     return binary_cross_entropy_with_logits(logits, batch.targets, gradient, positive_weights);
   }
 };
@@ -39,6 +41,7 @@ std::vector<double> balanced_class_weights(const Dataset<T>& data, Index classes
     ++weights[to_size(data.label(i))];
   }
   const auto present = static_cast<double>(std::ssize(weights) - std::ranges::count(weights, 0));
+  require(present >= 2, "class weights need labels of at least two classes");
   for (double& weight : weights) weight = weight == 0 ? 0 : static_cast<double>(data.size()) / (present * weight);
   return weights;
 }
