@@ -12,6 +12,7 @@ RKHSNET_EXTERN template class FftMagnitude<T>;
 RKHSNET_EXTERN template class GramRow<T>;
 RKHSNET_EXTERN template class LeakyRelu<T>;
 RKHSNET_EXTERN template class MaxPool1d<T>;
+RKHSNET_EXTERN template class RejectCommonMode<T>;
 RKHSNET_EXTERN template class Relu<T>;
 RKHSNET_EXTERN template class Reshape<T>;
 RKHSNET_EXTERN template class RkhsBands<T>;

@@ -39,7 +39,8 @@ std::vector<Drawing> experiment(Study& study, const Data& data, Scale scale, con
                                 const std::vector<std::string>& backbones, const Noises& noises,
                                 const std::vector<std::string>& claims) {
   const TrainingOptions training{
-      .model = {.denoiser = {.sigma2 = 10, .alpha = 3, .gamma = 1, .floor_rule = FloorRule::push_back}},
+      .model = {.denoiser = {.sigma2 = 10, .alpha = 3, .gamma = 1, .floor_rule = FloorRule::push_back},
+                .output_rbm = true},
       .window = 500,
       .hop = 500,
       .scale = scale,

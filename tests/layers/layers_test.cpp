@@ -35,6 +35,7 @@ TEST_CASE("every layer passes the gradient check") {
   CHECK(check_gradients<Tanh>(shape));
   for (const Index length : {8, 13, 30}) {
     CHECK(check_gradients<FftMagnitude>({2, length}));
+    CHECK(check_gradients<FftMagnitude>({2, length}, {.two_sided = true}));
     CHECK(check_gradients<Statistics>({2, length}));
   }
   for (const auto kernel :

@@ -11,6 +11,7 @@
 #include "rkhsnet/layers/gram_row.hpp"
 #include "rkhsnet/layers/leaky_relu.hpp"
 #include "rkhsnet/layers/max_pool1d.hpp"
+#include "rkhsnet/layers/reject_common_mode.hpp"
 #include "rkhsnet/layers/relu.hpp"
 #include "rkhsnet/layers/reshape.hpp"
 #include "rkhsnet/layers/rkhs_bands.hpp"
@@ -44,6 +45,7 @@ Registry<T> standard_layers() {
   registry.template add<GramRow>();
   registry.template add<LeakyRelu>();
   registry.template add<MaxPool1d>();
+  registry.template add<RejectCommonMode>();
   registry.template add<Relu>();
   registry.template add<Reshape>();
   registry.template add<RkhsBands>();

@@ -58,6 +58,11 @@ inline Value upsample1d(OnnxGraph& g, const OnnxLayer& layer) {
   return g("Add", {nearest, g("Mul", {g("Sub", {at(neighbours), nearest}), g.constant({std::ssize(shares)}, shares)})});
 }
 
+inline Value reject_common_mode(OnnxGraph& g, const OnnxLayer& layer) {
+  const Value x = g("Flatten", {layer.x});
+  return g("Sub", {x, g("Mul", {g.reduce("Mean", x), layer.constant(g, "share")})});
+}
+
 inline Value leaky_relu(OnnxGraph& g, const OnnxLayer& layer) {
   return g("LeakyRelu", {layer.x}, {{"alpha", static_cast<float>(*layer.setting<double>("slope"))}});
 }
@@ -165,6 +170,7 @@ inline OnnxRules standard_onnx_rules() {
           {"gram_row", rule::gram_row},
           {"leaky_relu", rule::leaky_relu},
           {"max_pool1d", maximum},
+          {"reject_common_mode", rule::reject_common_mode},
           {"relu", as("Relu")},
           {"reshape", as("Identity")},
           {"rkhs_bands", rule::rkhs_bands},

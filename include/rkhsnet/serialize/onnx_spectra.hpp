@@ -19,7 +19,11 @@ using Type = OnnxGraph::Type;
 inline Value fft_magnitude(OnnxGraph& g, const OnnxLayer& layer) {
   const Value power =
       periodogram(g, g.cast(layer.x, Type::float64), layer.input, RealFft<>::size_for(layer.input.length));
-  return g.cast(g("Sqrt", {g("Div", {power, g.scalar(static_cast<double>(layer.input.length))})}), Type::float32);
+  Value half = g.cast(g("Sqrt", {g("Div", {power, g.scalar(static_cast<double>(layer.input.length))})}), Type::float32);
+  if (!layer.setting<bool>("two_sided").value_or(false)) return half;
+  OnnxGraph::Integers bins;
+  for (Index k = 0; k < layer.entry->output.length; ++k) bins.push_back(std::min(k, layer.entry->output.length - k));
+  return g("Gather", {half, g.list(bins)}, {{"axis", 2}});
 }
 
 inline Value rkhs_bands(OnnxGraph& g, const OnnxLayer& layer) {

@@ -23,6 +23,7 @@ struct RbmOptions {
   double weight_decay = 2e-4;
   std::uint64_t seed = 0;
   Index threads = 1;
+  bool output_layer = false;  ///< In `pretrain_rbms`, a Dense that ends the network gets an RBM too.
 
   void validate() const {
     require_count("the number of epochs", epochs, 0);

@@ -17,15 +17,15 @@ namespace detail {
 /// a model on it, and returns the model and its errors. The model's encoder becomes the layer's weights.
 template <Real T, class Train>
 PretrainingErrors pretrain_layers(Sequential<T>& network, const Dataset<T>& data, std::uint64_t seed, Index threads,
-                                  Train train) {
+                                  bool output_layer, Train train) {
   calibrate(network, data, seed, threads);
   StagedData<T> staged(data, threads);
   PretrainingErrors errors;
   const auto is = [&](std::size_t position, std::string_view type) {
     return network.layer(position).description.type == type;
   };
-  for (std::size_t i = data.depth(); i + 1 < network.depth(); ++i) {
-    if (!is(i, Dense<T>::type) || !is(i + 1, Sigmoid<T>::type)) continue;
+  for (std::size_t i = data.depth(); i < network.depth(); ++i) {
+    if (!is(i, Dense<T>::type) || (i + 1 < network.depth() ? !is(i + 1, Sigmoid<T>::type) : !output_layer)) continue;
     const LayerEntry<T>& layer = network.layer(i);
     const Shape input = i == 0 ? network.input_shape() : network.layer(i - 1).output;
     const Units units = i > 0 && is(i - 1, Sigmoid<T>::type) ? Units::binary : Units::real;
@@ -49,7 +49,7 @@ PretrainingErrors pretrain_layers(Sequential<T>& network, const Dataset<T>& data
 template <Real T>
 PretrainingErrors pretrain_rbms(Sequential<T>& network, const Dataset<T>& data, RbmOptions options = {}) {
   return detail::pretrain_layers(
-      network, data, options.seed, options.threads,
+      network, data, options.seed, options.threads, options.output_layer,
       [&](const Dataset<T>& input, Shape shape, Index hidden, Units units, std::uint64_t seed) {
         Rbm<T> rbm(shape.size(), hidden, units, seed);
         options.seed = seed;
@@ -63,7 +63,7 @@ template <Real T>
 PretrainingErrors pretrain_autoencoders(Sequential<T>& network, const Dataset<T>& data,
                                         AutoencoderOptions options = {}) {
   return detail::pretrain_layers(
-      network, data, options.seed, options.threads,
+      network, data, options.seed, options.threads, false,
       [&](const Dataset<T>& input, Shape shape, Index hidden, Units units, std::uint64_t seed) {
         Autoencoder<T> autoencoder(shape, hidden, units, seed);
         options.seed = seed;

@@ -3,13 +3,13 @@
 // The kernel autoencoder and the deep belief network, each ready to use.
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <utility>
 #include <vector>
 
 #include "rkhsnet/layers/gram_row.hpp"
 #include "rkhsnet/layers/leaky_relu.hpp"
+#include "rkhsnet/layers/reject_common_mode.hpp"
 #include "rkhsnet/layers/reshape.hpp"
 #include "rkhsnet/layers/standardise.hpp"
 #include "rkhsnet/optim/adam.hpp"
@@ -63,15 +63,17 @@ class StackedEncoder {
   [[nodiscard]] Sequential<T> fine_tune(const Dataset<T>& train, const Dataset<T>& validation = TensorDataset<T>(),
                                         Index epochs = 0) const {
     require(train.size() > 0, "there are no training examples");
-    MiniBatch<T> first;
-    train.load(std::array<Index, 1>{}, first);
-    Index outputs = first.labels.empty() ? first.targets.size() : 2;
-    require(outputs > 0, "fine-tuning needs labels or targets; without them, use fine_tune_reconstruction");
+    MiniBatch<T> some;
+    train.load(balanced_sample(train, 2048, options_.seed), some);
+    Index outputs = some.labels.empty() ? some.targets.shape().size() : 2;
+    require(!some.labels.empty() || some.targets.size() > 0,
+            "fine-tuning needs labels or targets; without them, use fine_tune_reconstruction");
     for (Index i = 0; i < train.size(); ++i) outputs = std::max<Index>(outputs, train.label(i) + 1);
     Sequential<T> tuned = encoder_;
     for (const ParameterId id : tuned.parameters().ids()) tuned.parameters().set(id, network_.parameters().values(id));
     tuned.template add<Dense>({.units = outputs});
-    fit(tuned, Adam<T>({.learning_rate = 1e-2}), train, validation, fit_options(train.size(), epochs));
+    if (some.labels.empty()) add_output_scale(tuned, some.targets);
+    fit(tuned, Adam<T>({.learning_rate = 3e-3}), train, validation, fit_options(train.size(), epochs), loss_of(tuned));
     return tuned;
   }
 
@@ -83,7 +85,11 @@ class StackedEncoder {
     require(all_finite(examples.data(), examples.size()), "the examples are not all finite");
     encoder_.template add<Standardise>();
     options_.gram_row.centres = std::min(options_.gram_row.count(), examples.batch());
-    if (gram_row) encoder_.template add<GramRow>(options_.gram_row).template add<Standardise>();
+    if (gram_row)
+      encoder_.template add<GramRow>(options_.gram_row)
+          .template add<Standardise>()
+          .template add<RejectCommonMode>()
+          .template add<Standardise>();
     for (const Index units : options_.hidden) encoder_.template add<Dense>({.units = units}).template add<Sigmoid>();
     calibrate(encoder_, TensorDataset<T>(examples), options_.seed, options_.threads);
 
@@ -91,19 +97,8 @@ class StackedEncoder {
     for (std::size_t i = std::max<std::size_t>(options_.hidden.size() - 1, 1); i-- > 0;)
       network_.template add<Dense>({.units = std::max<Index>(options_.hidden[i], 32)}).template add<LeakyRelu>();
     const Shape shape = examples.shape();
-    network_.template add<Dense>({.units = shape.size()})
-        .template add<Reshape>({shape.channels, shape.length})
-        .template add<Standardise>();
-    // The last layer undoes the first.
-    Parameters<T>& parameters = network_.parameters();
-    const auto in = network_.parameters_of(network_.layer(0));
-    const auto out = network_.parameters_of(network_.layer(network_.depth() - 1));
-    const ArrayView<T> given = as_array(parameters.values(in[1]));
-    scale_ = (given > 0).select(given, given.maxCoeff() > 0 ? given.maxCoeff() : 1);
-    parameters.set(out[0], T{0});
-    parameters.set(out[1], T{0});
-    as_array(parameters.values(out[0])) = -as_array(parameters.values(in[0])) * scale_;
-    as_array(parameters.values(out[1])) = scale_.inverse();
+    network_.template add<Dense>({.units = shape.size()}).template add<Reshape>({shape.channels, shape.length});
+    add_output_scale(network_, examples);
   }
 
   /// `pretrain` trains a network's layers on a data set, with some FitOptions.
@@ -123,23 +118,42 @@ class StackedEncoder {
             .schedule = CosineSchedule{.warm_up = 0.02}};
   }
 
-  History fit_reconstruction(const Dataset<T>& data, Index epochs) {
-    const auto loss = [&](const Tensor<T>& output, const MiniBatch<T>& batch, Tensor<T>& gradient) {
+  /// Appends a layer that takes outputs near 0 ± 1 to the targets' means and deviations.
+  static void add_output_scale(Sequential<T>& network, const Tensor<T>& targets) {
+    const auto values = targets.matrix().array().template cast<double>();
+    const Eigen::ArrayXd mean = values.colwise().mean().transpose();
+    Eigen::ArrayXd deviation = (values.rowwise() - mean.transpose()).square().colwise().mean().sqrt().transpose();
+    const Eigen::ArrayXd least = 1e-6 * mean.abs().max(deviation.maxCoeff() > 0 ? deviation.maxCoeff() * 1e-3 : 1);
+    deviation = deviation.max(least);
+    network.template add<Standardise>();
+    const auto ids = network.parameters_of(network.layers().back());
+    for (const ParameterId id : ids) network.parameters().set(id, T{0});
+    as_array(network.parameters().values(ids[0])) = (-mean / deviation).template cast<T>();
+    as_array(network.parameters().values(ids[1])) = deviation.template cast<T>();
+  }
+
+  /// Cross-entropy for labels. For targets it is the squared error, in the deviations that the last layer gives.
+  static Loss<T> loss_of(const Sequential<T>& network) {
+    return [&network](const Tensor<T>& output, const MiniBatch<T>& batch, Tensor<T>& gradient) {
+      if (!batch.labels.empty()) return softmax_cross_entropy(output, batch.labels, gradient);
+      const auto deviation = as_array(network.parameters().values(network.parameters().ids().back())).transpose();
       gradient.resize(output.batch(), output.shape());
       auto error = gradient.matrix().array();
-      error = (output.matrix() - batch.targets.matrix()).array().rowwise() * scale_.transpose();
+      error = (output.matrix() - batch.targets.matrix()).array().rowwise() / deviation;
       const auto mean = static_cast<double>(error.square().mean());
-      error.rowwise() *= (scale_ * (2 / static_cast<T>(output.size()))).transpose();
+      error.rowwise() /= deviation * (static_cast<T>(output.size()) / 2);
       return mean;
     };
+  }
+
+  History fit_reconstruction(const Dataset<T>& data, Index epochs) {
     return fit(network_, Adam<T>({.learning_rate = 1e-2}), data, TensorDataset<T>(), fit_options(data.size(), epochs),
-               loss);
+               loss_of(network_));
   }
 
   StackedEncoderOptions options_;
   Sequential<T> encoder_;  // Only its layers count. The weights are in `network_`.
   Sequential<T> network_;
-  Eigen::ArrayX<T> scale_;
 };
 
 /// Stacked autoencoders on an example's kernel values against the training examples (Wang et al., 2018).

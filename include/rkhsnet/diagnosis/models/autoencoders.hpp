@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "rkhsnet/diagnosis/models/dense_stack.hpp"
+#include "rkhsnet/layers/reject_common_mode.hpp"
 
 namespace rkhsnet::detail {
 
@@ -14,7 +15,11 @@ struct SaeModel : Model {
   template <Real T>
   static void build(Sequential<T>& network, const ModelOptions& options, Index classes, bool gram_row = false) {
     add_features(network, options.input.value_or(kind.input));
-    if (gram_row) network.template add<GramRow>(options.gram_row).template add<Standardise>();
+    if (gram_row)
+      network.template add<GramRow>(options.gram_row)
+          .template add<Standardise>()
+          .template add<RejectCommonMode>()
+          .template add<Standardise>();
     add_dense_stack(network, options, {800, 100, 20}, classes);
   }
 

@@ -18,11 +18,14 @@ struct DbnModel : Model {
   }
 
   template <Real T>
-  static PretrainingErrors pretrain(Sequential<T>& network, const ModelOptions& /*options*/, const Dataset<T>& train,
+  static PretrainingErrors pretrain(Sequential<T>& network, const ModelOptions& options, const Dataset<T>& train,
                                     const FitOptions& fitting) {
-    return pretrain_rbms(
-        network, train,
-        {.epochs = fitting.epochs, .batch = fitting.batch, .seed = fitting.seed, .threads = fitting.threads});
+    return pretrain_rbms(network, train,
+                         {.epochs = fitting.epochs,
+                          .batch = fitting.batch,
+                          .seed = fitting.seed,
+                          .threads = fitting.threads,
+                          .output_layer = options.output_rbm});
   }
 };
 

@@ -14,7 +14,7 @@ namespace rkhsnet::detail {
 /// Raw windows are scaled before the network. Features are standardised inside it, value by value.
 template <Real T>
 void add_features(Sequential<T>& network, Input input) {
-  if (input == Input::fft) network.template add<FftMagnitude>();
+  if (input == Input::fft) network.template add<FftMagnitude>({.two_sided = true});  // As in Wang et al.
   if (input == Input::stats) network.template add<Statistics>();
   if (input != Input::raw) network.template add<Standardise>();
 }

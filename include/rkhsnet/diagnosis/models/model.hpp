@@ -61,6 +61,9 @@ struct ModelOptions {
   std::optional<double> rpm{};  ///< Its usual shaft speed.
   bool window_scaled = true;
   std::optional<FaultOrders> orders{};  ///< The highest of its bearings'.
+  /// A deep belief network's output layer is pre-trained too, as in Zhao et al. Small networks then often fail to
+  /// train.
+  bool output_rbm = false;
 
   /// These two are defined with the list of models.
   [[nodiscard]] inline const ModelKind& kind() const;
