@@ -4,5 +4,6 @@ executable('cases', 'cases.cpp', dependencies: [rkhsnet_dep, json_dep, benchmark
 
 if get_option('benchmarks').allowed()
   subdir('inversion')
+  executable('regression', 'regression.cpp', dependencies: rkhsnet_dep, build_by_default: false)
   executable('monitor', 'monitoring/main.cpp', dependencies: [application_instances, file_deps], build_by_default: false)
 endif

@@ -11,8 +11,8 @@ namespace rkhsnet::bench {
 template <Real T>
 class LibraryRoute final : public Route<T> {
  public:
-  explicit LibraryRoute(Index length) : network_({1, length}) {
-    network_.template add<RkhsDenoiser>({.sigma2 = kernel_sigma2});
+  explicit LibraryRoute(Problem problem) : sigma2_(problem.sigma2), network_({1, problem.length}) {
+    network_.template add<RkhsDenoiser>({.sigma2 = sigma2_});
     gamma_ = network_.parameters().find("rkhs_denoiser_1.gamma");
   }
 
@@ -20,7 +20,7 @@ class LibraryRoute final : public Route<T> {
   bool set_log_lambda(double log_lambda) override {
     network_.parameters().set(gamma_, static_cast<T>(log_lambda));
     nudge_ = 1e-9 - nudge_;  // Or the solver would keep its factor.
-    solver_.with({GaussianKernel{kernel_sigma2}, std::exp(log_lambda + nudge_), network_.input_shape().length},
+    solver_.with({GaussianKernel{sigma2_}, std::exp(log_lambda + nudge_), network_.input_shape().length},
                  [](auto& /*factored*/) {});
     return true;
   }
@@ -33,6 +33,7 @@ class LibraryRoute final : public Route<T> {
   }
 
  private:
+  double sigma2_;
   Sequential<T> network_;
   ParameterId gamma_{};
   Workspace<T> workspace_;

@@ -4,6 +4,7 @@ executable(
   'main.cpp',
   'report.cpp',
   'routes.cpp',
-  dependencies: [rkhsnet_dep, json_dep],
+  'uneven.cpp',
+  dependencies: [rkhsnet_dep, json_dep, cli11_dep],
   build_by_default: false,
 )

@@ -1,6 +1,6 @@
 #pragma once
 
-// The routes that the library does not take, each in its quickest plain form, and wholly in T.
+// The dense routes and Levinson's, each in its quickest plain form, and wholly in T.
 
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
@@ -11,20 +11,22 @@
 
 namespace rkhsnet::bench {
 
-/// The kernel's lags, cut off where they no longer matter. Smaller ones would only breed subnormal numbers.
+/// The kernel's lags, down to this power of T's rounding. Smaller ones would only breed subnormal numbers.
 template <Real T>
-Eigen::VectorX<T> kernel_lags(Index length) {
-  const double least = std::pow(std::numeric_limits<T>::epsilon(), 2);
-  const auto count = std::min(length, static_cast<Index>(std::sqrt(-2 * kernel_sigma2 * std::log(least))) + 1);
-  return Eigen::VectorX<T>::NullaryExpr(
-      count, [](Index lag) { return static_cast<T>(std::exp(static_cast<double>(-lag * lag) / (2 * kernel_sigma2))); });
+Eigen::VectorX<T> kernel_lags(Problem problem, int power = 2) {
+  const double least = std::pow(std::numeric_limits<T>::epsilon(), power);
+  const auto count = std::min(problem.length, static_cast<Index>(std::sqrt(-2 * problem.sigma2 * std::log(least))) + 1);
+  return Eigen::VectorX<T>::NullaryExpr(count, [&](Index lag) {
+    return static_cast<T>(std::exp(static_cast<double>(-lag * lag) / (2 * problem.sigma2)));
+  });
 }
 
 template <Real T>
-Eigen::MatrixX<T> kernel_matrix(Index length) {
-  const Eigen::VectorX<T> lags = kernel_lags<T>(length);
-  return Eigen::MatrixX<T>::NullaryExpr(
-      length, length, [&](Index i, Index j) { return std::abs(i - j) < lags.size() ? lags[std::abs(i - j)] : T{0}; });
+Eigen::MatrixX<T> kernel_matrix(Problem problem) {
+  const Eigen::VectorX<T> lags = kernel_lags<T>(problem);
+  return Eigen::MatrixX<T>::NullaryExpr(problem.length, problem.length, [&](Index i, Index j) {
+    return std::abs(i - j) < lags.size() ? lags[std::abs(i - j)] : T{0};
+  });
 }
 
 /// A route that can apply R = λ(K + λI)⁻¹. Then z = x - Rx, which spares a product with K.
@@ -65,7 +67,7 @@ class InverseRoute final : public ResidualRoute<T> {
  public:
   using Matrix = Eigen::MatrixX<T>;
 
-  explicit InverseRoute(Index length) : kernel_(kernel_matrix<T>(length)) {}
+  explicit InverseRoute(Problem problem) : kernel_(kernel_matrix<T>(problem)) {}
 
   bool set_log_lambda(double log_lambda) override {
     lambda_ = static_cast<T>(std::exp(log_lambda));
@@ -87,7 +89,7 @@ class CholeskyRoute final : public ResidualRoute<T> {
  public:
   using Matrix = Eigen::MatrixX<T>;
 
-  explicit CholeskyRoute(Index length) : kernel_(kernel_matrix<T>(length)) {}
+  explicit CholeskyRoute(Problem problem) : kernel_(kernel_matrix<T>(problem)) {}
 
   bool set_log_lambda(double log_lambda) override {
     lambda_ = static_cast<T>(std::exp(log_lambda));
@@ -112,8 +114,8 @@ class EigenvectorRoute final : public ResidualRoute<T> {
  public:
   using Matrix = Eigen::MatrixX<T>;
 
-  explicit EigenvectorRoute(Index length) {
-    const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(kernel_matrix<double>(length));
+  explicit EigenvectorRoute(Problem problem) {
+    const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(kernel_matrix<double>(problem));
     vectors_ = solver.eigenvectors().cast<T>();
     values_ = solver.eigenvalues().array().max(0);
   }
@@ -143,12 +145,12 @@ class LevinsonRoute final : public ResidualRoute<T> {
  public:
   using Matrix = Eigen::MatrixX<T>;
 
-  explicit LevinsonRoute(Index length)
-      : lags_(kernel_lags<T>(length).reverse()),
-        reflections_(length),
-        errors_(length),
-        predictor_(length),
-        mirror_(length) {}
+  explicit LevinsonRoute(Problem problem)
+      : lags_(kernel_lags<T>(problem).reverse()),
+        reflections_(problem.length),
+        errors_(problem.length),
+        predictor_(problem.length),
+        mirror_(problem.length) {}
 
   bool set_log_lambda(double log_lambda) override {
     lambda_ = static_cast<T>(std::exp(log_lambda));

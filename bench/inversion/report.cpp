@@ -58,6 +58,67 @@ std::vector<Series> by_length(const Study& study, const std::function<double(con
 
 double step_of(const Run& run) { return run.at[0].step(); }
 
+/// The quickest of the runs at a length whose error is within `tolerance`, other than the library's. May be null.
+const Run* quickest_rival(const Study& study, Index length, double tolerance) {
+  const Run* best = nullptr;
+  for (const Run& run : study.runs) {
+    if (run.length != length || run.route == library_name || !(run.at[0].error <= tolerance)) continue;
+    if (!best || step_of(run) < step_of(*best)) best = &run;
+  }
+  return best;
+}
+
+double tolerance_of(const Study& study) { return study.scalar == "float" ? 1e-5 : 1e-10; }
+
+Json print_rival(const Study& study, const Run& ours, const std::string& setting) {
+  const Run* rival = quickest_rival(study, ours.length, tolerance_of(study));
+  if (!rival) return {};
+  const double ratio = step_of(*rival) / step_of(ours);
+  print_row({study.scalar, concat(study.batch), setting, time_text(step_of(ours)), rival->route,
+             time_text(step_of(*rival)), fixed_text(ratio, 1)});
+  return {{"scalar", study.scalar},
+          {"batch", study.batch},
+          {"length", ours.length},
+          {"rival", rival->route},
+          {"ratio", ratio}};
+}
+
+void print_rivals(const std::vector<Study>& studies, const std::vector<CaseResult>& widths, Json& all) {
+  print_header("A step at λ = 1, against the quickest other route that is exact:",
+               {"type", "signals", "L", "rkhsnet", "rival", "its step", "/ rkhsnet"});
+  for (const Study& study : studies) {
+    for (const Run& run : study.runs) {
+      if (run.route != library_name) continue;
+      if (const Json row = print_rival(study, run, concat(run.length)); !row.is_null()) all["rivals"].push_back(row);
+    }
+  }
+  print_header(concat("The same at L = ", widths.front().given.length, ", for other kernels:"),
+               {"type", "signals", "σ²", "rkhsnet", "rival", "its step", "/ rkhsnet"});
+  for (const CaseResult& result : widths) {
+    for (const Study& study : result.studies) {
+      Json row = print_rival(study, study.runs.back(), concat(result.given.sigma2));
+      row["sigma2"] = result.given.sigma2;
+      all["widths"].push_back(row);
+    }
+  }
+}
+
+Json print_uneven(const std::vector<UnevenRun>& runs) {
+  print_header("One signal at uneven times, in double, at λ = 1:",
+               {"result", "L", "σ²", "rkhsnet", "banded", "/ rkhsnet", "apart by"});
+  Json all = Json::array();
+  for (const UnevenRun& run : runs) {
+    print_row({run.error_bars ? "error bars" : "values", concat(run.length), concat(run.sigma2), time_text(run.library),
+               time_text(run.banded), fixed_text(run.banded / run.library, 1), error_text(run.difference)});
+    all.push_back({{"length", run.length},
+                   {"sigma2", run.sigma2},
+                   {"error_bars", run.error_bars},
+                   {"rkhsnet", run.library},
+                   {"banded", run.banded}});
+  }
+  return all;
+}
+
 Json print_runs(const Study& study, const std::string& title) {
   print_header(title + ". A step is a new λ, forward and backward. γ is 0 unless it says -3.",
                {"route", "L", "set-up", "new λ", "forward", "backward", "step", "/ rkhsnet", "step, -3", "memory",
@@ -147,7 +208,33 @@ Drawing log_log(const std::string& title, const std::string& x, const std::strin
 
 }  // namespace
 
-void report(const std::vector<Study>& studies, const std::vector<GramRun>& gram, const std::filesystem::path& folder) {
+void report(const CaseResult& result) {
+  const Case& given = result.given;
+  for (const Study& study : result.studies) {
+    print_header(concat(study.scalar, ", L = ", given.length, ", σ² = ", given.sigma2, ", λ = ", given.lambda,
+                        ", batch ", given.batch, ". Routes that would take over --seconds are left out."),
+                 {"route", "set-up", "new λ", "forward", "backward", "step", "memory", "error"});
+    for (const Run& run : study.runs) {
+      const Run::AtGamma& at = run.at[0];
+      print_row({run.route, time_text(run.set_up), time_text(at.new_lambda), time_text(at.forward),
+                 time_text(at.backward), time_text(at.step()), size_text(run.bytes), error_text(at.error)});
+    }
+    const Run& ours = study.runs.back();
+    const double tolerance = std::max(tolerance_of(study), ours.at[0].error);
+    const Run* rival = quickest_rival(study, given.length, tolerance);
+    const auto [first, second] =
+        rival && step_of(*rival) < step_of(ours) ? std::pair(rival, &ours) : std::pair(&ours, rival);
+    std::cout << "\nWithin an error of " << error_text(tolerance) << ", " << first->route << " wins: "
+              << (second
+                      ? concat(fixed_text(step_of(*second) / step_of(*first), 1), " times as fast as ", second->route)
+                      : "no other route that was run gets there")
+              << ".\n";
+  }
+}
+
+void report(const std::vector<Study>& studies, const std::vector<CaseResult>& widths,
+            const std::vector<UnevenRun>& uneven, const std::vector<GramRun>& gram,
+            const std::filesystem::path& folder) {
   std::cout << "One thread; σ² = 10, λ = exp(γ³); " << simd_name()
             << "\nThe other routes solve in the signals' type. rkhsnet solves float signals in double where it has to, "
                "as at γ = -3.\n";
@@ -165,6 +252,8 @@ void report(const std::vector<Study>& studies, const std::vector<GramRun>& gram,
                              by_length(study, [](const Run& run) { return run.at[1].error; })));
   }
   all["gram"] = print_gram(gram);
+  all["uneven"] = print_uneven(uneven);
+  print_rivals(studies, widths, all);
   panels.push_back(
       log_log("Gram matrix", "centres, n", "seconds",
               {by_centres("n rows", gram, &GramRun::whole_matrix), by_centres("one row", gram, &GramRun::one_window)}));

@@ -37,6 +37,29 @@ struct Study {
   std::vector<Run> runs{};
 };
 
+struct Case {
+  Index length = 500;
+  double sigma2 = 10;
+  double lambda = 1;
+  Index batch = 64;
+};
+
+/// In float and in double. Only the first `at` of each run is filled.
+struct CaseResult {
+  Case given{};
+  std::array<Study, 2> studies{};
+};
+
+/// Kernel regression at uneven times, by the library and by a banded factor.
+struct UnevenRun {
+  Index length = 0;
+  double sigma2 = 0;
+  bool error_bars = false;
+  double library = 0;
+  double banded = 0;
+  double difference = 0;  ///< Relative, in the 2-norm.
+};
+
 struct GramRun {
   Index centres = 0;
   double one_window = 0;
@@ -46,9 +69,16 @@ struct GramRun {
 
 /// Runs that could take longer than `seconds` are left out.
 std::vector<Study> measure_routes(double seconds);
+CaseResult measure_case(const Case& given, double seconds);
+std::vector<UnevenRun> measure_uneven_times(double seconds);
 std::vector<GramRun> measure_gram_matrix(double seconds);
 
 /// Prints the tables, and writes inversion.json and inversion.svg.
-void report(const std::vector<Study>& studies, const std::vector<GramRun>& gram, const std::filesystem::path& folder);
+void report(const std::vector<Study>& studies, const std::vector<CaseResult>& widths,
+            const std::vector<UnevenRun>& uneven, const std::vector<GramRun>& gram,
+            const std::filesystem::path& folder);
+
+/// Prints its tables, and which route wins.
+void report(const CaseResult& result);
 
 }  // namespace rkhsnet::bench

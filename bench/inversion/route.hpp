@@ -7,7 +7,10 @@
 
 namespace rkhsnet::bench {
 
-inline constexpr double kernel_sigma2 = 10;
+struct Problem {
+  Index length = 500;
+  double sigma2 = 10;
+};
 
 /// One way to compute the denoising layer. Its constructor does all that does not depend on λ.
 template <Real T>
@@ -34,7 +37,8 @@ template <Real T>
 struct RouteKind {
   std::string name;
   int order = 1;  ///< The power of L in its slowest part. It only serves to foresee which lengths would take too long.
-  std::function<std::unique_ptr<Route<T>>(Index length)> make;
+  std::function<std::unique_ptr<Route<T>>(Problem)> make;
+  bool exact = true;
 };
 
 }  // namespace rkhsnet::bench

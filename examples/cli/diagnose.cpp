@@ -59,7 +59,7 @@ struct Diagnose {
       const std::string& channel = row.recording->channels[to_size(c)].name;
       const std::string name = concat(row.name(), row.channels() > 1 ? ", channel " + channel : "");
       try {
-        Diagnosis diagnosis = diagnose(row.samples(c), *row.recording->rate, options);
+        Diagnosis diagnosis = diagnose(row.longest_stretch().samples(c), *row.recording->rate, options);
         diagnosis.remarks.insert(diagnosis.remarks.begin(), row.recording->remarks.begin(),
                                  row.recording->remarks.end());
         results.push_back({&listed, channel, {name, std::move(diagnosis)}, listed.time_of(*row.recording)});

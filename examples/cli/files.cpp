@@ -13,9 +13,7 @@ Recording read_signals(const std::filesystem::path& path, const ReadOptions& opt
   return read_all_channels(path, options);
 }
 
-void write_signal(const std::filesystem::path& path, std::span<const double> samples, std::optional<double> rate) {
-  write_recording(path, samples, rate);
-}
+void write_signal(const std::filesystem::path& path, const Signals& signals) { write_recording(path, signals); }
 
 std::vector<LabelledRecording> read_data(const std::filesystem::path& path, const DataSelection& selection,
                                          const std::vector<std::filesystem::path>& outputs) {

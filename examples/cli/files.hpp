@@ -8,6 +8,7 @@
 #include <rkhsnet/diagnosis/data/recording.hpp>
 #include <rkhsnet/io/listed_recording.hpp>
 #include <rkhsnet/io/manifest.hpp>
+#include <rkhsnet/io/signals.hpp>
 #include <span>
 #include <string>
 
@@ -18,7 +19,7 @@ std::filesystem::path input_path(const std::string& name);
 
 /// All signals of a file.
 Recording read_signals(const std::filesystem::path& path, const ReadOptions& options);
-void write_signal(const std::filesystem::path& path, std::span<const double> samples, std::optional<double> rate);
+void write_signal(const std::filesystem::path& path, const Signals& signals);
 
 /// Checks first that each output, unless it is empty, can be written and is not the manifest or a file that it lists.
 std::vector<LabelledRecording> read_data(const std::filesystem::path& path, const DataSelection& selection = {},

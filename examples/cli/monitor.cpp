@@ -196,8 +196,9 @@ class Watch {
     std::uint64_t previous = 0;
     Json all = Json::array();
     TextTable rows{heading()};
-    failures_ = for_each_recording(list, 1, [&](std::size_t i, const LabelledRecording& row) {
+    failures_ = for_each_recording(list, 1, [&](std::size_t i, const LabelledRecording& whole) {
       const ListedRecording& listed = list[i];
+      const LabelledRecording row = whole.longest_stretch();
       for (const auto& [text, remedy] : row.recording->remarks) remark_once({concat(row.source, ": ", text), remedy});
       const auto signals = row.recording->views(row.start, row.length());
       Checksum checksum;

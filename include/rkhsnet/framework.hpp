@@ -10,6 +10,7 @@
 #include "rkhsnet/nn/summary.hpp"
 #include "rkhsnet/optim/adam.hpp"
 #include "rkhsnet/optim/sgd.hpp"
+#include "rkhsnet/rkhs/blind_regression.hpp"
 #include "rkhsnet/rkhs/denoise.hpp"
 #include "rkhsnet/signal/noise.hpp"
 #include "rkhsnet/signal/resample.hpp"

@@ -47,7 +47,7 @@ TEST_CASE_FIXTURE(Shell, "a bad recording is refused with its file and cause, an
   refused("open.csv", "7,5\n1,25\n", "its rows could be one column with decimal commas");
   CHECK(json("inspect open.csv --decimal comma")["channels"][0]["peak"] == 7.5);
   CHECK(json("inspect open.csv --decimal point")["channels"][1]["peak"] == 25);
-  check_fails(1, "denoise open.csv --decimal point --sigma2 1 --lambda 1 -o out.npy",
+  check_fails(1, "diagnose open.csv --decimal point --rate 1000 --rpm 1500 --geometry 9,8,39",
               ": 1, 2; choose with --channel, or a manifest's channel column");
   CHECK_FALSE(std::filesystem::exists(scratch / "out.npy"));
 }

@@ -183,8 +183,11 @@ TEST_CASE_FIXTURE(Shell, "a wrong call exits with 2, and help with 0") {
 TEST_CASE_FIXTURE(Shell, "denoise gives the golden vector, and inspect measures a recording") {
   const std::string input = concat(fixture("golden/input_L500.csv"));
   json("denoise " + input + " --channel x --sigma2 10 --lambda 1 -o z.csv");
-  CHECK(relative_error(parse_text(read_file(scratch / "z.csv")).channels[0].samples,
-                       GoldenTable("vectors/L500_s10_g0").numbers("z")) < 1e-14);
+  std::vector<double> expected = GoldenTable("vectors/L500_s10_g0").numbers("z");
+  const double mean = level_of<double>(GoldenTable("input_L500").numbers("x")).mean;
+  const std::vector<double> of_mean = Smoother(GaussianKernel{10}, 1).apply(std::vector(500, mean));
+  for (std::size_t i = 0; i < 500; ++i) expected[i] += mean - of_mean[i];
+  CHECK(relative_error(parse_text(read_file(scratch / "z.csv")).channels[0].samples, expected) < 1e-14);
   CHECK(json("denoise " + input + " --channel g --cutoff 300 --rate 2000 -o z.wav")["cutoff_hz"].get<double>() ==
         doctest::Approx(300));
   CHECK(json("inspect z.wav")["rate"] == 2000);

@@ -235,7 +235,7 @@ TEST_CASE("written text reads back exactly") {
   Random random(1);
   const Samples samples = normal_values(100, random);
   for (const std::optional<double> rate : {std::optional(44100.0), std::optional(1.0), std::optional<double>()}) {
-    const Recording recording = choose_channels(parse_text(format_text(samples, rate)));
+    const Recording recording = choose_channels(parse_text(format_text({{{"signal", samples}}, rate})));
     CHECK(recording.channels[0].samples == samples);
     CHECK(recording.rate == rate);
   }

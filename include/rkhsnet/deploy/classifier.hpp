@@ -192,7 +192,24 @@ struct Classifier {
     }
     const Recording& input = ratio == 1 ? recording : resampled;
     Verdict verdict;
-    verdict.windows = classify_windows(input, step, speed, orders_for(bearing));
+    std::vector<Index> starts;
+    Index end = 0;
+    for (const auto& [from, to] : recording.stretches(0, recording.length())) {
+      const auto in_input = [&](Index sample) {
+        return static_cast<Index>(std::ceil(static_cast<double>(sample) / ratio));
+      };
+      const Index stop = to == recording.length() ? input.length() : std::min(in_input(to), input.length());
+      for (Index start = in_input(from); start + window() <= stop; start += step) starts.push_back(start);
+      if (in_input(from) + window() <= stop) end = stop;
+    }
+    require(!starts.empty(), "it has ",
+            recording.gaps.empty() ? concat(input.length(), " samples, fewer")
+                                   : "no stretch between its gaps that is longer",
+            " than the model's window of ", window());
+    // A last window that only covers what the others leave over can show a change, but has no vote.
+    const bool closing = starts.back() + window() < end;
+    if (closing) starts.push_back(end - window());
+    verdict.windows = classify_windows(input, starts, speed, orders_for(bearing));
 
     detail::Surroundings around(std::ssize(recording.channels));
     around.other_sensors = other_sensors(recording.names(), sensors);
@@ -213,10 +230,8 @@ struct Classifier {
     for (WindowFinding& finding : verdict.windows) {
       finish(finding, finding.start, window());
       finding.start = in_recording(finding.start);
-      if (own_rate) finding.seconds = static_cast<double>(finding.start) / *own_rate;
+      if (own_rate) finding.seconds = recording.steps_to(finding.start) / *own_rate;
     }
-    // A last window that only covers what the others leave over can show a change, but has no vote.
-    const bool closing = (input.length() - window()) % step != 0;
     const WindowFinding last = verdict.windows.back();
     if (closing) verdict.windows.pop_back();
     pool_windows(verdict);
@@ -235,15 +250,14 @@ struct Classifier {
   }
 
  private:
-  /// Their starts, probabilities, novelties and views. The last one ends with the recording.
-  [[nodiscard]] std::vector<WindowFinding> classify_windows(const Recording& recording, Index hop,
+  /// Their starts, probabilities, novelties and views.
+  [[nodiscard]] std::vector<WindowFinding> classify_windows(const Recording& recording,
+                                                            const std::vector<Index>& starts,
                                                             std::optional<double> speed,
                                                             const std::optional<FaultOrders>& bearing) const {
-    require(recording.length() >= window(), "it has ", recording.length(),
-            " samples, fewer than the model's window of ", window());
     validate();
-    std::vector<WindowFinding> findings(to_size(divide_up(recording.length() - window(), hop) + 1));
-    const auto start_of = [&](Index i) { return std::min(i * hop, recording.length() - window()); };
+    std::vector<WindowFinding> findings(starts.size());
+    const auto start_of = [&](Index i) { return starts[to_size(i)]; };
     Workspace<T> workspace;
     Familiarity::Scratch scratch;
     Tensor<T> input;
@@ -325,7 +339,8 @@ struct Classifier {
         verdict.change.emplace(Change{middle.label == verdict.label ? "" : middle.label, verdict.windows[run[0]].start,
                                       verdict.windows[run[1]].start + window});
     if (own_rate)
-      change.seconds = {static_cast<double>(change.start) / *own_rate, static_cast<double>(change.stop) / *own_rate};
+      change.seconds = {verdict.windows[run[0]].seconds.value_or(0),
+                        verdict.windows[run[1]].seconds.value_or(0) + static_cast<double>(window) / *own_rate};
     const std::string details = concat(change.label.empty() ? "unfamiliar" : change.label, " from ",
                                        change.seconds ? concat(std::fixed, std::setprecision(2), (*change.seconds)[0],
                                                                " to ", (*change.seconds)[1], " s")

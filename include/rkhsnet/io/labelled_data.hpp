@@ -157,8 +157,8 @@ inline std::vector<LabelledRecording> load_recordings(const Manifest& manifest, 
     auto& recording = loaded[{whole.source, reading.channel, reading.rate}];
     if (!recording) recording = std::make_shared<const Recording>(read_recording(path, reading));
     whole.recording = recording;
-    whole.validate();
-    for (LabelledRecording& each : detail::stored_windows(whole)) {
+    whole.move_to_grid();
+    for (LabelledRecording& each : recording->gaps.empty() ? detail::stored_windows(whole) : whole.stretches()) {
       require(!each.label.empty(), each.source, " has no labels");
       each.label = labels.emplace(with_plain_spaces(each.label), each.label).first->second;
       recordings.push_back(std::move(each));

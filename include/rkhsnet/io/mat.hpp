@@ -15,6 +15,7 @@
 #include "rkhsnet/core/file.hpp"
 #include "rkhsnet/io/hdf5.hpp"
 #include "rkhsnet/io/mat_check.hpp"
+#include "rkhsnet/io/signals.hpp"
 
 namespace rkhsnet {
 
@@ -214,18 +215,28 @@ inline Recording read_mat(const std::filesystem::path& path, const ReadOptions& 
 }
 
 /// Writes one signal as the column `signal` of a version 5 file.
-inline void write_mat(const std::filesystem::path& path, std::span<const double> samples) {
+inline void write_mat(const std::filesystem::path& path, const Signals& signals) {
   PendingFile pending(path);
   const detail::MatLog log;
   detail::MatFile file(
       Mat_CreateVer(pending.path().string().c_str(), "MATLAB 5.0 MAT-file, from rkhsnet", MAT_FT_MAT5));
-  std::array<std::size_t, 2> shape{samples.size(), 1};
-  const detail::MatVariable variable(Mat_VarCreate("signal", MAT_C_DOUBLE, MAT_T_DOUBLE, 2, shape.data(),
-                                                   const_cast<double*>(samples.data()), MAT_F_DONT_COPY_DATA));
-  require(file && variable && Mat_VarWrite(file.get(), variable.get(), MAT_COMPRESSION_NONE) == 0, "cannot write it");
+  std::array<std::size_t, 2> shape{signals.length(), 1};
+  std::vector<std::string> names;
+  for (auto [name, values] : signals.with_times()) {  // MATLAB takes only identifiers of up to 63 characters.
+    const auto letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
+    std::ranges::replace_if(
+        name, [&](char c) { return !letter(c) && (c < '0' || c > '9'); }, '_');
+    name = (letter(name[0]) ? name : 'x' + name).substr(0, 58);
+    if (std::ranges::count(names, name) > 0) name += concat('_', names.size());
+    names.push_back(name);
+    const detail::MatVariable variable(Mat_VarCreate(name.c_str(), MAT_C_DOUBLE, MAT_T_DOUBLE, 2, shape.data(),
+                                                     const_cast<double*>(values.data()), MAT_F_DONT_COPY_DATA));
+    require(file && variable && Mat_VarWrite(file.get(), variable.get(), MAT_COMPRESSION_NONE) == 0, "cannot write it");
+  }
   file.reset();
   // matio does not notice a full disk.
-  require(std::filesystem::file_size(pending.path()) >= 192 + samples.size_bytes(), "cannot write all of it");
+  require(std::filesystem::file_size(pending.path()) >= 128 + names.size() * (56 + 8 * signals.length()),
+          "cannot write all of it");
   pending.commit();
 }
 

@@ -89,8 +89,9 @@ inline Recording parse_npy(std::string_view bytes, const ReadOptions& options = 
 }
 
 /// One signal as an NPY file of float64.
-inline std::string format_npy(std::span<const double> samples) {
-  std::string header = concat("{'descr': '<f8', 'fortran_order': False, 'shape': (", samples.size(), ",), }");
+inline std::string format_npy(std::span<const double> samples, std::size_t columns = 1) {
+  std::string header = concat("{'descr': '<f8', 'fortran_order': False, 'shape': (", samples.size() / columns, ",",
+                              columns > 1 ? concat(' ', columns) : "", "), }");
   header.resize(128 - 10 - 1, ' ');  // The data starts on a multiple of 64 bytes.
   header += '\n';
   std::string bytes = concat(npy_magic, '\1', '\0');

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 
+#include "rkhsnet/io/even_grid.hpp"
 #include "rkhsnet/io/hdf5.hpp"
 #include "rkhsnet/io/mat.hpp"
 #include "rkhsnet/io/npy.hpp"
@@ -85,25 +86,32 @@ inline Recording read_all_channels(const std::filesystem::path& path, const Read
   return recording;
 }
 
-/// The channels of a file that the options choose, with finite samples.
+/// The channels of a file that the options choose, with finite samples on an even grid.
 inline Recording read_recording(const std::filesystem::path& path, const ReadOptions& options = {}) {
   const Recording whole = read_all_channels(path, options);
-  Recording chosen = within(path.string(), [&] { return choose_channels(whole, options.channel, options.rate); });
+  Recording chosen =
+      within(path.string(), [&] { return on_even_grid(choose_channels(whole, options.channel, options.rate)); });
   chosen.file = whole.checksum();
   return chosen;
 }
 
-/// Writes one signal atomically, as .wav, .npy, .mat, .csv or .txt. Only WAV and text keep the rate.
-inline void write_recording(const std::filesystem::path& path, std::span<const double> samples,
-                            std::optional<double> rate) {
+/// Writes channels of one length atomically, as .wav, .npy, .mat, .csv or .txt. WAV keeps their rate, MAT their names
+/// and times, and text all three. With no times, those of text follow from the rate.
+inline void write_recording(const std::filesystem::path& path, const Signals& signals) {
   within(path.string(), [&] {
     const std::string extension = lower_case(path.extension().string());
-    if (extension == ".wav") return write_wav(path, samples, rate);
-    if (extension == ".mat") return write_mat(path, samples);
+    if (extension == ".wav") return write_wav(path, signals);
+    if (extension == ".mat") return write_mat(path, signals);
     require(extension == ".npy" || extension == ".csv" || extension == ".txt",
             "its name must end in .wav, .npy, .mat, .csv or .txt");
-    PendingFile(path).commit(extension == ".npy" ? format_npy(samples) : format_text(samples, rate));
+    PendingFile(path).commit(extension == ".npy" ? format_npy(signals.interleaved(), signals.columns.size())
+                                                 : format_text(signals));
   });
+}
+
+inline void write_recording(const std::filesystem::path& path, std::span<const double> samples,
+                            std::optional<double> rate) {
+  write_recording(path, {.columns = {{"signal", samples}}, .rate = rate});
 }
 
 }  // namespace rkhsnet

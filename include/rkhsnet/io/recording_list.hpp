@@ -28,7 +28,7 @@ inline LabelledRecording read_recording(const ListedRecording& listed) {
       .stop = listed.stop,
       .rpm = listed.rpm,
       .orders = listed.orders};
-  row.validate();
+  row.move_to_grid();
   return row;
 }
 

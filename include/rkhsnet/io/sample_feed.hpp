@@ -111,6 +111,10 @@ class SampleFeed {
     all.rate = common_rate(chosen);
     if (options_.rate)
       std::erase_if(all.remarks, [](const Remark& remark) { return remark.remedy == Remedy::time_unit; });
+    for (Remark& remark : all.remarks) {
+      if (remark.text == detail::uneven_times)
+        remark.text += ", but a stream is taken as evenly spaced; give it as a file";
+    }
     all.channels = std::vector<Channel>(chosen.begin(), chosen.end());
     return all;
   }

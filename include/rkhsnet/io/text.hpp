@@ -9,6 +9,7 @@
 #include "rkhsnet/io/arrays.hpp"
 #include "rkhsnet/io/channel_choice.hpp"
 #include "rkhsnet/io/encoding.hpp"
+#include "rkhsnet/io/signals.hpp"
 #include "rkhsnet/io/table_reader.hpp"
 
 namespace rkhsnet {
@@ -105,16 +106,21 @@ inline Recording parse_text(std::string_view bytes, const ReadOptions& options =
   return recording;
 }
 
-/// One signal as CSV, with a time column in seconds where the rate is known.
-inline std::string format_text(std::span<const double> samples, std::optional<double> rate) {
-  std::string text = rate ? "time_s,signal\n" : "signal\n";
-  for (std::size_t i = 0; i < samples.size(); ++i) {
-    if (rate) {
-      detail::append_number(static_cast<double>(i) / *rate, text);
+/// As CSV, with a time column where the times or the rate are known.
+inline std::string format_text(const Signals& signals) {
+  const std::vector<Signals::Column> columns = signals.with_times();
+  const double rate = signals.times.values.empty() ? signals.rate.value_or(0) : 0;
+  std::string text = rate > 0 ? "time_s," : "";
+  for (const Signals::Column& column : columns) text += detail::quote(column.name) + ',';
+  text.back() = '\n';
+  for (std::size_t i = 0; i < signals.length(); ++i) {
+    const auto append = [&](double value) {
+      detail::append_number(value, text);
       text += ',';
-    }
-    detail::append_number(samples[i], text);
-    text += '\n';
+    };
+    if (rate > 0) append(static_cast<double>(i) / rate);
+    for (const Signals::Column& column : columns) append(column.values[i]);
+    text.back() = '\n';
   }
   return text;
 }

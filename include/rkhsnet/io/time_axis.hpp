@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <memory>
 #include <numeric>
 #include <optional>
 #include <string>
@@ -13,53 +14,12 @@
 
 #include "rkhsnet/diagnosis/data/recording.hpp"
 #include "rkhsnet/io/time_names.hpp"
+#include "rkhsnet/io/time_steps.hpp"
 
 namespace rkhsnet::detail {
 
 /// The unit of a channel that holds times of day, in seconds.
 inline constexpr std::string_view clock_unit = "time of day";
-
-inline bool is_whole(double value) { return value == std::floor(value); }
-
-/// The step of rising values that lie on a straight line, up to the rounding of their digits.
-inline std::optional<double> even_step(const std::vector<double>& values) {
-  double least_rise = HUGE_VAL;
-  std::size_t count = 0;
-  for (std::size_t i = 1; i < values.size(); ++i) {
-    if (values[i] == values[i - 1]) continue;
-    if (!(values[i] > values[i - 1])) return std::nullopt;
-    least_rise = std::min(least_rise, values[i] - values[i - 1]);
-    ++count;
-  }
-  // With too few digits to tell neighbours apart, only the moments at which the value changes are known well.
-  const bool coarse = count + 1 < values.size();
-  if (count < (coarse ? 3 : 1)) return std::nullopt;
-  const auto first = coarse ? std::ranges::upper_bound(values, values.front()) : values.begin();
-  const auto last = std::ranges::lower_bound(values, values.back());
-  const double step = (*last - *first) / static_cast<double>(last - first);
-  const double slack = coarse ? least_rise + 2 * step : step;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (!(std::abs(values[i] - values.front() - step * static_cast<double>(i)) <= slack)) return std::nullopt;
-  }
-  return step;
-}
-
-/// For times with gaps or jitter: the mean of the steps that neither go back nor are far above the usual one.
-inline double usual_step(const std::vector<double>& times, Remarks& remarks) {
-  std::vector<double> steps;
-  for (std::size_t i = 1; i < times.size(); ++i) {
-    if (std::isfinite(times[i] - times[i - 1])) steps.push_back(times[i] - times[i - 1]);
-  }
-  std::ranges::sort(steps);
-  const auto rising = std::ranges::upper_bound(steps, 0.0);
-  if (steps.end() - rising < 3) return 0;
-  const double longest = 2.5 * rising[(steps.end() - rising) / 2];
-  const auto first = std::ranges::lower_bound(steps, -longest);
-  const auto gaps = std::ranges::lower_bound(steps, longest);
-  remarks.push_back({concat("its times are uneven, with steps from ", steps.front(), " to ", steps.back(),
-                            ", but its samples are taken as evenly spaced")});
-  return std::accumulate(first, gaps, 0.0) / static_cast<double>(gaps - first);
-}
 
 /// Lets times of day go on past midnight, and a counter of 16 or 32 bits past its end.
 inline void unwrap(std::vector<double>& times, bool clock) {
@@ -97,6 +57,7 @@ struct TimeAxis {
   bool guessed = false;
   std::optional<Moment> start{};
   Remarks remarks{};
+  std::shared_ptr<SampleTimes> sampling{};
 
   /// `bare` says that the name has no word that could be a unit.
   TimeAxis(Channel channel, std::optional<TimeUnit> known, bool bare)
@@ -106,11 +67,22 @@ struct TimeAxis {
     const bool whole = std::ranges::all_of(times, is_whole);
     if (clock || whole) unwrap(times, clock);
     const std::optional<double> even = even_step(times);
-    const double step = even ? *even : usual_step(times, remarks);
-    if (!(step > 0)) return;
+    double step = even ? *even : usual_step(times);
+    if (!(step > 0 && std::isfinite(step))) return;
+    const double first = times.front();
+    if (std::optional<SampleTimes> found = sample_times(std::move(times), step)) {
+      sampling = std::make_shared<SampleTimes>(std::move(*found));
+      sampling->name = name;
+      step = sampling->step;
+    }
+    const bool plain = sampling && sampling->even && sampling->gaps.empty();
+    if (!plain)
+      remarks.push_back({sampling ? std::string(uneven_times)
+                                  : "its times are uneven, and go back, are missing or come in bursts, so its samples "
+                                    "are taken as evenly spaced"});
     std::optional<TimeUnit> taken = clock ? TimeUnit::s : known;
     for (const TimeUnit candidate : {TimeUnit::s, TimeUnit::ms, TimeUnit::us, TimeUnit::ns}) {
-      const double seconds = times.front() / per_second(candidate);  // Unix time shows its unit by its size.
+      const double seconds = first / per_second(candidate);  // Unix time shows its unit by its size.
       if (seconds < 1e9 || seconds > 3e9 || (taken ? taken != candidate : step >= per_second(candidate))) continue;
       taken = candidate;
       start = Moment{seconds, true};
@@ -122,13 +94,17 @@ struct TimeAxis {
           {concat("its column ", name, " has no unit, and is taken to count milliseconds"), Remedy::time_unit});
     }
     if (!taken) {
-      remarks = {
-          {concat("the unit of its time column ", name, " is not known, so that gives no rate"), Remedy::time_unit}};
+      remarks.push_back(
+          {concat("the unit of its time column ", name, " is not known, so that gives no rate"), Remedy::time_unit});
       return;
     }
-    guessed = !even || (!known && !clock);
+    guessed = !plain || (!known && !clock);
     unit = clock ? std::string(clock_unit) : concat(name_of(*taken, time_unit_names), known ? "" : ", assumed");
     if (std::isnormal(per_second(*taken) / step)) rate = tidy_rate(per_second(*taken) / step, length);
+    if (!sampling) return;
+    for (double& time : sampling->values) time /= per_second(*taken);
+    sampling->step /= per_second(*taken);
+    sampling->name = "time_s";
   }
 };
 
@@ -194,6 +170,7 @@ inline void settle_channel_rate(Channel& channel, const TimeAxis& axis, Recordin
     recording.layout.time_unit = axis.unit;
   }
   if (axis.start) recording.time = axis.start;
+  channel.times = axis.sampling;
   if (!axis.rate) return;
   const double apart = std::abs(channel.rate.value_or(0) / *axis.rate - 1);
   if (channel.rate && apart < std::max(1e-3, 0.1 / static_cast<double>(axis.length))) return;

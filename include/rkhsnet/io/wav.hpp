@@ -14,6 +14,7 @@
 #include "rkhsnet/core/bytes.hpp"
 #include "rkhsnet/core/file.hpp"
 #include "rkhsnet/io/arrays.hpp"
+#include "rkhsnet/io/signals.hpp"
 
 namespace rkhsnet {
 
@@ -101,19 +102,22 @@ inline Recording read_wav(const std::filesystem::path& path) {
 }
 
 /// Writes one signal as 32-bit float, which does not clip beyond ±1.
-inline void write_wav(const std::filesystem::path& path, std::span<const double> samples, std::optional<double> rate) {
+inline void write_wav(const std::filesystem::path& path, const Signals& signals) {
+  const std::optional<double> rate = signals.rate;
   if (!rate) fail(Remedy::rate, "a WAV file needs a sample rate, unlike .csv or .npy");
   require(*rate >= 1 && *rate < 2e9 && same_rate(*rate, std::round(*rate)), "a WAV file cannot hold the rate ", *rate,
           " Hz");
   PendingFile pending(path);
   SF_INFO info{};
   info.samplerate = static_cast<int>(std::lround(*rate));
-  info.channels = 1;
+  const std::vector<double> samples = signals.interleaved();
+  const auto frames = static_cast<sf_count_t>(signals.length());
+  info.channels = static_cast<int>(signals.columns.size());
   info.format = (samples.size() < 1'000'000'000 ? SF_FORMAT_WAV : SF_FORMAT_RF64) | SF_FORMAT_FLOAT;
   detail::SoundFile file(sf_open(pending.path().string().c_str(), SFM_WRITE, &info));
   if (!file) fail("cannot write it: ", sf_strerror(nullptr));
   sf_command(file.get(), SFC_SET_ADD_PEAK_CHUNK, nullptr, SF_FALSE);  // It holds the time, and files should repeat.
-  if (sf_writef_double(file.get(), samples.data(), std::ssize(samples)) != std::ssize(samples)) {
+  if (sf_writef_double(file.get(), samples.data(), frames) != frames) {
     fail("cannot write it: ", sf_strerror(file.get()));
   }
   require(sf_close(file.release()) == 0, "cannot finish writing it");

@@ -215,8 +215,9 @@ BaselineResult<T> learn_baseline(Index count, const std::function<LabelledRecord
   std::set<std::string> sources_noted;
   std::vector<detail::SnapshotOrigin> origins;
   for (Index i = 0; i < count; ++i) {
-    const LabelledRecording given = read(i);
+    LabelledRecording given = read(i);
     given.validate();
+    given = given.longest_stretch();
     if (sources_noted.insert(given.source).second) {
       for (const auto& [text, remedy] : given.recording->remarks)
         remarks.push_back({concat(given.source, ": ", text), remedy});

@@ -87,7 +87,8 @@ class Monitor {
 
   /// The next recording. One at a higher rate than the baseline's is resampled. If it throws, nothing has changed. One
   /// that is `late`, being older than the last, can raise the state but not lower it.
-  Health next(const LabelledRecording& row, bool late = false) {
+  Health next(const LabelledRecording& whole, bool late = false) {
+    const LabelledRecording row = whole.longest_stretch();
     const LabelledRecording suited = detail::suited_to(*baseline_, row);
     return judge(row.recording->views(row.start, row.length()), suited.recording->views(suited.start, suited.length()),
                  row.rpm, late);

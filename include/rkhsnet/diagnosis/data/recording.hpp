@@ -8,6 +8,8 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "rkhsnet/core/bytes.hpp"
@@ -19,15 +21,31 @@
 
 namespace rkhsnet {
 
+/// When a file's samples were taken. Its times never fall.
+struct SampleTimes {
+  std::vector<double> values{};
+  std::string name{};  ///< `time_s` if they are in seconds, and else the file's own.
+  double step = 1;
+  std::vector<std::size_t> gaps{};  ///< The first sample after each long gap.
+  bool even = true;                 ///< Between long gaps, up to the rounding of their digits.
+};
+
+/// Where a recording on an even grid goes on after a long gap.
+struct Gap {
+  Index sample = 0;
+  double steps = 0;  ///< How many are left out before it, with those of earlier gaps.
+};
+
 /// One sensor's samples.
 struct Channel {
   std::string name{};
   std::vector<double> samples{};
-  Index number = 1;              ///< Its column or place in its file, from 1.
-  std::string unit{};            ///< From a table's row of units.
-  std::string path{};            ///< Of its variable in a MAT or HDF5 file.
-  std::optional<double> rate{};  ///< Hz, where the signals of one file may differ in it.
-  Index window = 0;              ///< If its samples are separate windows end to end, their length.
+  Index number = 1;                            ///< Its column or place in its file, from 1.
+  std::string unit{};                          ///< From a table's row of units.
+  std::string path{};                          ///< Of its variable in a MAT or HDF5 file.
+  std::optional<double> rate{};                ///< Hz, where the signals of one file may differ in it.
+  Index window = 0;                            ///< If its samples are separate windows end to end, their length.
+  std::shared_ptr<const SampleTimes> times{};  ///< From its file, until it is put on an even grid.
 };
 
 /// The rate of all these channels, if they have one.
@@ -58,6 +76,25 @@ struct Recording {
   bool rate_guessed = false;     ///< It rests on an assumed unit or on uneven times, so a stated rate goes before it.
   std::vector<std::string> labels{};  ///< Of its windows, if the file has any.
   FileLayout layout{};
+  std::vector<Gap> gaps{};
+  std::vector<Index>
+      places{};  ///< If it was put on an even grid: where each of its file's samples, and its end, now are.
+
+  /// The ranges between long gaps, from `start` to `stop`.
+  [[nodiscard]] std::vector<std::array<Index, 2>> stretches(Index start, Index stop) const {
+    std::vector<std::array<Index, 2>> all;
+    for (const Gap& gap : gaps) {
+      if (gap.sample > start && gap.sample < stop) all.push_back({std::exchange(start, gap.sample), gap.sample});
+    }
+    all.push_back({start, stop});
+    return all;
+  }
+
+  /// The steps from the first sample to this one, with those that gaps leave out.
+  [[nodiscard]] double steps_to(Index sample) const {
+    const auto next = std::ranges::upper_bound(gaps, sample, {}, &Gap::sample);
+    return static_cast<double>(sample) + (next == gaps.begin() ? 0 : (next - 1)->steps);
+  }
 
   [[nodiscard]] std::uint64_t checksum() const {
     Checksum sum;
@@ -187,6 +224,32 @@ struct LabelledRecording {
             " samples, so it lacks the range from ", start, " to ", start + length());
   }
 
+  /// Takes the range to count the file's samples, and finds it on the recording's even grid.
+  void move_to_grid() {
+    const std::vector<Index>& places = recording->places;
+    if (places.empty()) return validate();
+    const Index count = std::ssize(places) - 1;
+    require(start >= 0 && start < stop.value_or(count) && stop.value_or(count) <= count, source, " has ", count,
+            " samples, so it lacks the range from ", start, " to ", stop.value_or(count));
+    start = places[to_size(start)];
+    if (stop) stop = places[to_size(*stop)];
+    validate();
+  }
+
+  /// A row for each of its parts between long gaps.
+  [[nodiscard]] std::vector<LabelledRecording> stretches() const {
+    std::vector<LabelledRecording> rows;
+    for (const auto& [from, to] : recording->stretches(start, start + length())) {
+      rows.push_back(*this);
+      if (to - from != length()) std::tie(rows.back().start, rows.back().stop) = std::pair(from, to);
+    }
+    return rows;
+  }
+
+  [[nodiscard]] LabelledRecording longest_stretch() const {
+    return std::ranges::max(stretches(), {}, &LabelledRecording::length);
+  }
+
   /// The same row, with each channel's range replaced by `change(samples)`.
   template <class Change>
   [[nodiscard]] LabelledRecording transformed(Change change, std::optional<double> rate) const {
@@ -194,6 +257,13 @@ struct LabelledRecording {
     for (Index c = 0; c < channels(); ++c) {
       const Channel& channel = recording->channels[to_size(c)];
       changed.channels.push_back({channel.name, change(samples(c)), channel.number});
+    }
+    const double ratio = static_cast<double>(changed.length()) / static_cast<double>(length());
+    for (const auto& [from, to] : recording->stretches(start, start + length())) {
+      const double left_out =
+          recording->steps_to(from) - recording->steps_to(start) - static_cast<double>(from - start);
+      if (from > start)
+        changed.gaps.push_back({std::llround(ratio * static_cast<double>(from - start)), ratio * left_out});
     }
     LabelledRecording row = *this;
     row.recording = std::make_shared<const Recording>(std::move(changed));
