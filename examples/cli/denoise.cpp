@@ -64,7 +64,7 @@ struct Timing {
 struct DenoisedChannel : Denoised<double> {
   std::string name;
   std::vector<double> deviations;
-  double rms_before = 0;
+  Level before;
 };
 
 struct Denoise {
@@ -90,7 +90,7 @@ struct Denoise {
   [[nodiscard]] DenoisedChannel smooth(Channel channel, const Timing& timing) const {
     DenoisedChannel result;
     result.name = channel.name;
-    result.rms_before = level_of<double>(channel.samples).rms();
+    result.before = level_of<double>(channel.samples);
     const auto given = sigma2 || cutoff ? std::optional(given_smoother(timing.steps_a_second)) : std::nullopt;
     if (timing.even && !error_bars && !output_rate) {
       static_cast<Denoised<double>&>(result) = denoise(std::move(channel.samples), given);
@@ -127,22 +127,23 @@ struct Denoise {
     Json all = Json::array();
     for (const DenoisedChannel& channel : channels) {
       const std::optional<Smoother>& smoother = channel.smoother;
-      const double rms_after = level_of<double>(channel.samples).rms();
+      const Level after = level_of<double>(channel.samples);
       all.push_back({{"channel", channel.name},
                      {"spikes", channel.spikes},
-                     {"rms_before", channel.rms_before},
-                     {"rms_after", rms_after}});
+                     {"rms_before", channel.before.rms()},
+                     {"rms_after", after.rms()}});
       all.back().update(smoother ? json_of(*smoother, rate) : Json{{"terms", 0}, {"bands", Json::array()}});
       if (json) continue;
       std::cout << (channels.size() > 1 ? printable(channel.name) + ": " : "")
-                << (smoother
-                        ? concat("Smoothed ", timing.from.size(), " samples", timing.even ? "" : " at uneven times",
-                                 " with ", smoother->kernel().low_pass() ? "" : "the ", smoother_text(*smoother, rate))
-                        : "Nothing in it stands above white noise, so it is left as it was")
+                << (smoother ? concat("Smoothed ", counted(std::ssize(timing.from), "sample"),
+                                      timing.even ? "" : " at uneven times", " with ",
+                                      smoother->kernel().low_pass() ? "" : "the ", smoother_text(*smoother, rate))
+                             : "Nothing in it stands above white noise, so it is left as it was")
                 << (channel.spikes > 0
                         ? concat(",\nbut kept ", counted(channel.spikes, "spike"), " too large to be noise")
                         : "")
-                << ".\nThe RMS went from " << rounded(channel.rms_before) << " to " << rounded(rms_after) << ".\n";
+                << ".\nThe RMS about the mean went from " << rounded(channel.before.deviation) << " to "
+                << rounded(after.deviation) << ".\n";
     }
     if (!json) {
       std::cout << "Saved as " << printable(output) << '\n';
@@ -176,6 +177,8 @@ struct Denoise {
     std::erase(recording.remarks, Remark{std::string(detail::uneven_times)});
     if (output_rate && output_rate < timing.steps_a_second)
       recording.remarks.push_back({"whatever the kernel passes above half of --output-rate is aliased"});
+    if (const auto& times = recording.channels.front().times; output_rate && times && !times->gaps.empty())
+      recording.remarks.push_back({"within a long gap, the output is only the mean"});
     print_remarks(recording.remarks);
     std::vector<DenoisedChannel> channels;
     channels.reserve(recording.channels.size());
@@ -192,7 +195,7 @@ void add_denoise(Program& program) {
   Command command =
       program.command("denoise", "Filter one recording: with no settings, by a kernel that is fitted to it",
                       "rkhsnet denoise pump.wav -o smooth.wav");
-  command.option("FILE", "", job->input, "A recording: MAT, WAV, FLAC, NPY or text")
+  command.option("FILE", "", job->input, "A recording: MAT, HDF5, WAV, FLAC, NPY or text")
       .required()
       .option("-o,--output", "FILE", job->output, "The .wav, .npy, .mat, .csv or .txt file to write")
       .required()

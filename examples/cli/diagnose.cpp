@@ -54,12 +54,13 @@ struct Diagnose {
     });
     options.rpm = *row.rpm;
     options.orders = listed.orders;
+    const LabelledRecording stretch = row.longest_stretch();
     std::vector<std::string> errors;
     for (Index c = 0; c < row.channels(); ++c) {
       const std::string& channel = row.recording->channels[to_size(c)].name;
-      const std::string name = concat(row.name(), row.channels() > 1 ? ", channel " + channel : "");
+      const std::string name = concat(stretch.name(), row.channels() > 1 ? ", channel " + channel : "");
       try {
-        Diagnosis diagnosis = diagnose(row.longest_stretch().samples(c), *row.recording->rate, options);
+        Diagnosis diagnosis = diagnose(stretch.samples(c), *row.recording->rate, options);
         diagnosis.remarks.insert(diagnosis.remarks.begin(), row.recording->remarks.begin(),
                                  row.recording->remarks.end());
         results.push_back({&listed, channel, {name, std::move(diagnosis)}, listed.time_of(*row.recording)});

@@ -218,7 +218,7 @@ class Watch {
       if (!listed.time && !listed.time_text.empty())
         remark_once(
             {"the manifest has times that are not understood; write them with the year first, as 2024-03-01 10:15"});
-      const Health health = within(row.source, [&] { return monitor_.next(row, late); });
+      const Health health = within(row.beside_gap ? row.name() : row.source, [&] { return monitor_.next(row, late); });
       check_conditions(row.recording->names(), row.rpm);
       all.push_back(record(std::move(entry),
                            {{"file", row.source}, {"start", row.start}, {"rms", vibration_rms(signals)}}, health,

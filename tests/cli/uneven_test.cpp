@@ -51,6 +51,34 @@ TEST_CASE_FIXTURE(Shell, "jitter and dropped samples are put on an even grid, an
   }
 }
 
+TEST_CASE_FIXTURE(Shell,
+                  "the grid has the logger's rate and a broad band's level, under jitter, drops and one early time") {
+  Random random(3);
+  std::vector<std::array<double, 2>> waves(200);
+  for (auto& wave : waves) wave = {random.uniform(0, 2.8), random.uniform(0, 7)};
+  std::string text = "time_s,x\n";
+  double time = 0;
+  for (int i = 0; i < 6000; ++i) {
+    if (random.below(25) == 0) continue;
+    time = i == 3000 ? time - 0.05 : i + random.uniform(-0.3, 0.3);
+    double value = 0;
+    for (const auto& [omega, phase] : waves) value += 0.1 * std::cos(omega * time + phase);
+    text += concat(std::setprecision(9), time / 6400, ',', value, '\n');
+  }
+  const Recording recording = read_recording(scratch.write("a.csv", text));
+  CHECK(recording.rate.value_or(0) == doctest::Approx(6400).epsilon(1e-4));
+  CHECK(std::abs(level_of<double>(recording.channels[0].samples).deviation - 1) < 0.05);
+}
+
+TEST_CASE_FIXTURE(Shell, "training leaves out a stretch that holds no window") {
+  for (const int tone : {1, 2})
+    scratch.write(concat("set/", tone, "/a.csv"),
+                  logged([&](int i) { return i / 1000.0 + tone + (i >= 1000 ? 5 : 0) + (i >= 1003 ? 5 : 0); }));
+  const Outcome outcome = run("train set --model spectrum --window 100 --epochs 1 -o m");
+  CHECK(outcome.status == 0);
+  CHECK(contains(outcome.err, "short stretches between gaps were left out: 2"));
+}
+
 TEST_CASE_FIXTURE(Shell, "no window spans a long gap, and a manifest's range counts the file's samples") {
   scratch.write("gap.csv", logged([](int i) { return i / 1600.0 + (i >= 900 ? 5 : 0); }, 3));
   const auto rows = load_recordings(read_manifest(scratch.write("m.csv", "path,label,start\ngap.csv,a,100\n")));

@@ -173,7 +173,8 @@ Trial prepare_trial(const Classifier<T>& model, Recordings given, const Evaluati
               .remarks = check_recordings(given)};
   const std::vector<LabelledRecording> suited =
       detail::suited_rows(model, options.split ? with_copies_marked(given, trial.remarks) : given, trial.remarks);
-  trial.rows = at_rate(suited, model.rate ? model.rate : lowest_rate(given), trial.remarks);
+  const std::optional<double> rate = model.rate ? model.rate : lowest_rate(given);
+  trial.rows = at_rate(without_short_stretches(suited, model.window(), rate, trial.remarks), rate, trial.remarks);
   for (const LabelledRecording& row : trial.rows) {
     const auto signal = row.recording->views(row.start, row.length());
     const auto label = to_size(std::ranges::find(model.labels, row.label) - model.labels.begin());

@@ -72,16 +72,17 @@ inline Index default_window(Recordings rows, const TrainingOptions& options, con
 }
 
 /// Without a `rate`, the lowest among the rows serves.
-inline PreparedData prepare_data(Recordings rows, const TrainingOptions& options, std::optional<double> rate = {}) {
+inline PreparedData prepare_data(Recordings given, const TrainingOptions& options, std::optional<double> rate = {}) {
   options.validate();
-  PreparedData data{.remarks = check_recordings(rows)};
+  PreparedData data{.remarks = check_recordings(given)};
+  data.rate = rate ? rate : lowest_rate(given);
+  const std::vector<LabelledRecording> rows = without_short_stretches(given, options.window, data.rate, data.remarks);
   const std::vector<std::string> labels = labels_of(rows);
   require(labels.size() >= 2, "training needs at least 2 classes, but its data has 1: \"", labels.front(), "\", in ",
           rows.size(), " rows");
   require_class_count(labels);
   data.origins = detail::origins_of(rows);
   data.fingerprints = detail::fingerprints_of(rows);
-  data.rate = rate ? rate : lowest_rate(rows);
   const Recordings clean = data.clean = at_rate(with_copies_marked(rows, data.remarks), data.rate, data.remarks);
   try {
     data.window = options.window > 0 ? options.window : default_window(clean, options, {options.model.name});

@@ -23,18 +23,21 @@ inline Recording on_even_grid(Recording recording) {
   }
   if (!times || (times->even && times->gaps.empty())) return recording;
 
+  // A stated rate near that of the times is the logger's own. One that is far from it corrects their unit.
+  const double stated = times->name == "time_s" && recording.rate ? 1 / *recording.rate : 0;
+  const double step = !times->even && std::abs(stated / times->step - 1) < 0.4 ? stated : times->step;
   std::vector<std::vector<double>> gridded(recording.channels.size());
   for (std::size_t part = 0; part <= times->gaps.size(); ++part) {
     const std::size_t first = part == 0 ? 0 : times->gaps[part - 1];
     std::vector<double> at((part < times->gaps.size() ? times->gaps[part] : times->values.size()) - first);
     const Index offset = std::ssize(gridded.front());
     for (std::size_t i = 0; i < at.size(); ++i) {
-      at[i] = times->even ? static_cast<double>(i) : (times->values[first + i] - times->values[first]) / times->step;
+      at[i] = times->even ? static_cast<double>(i) : (times->values[first + i] - times->values[first]) / step;
       recording.places.push_back(offset + std::llround(at[i]));
     }
     if (part > 0)
       recording.gaps.push_back(
-          {offset, (times->values[first] - times->values[0]) / times->step - static_cast<double>(offset)});
+          {offset, (times->values[first] - times->values[0]) / step - static_cast<double>(offset)});
     std::vector<double> grid(to_size(std::llround(at.back()) + 1));
     std::iota(grid.begin(), grid.end(), 0.0);
     for (std::size_t c = 0; c < gridded.size(); ++c) {
@@ -48,9 +51,6 @@ inline Recording on_even_grid(Recording recording) {
   if (!times->even)
     recording.remarks.push_back({concat(detail::uneven_times, ", so its ", times->values.size(),
                                         " samples were put on an even grid of ", recording.length())});
-  if (const std::size_t count = times->gaps.size(); count > 0)
-    recording.remarks.push_back({concat("its times have ", count, count == 1 ? " long gap" : " long gaps",
-                                        ", which no window spans; spectra are of the longest stretch without one")});
   return recording;
 }
 

@@ -76,10 +76,16 @@ struct TimeAxis {
       step = sampling->step;
     }
     const bool plain = sampling && sampling->even && sampling->gaps.empty();
-    if (!plain)
-      remarks.push_back({sampling ? std::string(uneven_times)
-                                  : "its times are uneven, and go back, are missing or come in bursts, so its samples "
-                                    "are taken as evenly spaced"});
+    if (!sampling) {
+      remarks.push_back(
+          {"its times are uneven, and go back, repeat, are missing or come in bursts, so its samples are taken as "
+           "evenly spaced"});
+    } else if (!plain) {
+      remarks.push_back({std::string(uneven_times)});
+      if (const std::size_t count = sampling->gaps.size(); count > 0)
+        remarks.push_back({concat("it has ", count, count == 1 ? " long gap" : " long gaps", ", and at most ",
+                                  sampling->longest_stretch()[1], " samples without one")});
+    }
     std::optional<TimeUnit> taken = clock ? TimeUnit::s : known;
     for (const TimeUnit candidate : {TimeUnit::s, TimeUnit::ms, TimeUnit::us, TimeUnit::ns}) {
       const double seconds = first / per_second(candidate);  // Unix time shows its unit by its size.

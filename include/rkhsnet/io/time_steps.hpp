@@ -3,8 +3,11 @@
 // Whether a column of times is even, only rounded, or has jitter and gaps.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <complex>
 #include <functional>
+#include <numbers>
 #include <numeric>
 #include <optional>
 #include <span>
@@ -76,7 +79,9 @@ inline double last_digit(std::span<const double> times, double step) {
 inline bool only_rounded(std::span<const double> times) {
   if (times.size() < 3) return true;
   const std::optional<double> step = even_step(times);
-  if (!step || std::ranges::adjacent_find(times) != times.end()) return step.has_value();
+  const std::size_t repeats = std::transform_reduce(times.begin() + 1, times.end(), times.begin(), std::size_t{0},
+                                                    std::plus(), std::equal_to());
+  if (!step || 100 * repeats > times.size()) return step.has_value();
   const auto count = static_cast<double>(times.size());
   const auto residual = [&](std::size_t i, double slope) {
     return times[i] - times[0] - slope * static_cast<double>(i);
@@ -93,13 +98,50 @@ inline bool only_rounded(std::span<const double> times) {
   const std::size_t some = std::min<std::size_t>(times.size(), 256);
   double digit = std::max(last_digit(times.first(some), *step), last_digit(times.last(some), *step));
   const double span = times.back() - times.front();
-  if (span < digit * (count + 1.5)) digit = 0;  // Steps of one digit, and one or two samples that were dropped.
+  if (repeats == 0 && span < digit * (count + 1.5))
+    digit = 0;  // Steps of one digit, and one or two samples that were dropped.
   return high - low <= 1.25 * digit + 0.02 * *step + 2.4e-7 * span + 5e-16 * std::abs(times.back());
+}
+
+/// The step of an even clock under both jitter and dropped samples: the lowest strong line in the spectrum of the
+/// times.
+inline std::optional<double> clock_step(std::span<const double> times, double mean_step) {
+  const auto strength = [&](double rate, std::size_t count) {
+    std::complex<double> sum = 0;
+    for (const double time : times.first(count))
+      sum += std::polar(1.0, 2 * std::numbers::pi * rate * (time - times[0]));
+    return std::abs(sum) / static_cast<double>(count);
+  };
+  std::size_t count = std::min<std::size_t>(times.size(), 512);
+  double spacing = 0.25 / (times[count - 1] - times[0]);
+  if (!(spacing * mean_step < 1)) return std::nullopt;
+  std::vector<double> lines(static_cast<std::size_t>(0.75 / mean_step / spacing) + 1);
+  const auto rate_at = [&](std::size_t i) { return 0.95 / mean_step + spacing * static_cast<double>(i); };
+  for (std::size_t i = 0; i < lines.size(); ++i) lines[i] = strength(rate_at(i), count);
+  const double least = std::max(0.35 * std::ranges::max(lines), 3.5 / std::sqrt(static_cast<double>(count)));
+  const auto first = std::ranges::find_if(lines, [&](double line) { return line > least; });
+  if (first == lines.end()) return std::nullopt;
+  double rate = rate_at(to_size(first - lines.begin()));
+  for (int round = 0; round < 12; ++round, spacing /= 2) {
+    const double middle = rate;
+    double best = 0;
+    for (int i = -4; i <= 4; ++i) {
+      const double line = strength(middle + i * spacing, count);
+      if (line > best) rate = middle + i * spacing;
+      best = std::max(best, line);
+    }
+    count = std::min({2 * count, times.size(), std::size_t{16384}});
+  }
+  return 1 / rate;
 }
 
 /// None if the times cannot be when the samples were taken: they fall, are missing, or come in bursts as packets do.
 inline std::optional<SampleTimes> sample_times(std::vector<double> times, double usual) {
   if (only_rounded(times)) return SampleTimes{.values = std::move(times), .step = usual};
+  for (std::size_t i = 1, falls = 0; i < times.size(); ++i) {  // A rare, small fall is jitter.
+    if (times[i] < times[i - 1] && times[i - 1] - times[i] < 2 * usual && 100 * ++falls < times.size())
+      times[i] = times[i - 1];
+  }
   std::vector<double> steps(times.size() - 1);
   std::transform(times.begin() + 1, times.end(), times.begin(), steps.begin(), std::minus());
   if (!std::ranges::all_of(steps, [](double step) { return step >= 0 && std::isfinite(step); })) return std::nullopt;
@@ -126,7 +168,11 @@ inline std::optional<SampleTimes> sample_times(std::vector<double> times, double
     ticks += std::max(std::round(step / median), 1.0);
     whole += std::abs(std::remainder(step / median, 1)) < 0.3 ? 1 : 0;
   }
-  if (10 * whole >= 9 * steps.size()) result.step = total / ticks;
+  const std::array<std::size_t, 2> longest = result.longest_stretch();
+  result.step = 100 * whole >= 99 * steps.size()
+                    ? total / ticks
+                    : clock_step(all.subspan(longest[0], longest[1]), result.step)
+                          .value_or(10 * whole >= 9 * steps.size() ? total / ticks : result.step);
   return result;
 }
 

@@ -9,6 +9,7 @@
 
 #include "rkhsnet/rkhs/interpolate.hpp"
 #include "rkhsnet/rkhs/kernel_fit.hpp"
+#include "rkhsnet/rkhs/regression_fit.hpp"
 
 namespace rkhsnet {
 

@@ -11,7 +11,7 @@
 #include <span>
 #include <vector>
 
-#include "rkhsnet/rkhs/regression_fit.hpp"
+#include "rkhsnet/rkhs/kernel_regression.hpp"
 
 namespace rkhsnet {
 namespace detail {
@@ -46,7 +46,7 @@ inline HybridKernel kernel_like(std::span<const double> signal) {
 }  // namespace detail
 
 /// The values at `grid`, which are rising times about 1 apart. Where a sample lies on it, that stays as it is. The rest
-/// is kernel regression with the signal's own spectrum, which starts from straight lines between the samples.
+/// is kernel regression with the signal's own spectrum, which is first taken from the nearest samples.
 inline std::vector<double> interpolate(std::span<const double> times, std::span<const double> values,
                                        std::span<const double> grid) {
   require(!times.empty() && times.size() == values.size(), "each of one or more values needs a time");
@@ -57,13 +57,15 @@ inline std::vector<double> interpolate(std::span<const double> times, std::span<
     while (next + 1 < times.size() && times[next] < grid[i] - 0.01) ++next;
     result[i] = values[next];
     if (next == 0 || times[next] <= grid[i] + 0.01) continue;
-    result[i] += (values[next - 1] - values[next]) * (times[next] - grid[i]) / (times[next] - times[next - 1]);
+    if (grid[i] - times[next - 1] < times[next] - grid[i]) result[i] = values[next - 1];
     between.push_back(grid[i]);
     places.push_back(i);
   }
-  for (int pass = 0; pass < 2 && !places.empty(); ++pass) {
+  for (int pass = 0; pass < 3 && !places.empty(); ++pass) {
     const HybridKernel kernel = detail::kernel_like(result);
-    const auto found = KernelRegression(times, values, kernel, fit_lambda(times, values, kernel)).values_at(between);
+    // λ is 3% of the lowest band's density. More would lower that band, and less would raise noise where samples crowd.
+    const double lowest = 8 * std::ranges::min(kernel.terms(), {}, &KernelTerm::weight).weight;
+    const auto found = KernelRegression(times, values, kernel, std::max(0.03 * lowest, 2e-8)).values_at(between);
     for (std::size_t i = 0; i < places.size(); ++i) result[places[i]] = found[i];
   }
   return result;

@@ -223,17 +223,19 @@ class KernelRegression {
   }
 
   /// c = L⁻ᵀc for one block, given the blocks below it, up to `end`.
-  static void backward(const Factor& factor, Index block, Index end, double* c) {
+  [[gnu::flatten]] static void backward(const Factor& factor, Index block, Index end, double* c) {
     const double* diagonal = factor.at(block, block);
     const Index height = std::min(factor.end_of(block), end) - block;
+    std::array<P, side> products{};
+    for (Index below = height - 1; below > 0; --below) {
+#pragma GCC unroll 8
+      for (std::size_t j = 0; j < side; ++j)
+        products[j] =
+            multiply_add(P::load(c + below * side), P::load(diagonal + below * Factor::tile + j * side), products[j]);
+    }
     std::array<double, side> sums{};
 #pragma GCC unroll 8
-    for (Index j = 0; j < side; ++j) {
-      P sum = P::all(0);
-      for (Index below = 1; below < height; ++below)
-        sum = multiply_add(P::load(c + below * side), P::load(diagonal + below * Factor::tile + j * side), sum);
-      sums[to_size(j)] = c[j] - sum.sum();
-    }
+    for (std::size_t j = 0; j < side; ++j) sums[j] = c[j] - products[j].sum();
 #pragma GCC unroll 8
     for (Index j = side - 1; j >= 0; --j) {
       c[j] = sums[to_size(j)] * diagonal[j * side + j];
@@ -266,7 +268,7 @@ class KernelRegression {
     Buffer<double> work;
     double squares = 0;
     double product = 1;
-    Index chunk = std::max<Index>(16 * factor.height(), 768 / side);
+    Index chunk = std::max<Index>(32 * factor.height(), 1536 / side);
     for (Index block = 0, done = 0; block < factor.blocks(); ++block) {
       factor.hold(done, block);
       double* const y = &weights_[to_size(block * side)];

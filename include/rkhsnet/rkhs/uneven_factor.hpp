@@ -50,40 +50,58 @@ class TimeKernel {
     }
   }
 
-  /// Between one described time and a register of them. The values of both lie a register apart.
-  [[nodiscard]] P between(const double* one, const double* several) const {
-    const P lag = P::load(several) - P::all(*one);
-    const P square = lag * lag;
-    if (waves_ == 0 && terms_.size() == 1) return bell_curve(square * P::all(terms_[0].exponent));
-    P sum = P::all(0);
-    P bell = sum;
+  /// Between each of `count` described times and a register of them. The values of a time lie a register apart.
+  template <std::size_t count>
+  [[nodiscard]] std::array<P, count> between(const double* some, const double* several) const {
+    std::array<P, count> sums{};
+    if (waves_ == 0 && terms_.size() == 1) return bell_curves<count>(some, several, terms_[0].exponent);
+    std::array<P, count> bells{};
     for (std::size_t i = 0; i < terms_.size(); ++i) {
       if (i == 0 || terms_[i].exponent != terms_[i - 1].exponent)
-        bell = bell_curve(square * P::all(terms_[i].exponent));
-      P factor = P::all(terms_[i].weight);
-      if (waves_ > 0) {
-        const Index at = (2 * static_cast<Index>(i) + 1) * P::size;
-        factor = factor * multiply_add(P::all(one[at]), P::load(several + at),
-                                       P::all(one[at + P::size]) * P::load(several + at + P::size));
+        bells = bell_curves<count>(some, several, terms_[i].exponent);
+      const std::size_t at = (2 * i + 1) * P::size;
+#pragma GCC unroll 8
+      for (std::size_t j = 0; j < count; ++j) {
+        P factor = P::all(terms_[i].weight);
+        if (waves_ > 0) {
+          factor = factor * multiply_add(P::all(some[at + j]), P::load(several + at),
+                                         P::all(some[at + j + P::size]) * P::load(several + at + P::size));
+        }
+        sums[j] = multiply_add(bells[j], factor, sums[j]);
       }
-      sum = multiply_add(bell, factor, sum);
     }
-    return sum;
+    return sums;
   }
 
+  [[nodiscard]] P between(const double* one, const double* several) const { return between<1>(one, several)[0]; }
+
  private:
-  /// exp(x) for x <= 0, to the rounding of 1, which is all that a kernel needs. It is three times as quick as the
+  /// exp(exponent · lag²), to the rounding of 1, which is all that a kernel needs. It is three times as quick as the
   /// general one, and gives 0 in place of tiny numbers. From u = exp(x/256) - 1, each u(u + 2) doubles the exponent.
-  static P bell_curve(P x) {
-    const P y = max(x * P::all(1.0 / 256), P::all(-0.25));
+  /// The registers take each step together, since one alone would wait for its own results.
+  template <std::size_t count>
+  static std::array<P, count> bell_curves(const double* some, const double* several, double exponent) {
+    std::array<P, count> y{};
+    std::array<P, count> u{};
+    const auto each = [](auto step) {
+#pragma GCC unroll 8
+      for (std::size_t j = 0; j < count; ++j) step(j);
+    };
+    each([&](std::size_t j) {
+      const P lag = P::load(several) - P::all(some[j]);
+      y[j] = max(lag * lag * P::all(exponent / 256), P::all(-0.25));
+      u[j] = P::all(1.0 / 5040);
+    });
     static constexpr std::array series{1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5, 1.0};
-    P u = P::all(1.0 / 5040);
 #pragma GCC unroll 8
-    for (const double coefficient : series) u = multiply_add(u, y, P::all(coefficient));
-    u = u * y;
+    for (const double coefficient : series)
+      each([&](std::size_t j) { u[j] = multiply_add(u[j], y[j], P::all(coefficient)); });
+    each([&](std::size_t j) { u[j] = u[j] * y[j]; });
 #pragma GCC unroll 8
-    for (int doubling = 0; doubling < 8; ++doubling) u = multiply_add(u, u, u + u);
-    return u + P::all(1);
+    for (int doubling = 0; doubling < 8; ++doubling)
+      each([&](std::size_t j) { u[j] = multiply_add(u[j], u[j], u[j] + u[j]); });
+    each([&](std::size_t j) { u[j] = u[j] + P::all(1); });
+    return u;
   }
 
   struct Term {
@@ -133,7 +151,7 @@ class UnevenFactor {
   /// One past the last block that a column of tiles reaches.
   [[nodiscard]] Index end_of(Index column) const { return ends_[to_size(column)]; }
 
-  /// The tile of L in these blocks, column after column. Where L has its diagonal, it has the inverse of that.
+  /// The tile of L in these blocks, column after column. Its diagonal is inverted, and above that is no part of L.
   [[nodiscard]] const double* at(Index row, Index column) const { return slot(column) + (row - column) * tile; }
 
   /// A block's times, as `TimeKernel::describe` gives them. It must lie in a column that is held, or be reached by one.
@@ -169,6 +187,8 @@ class UnevenFactor {
 
   /// The last block is filled up with times that are out of reach of all others.
   void describe(Index block) {
+    if (kernel_->values() == 1 && (block + 1) * side <= std::ssize(times_))
+      return P::load(&times_[to_size(block * side)]).store(slot(block) + height_ * tile);
     for (Index lane = 0; lane < side; ++lane) {
       const Index beyond = block * side + lane - (std::ssize(times_) - 1);
       const double time = beyond <= 0 ? times_[to_size(block * side + lane)]
@@ -182,17 +202,16 @@ class UnevenFactor {
     const double* const own = times_of(column);
     for (Index row = column, first = first_reaching_; row < end_of(column); ++row) {
       double* const to = diagonal + (row - column) * tile;
-      for (Index j = 0; j < side; ++j) kernel_->between(own + j, times_of(row)).store(to + j * side);
       while (first < column && end_of(first) <= row) ++first;
-      Tile sums = P::hold<side>([&](std::size_t j) { return to + j * side; });
+      Tile sums = kernel_->between<side>(own, times_of(row));
       for (Index earlier = first; earlier < column; ++earlier) {
         const double* left = at(row, earlier);
         const double* right = at(column, earlier);
-        for (Index k = 0; k < side; ++k) {
-          const P negative = P::all(0) - P::load(left + k * side);
 #pragma GCC unroll 8
-          for (std::size_t j = 0; j < side; ++j)
-            sums[j] = multiply_add(negative, P::all(right[to_size(k * side) + j]), sums[j]);
+        for (Index k = 0; k < side; ++k) {
+          const P entries = P::load(left + k * side);
+#pragma GCC unroll 8
+          for (std::size_t j = 0; j < side; ++j) sums[j] = sums[j] - entries * P::all(right[to_size(k * side) + j]);
         }
       }
 #pragma GCC unroll 8
@@ -207,15 +226,18 @@ class UnevenFactor {
 #pragma GCC unroll 8
     for (Index j = 0; j < side; ++j) {
       const double inverse = inverses[to_size(j)] = 1 / (a[j * side + j] + lambda_);
-      const P column = P::load(a + j * side);
 #pragma GCC unroll 8
-      for (Index k = j + 1; k < side; ++k)
-        (P::load(a + k * side) - column * P::all(a[j * side + k]) * P::all(inverse)).store(a + k * side);
+      for (Index k = j + 1; k < side; ++k) {
+        const double share = a[j * side + k] * inverse;
+#pragma GCC unroll 8
+        for (Index i = k; i < side; ++i) a[k * side + i] -= share * a[j * side + i];
+      }
     }
-    (sqrt(P::load(inverses.data()))).store(inverses.data());
+#pragma GCC unroll 8
     for (Index j = 0; j < side; ++j) {
-      (P::load(a + j * side) * P::all(inverses[to_size(j)])).from_lane(j + 1).store(a + j * side);
-      a[j * side + j] = inverses[to_size(j)];
+      const double root = a[j * side + j] = std::sqrt(inverses[to_size(j)]);
+#pragma GCC unroll 8
+      for (Index i = j + 1; i < side; ++i) a[j * side + i] *= root;
     }
   }
 

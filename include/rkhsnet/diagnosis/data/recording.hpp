@@ -28,6 +28,17 @@ struct SampleTimes {
   double step = 1;
   std::vector<std::size_t> gaps{};  ///< The first sample after each long gap.
   bool even = true;                 ///< Between long gaps, up to the rounding of their digits.
+
+  /// Its first sample and its length.
+  [[nodiscard]] std::array<std::size_t, 2> longest_stretch() const {
+    std::array<std::size_t, 2> best{};
+    for (std::size_t i = 0, start = 0; i <= gaps.size(); ++i) {
+      const std::size_t stop = i < gaps.size() ? gaps[i] : values.size();
+      if (stop - start > best[1]) best = {start, stop - start};
+      start = stop;
+    }
+    return best;
+  }
 };
 
 /// Where a recording on an even grid goes on after a long gap.
@@ -203,12 +214,15 @@ struct LabelledRecording {
   std::optional<double> rpm{};
   std::optional<FaultOrders> orders{};  ///< Of its bearing.
   std::optional<Overlap> overlap{};     ///< Set by `with_copies_marked`.
+  bool beside_gap = false;              ///< It is one of its row's stretches.
 
   /// Its source, with its range if that is not the whole.
   [[nodiscard]] std::string name() const {
     if (const Index window = recording->channels.front().window; window == length())
       return concat(source, ", row ", start / window + 1);
-    return length() == recording->length() ? source : concat(source, ", samples ", start, " to ", start + length());
+    return length() == recording->length()
+               ? source
+               : concat(source, ", samples ", start, " to ", start + length(), beside_gap ? ", between gaps" : "");
   }
 
   [[nodiscard]] Index length() const { return stop.value_or(recording->length()) - start; }
@@ -241,7 +255,8 @@ struct LabelledRecording {
     std::vector<LabelledRecording> rows;
     for (const auto& [from, to] : recording->stretches(start, start + length())) {
       rows.push_back(*this);
-      if (to - from != length()) std::tie(rows.back().start, rows.back().stop) = std::pair(from, to);
+      if (to - from != length())
+        std::tie(rows.back().start, rows.back().stop, rows.back().beside_gap) = std::tuple(from, to, true);
     }
     return rows;
   }

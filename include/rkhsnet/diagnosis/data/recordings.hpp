@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <optional>
 #include <set>
@@ -87,10 +88,29 @@ inline std::vector<LabelledRecording> at_rate(Recordings rows, std::optional<dou
   return result;
 }
 
+/// Without the stretches between gaps that hold no window at this rate. If the window is 0, as it is yet to be chosen,
+/// those go that are under a quarter of their file's longest.
+inline std::vector<LabelledRecording> without_short_stretches(Recordings rows, Index window, std::optional<double> rate,
+                                                              Remarks& remarks) {
+  std::map<std::string, Index> longest;
+  for (const LabelledRecording& row : rows) longest[row.source] = std::max(longest[row.source], row.length());
+  std::vector<LabelledRecording> kept;
+  std::ranges::copy_if(rows, std::back_inserter(kept), [&](const LabelledRecording& row) {
+    const double ratio = needs_resampling(*row.recording, rate) ? *rate / *row.recording->rate : 1;
+    return !row.beside_gap || row.length() == longest[row.source] ||
+           (window > 0 ? static_cast<Index>(ratio * static_cast<double>(row.length())) >= window
+                       : 4 * row.length() >= longest[row.source]);
+  });
+  if (kept.size() < rows.size())
+    remarks.push_back({concat("short stretches between gaps were left out: ", rows.size() - kept.size())});
+  return kept;
+}
+
 inline void require_window_fits(Recordings rows, Index window) {
   std::vector<std::string> too_short;
   for (const LabelledRecording& row : rows) {
-    if (row.length() < window) too_short.push_back(concat(row.source, " (", row.length(), ')'));
+    if (row.length() < window)
+      too_short.push_back(concat(row.source, " (", row.length(), row.beside_gap ? " between gaps)" : ")"));
   }
   if (const std::size_t count = too_short.size(); count > 20) {
     too_short.resize(20);
@@ -164,7 +184,8 @@ inline Remarks check_recordings(Recordings rows) {
     for (Index c = 0; c < row.channels(); ++c) {
       require(std::isfinite(level_of(row.samples(c)).rms()), row.source,
               " has samples that are not finite, or are too large");
-      if (const Doubt defect = find_defect(row.samples(c)); defect != Doubt::none)
+      if (const Doubt defect = find_defect(row.samples(c));
+          defect != Doubt::none && row.length() > (row.beside_gap ? 64 : 0))
         remarks.push_back({concat(row.name(), ' ', text_of(defect, channel_text(c, row.channels())))});
     }
   }
