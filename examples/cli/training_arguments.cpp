@@ -15,13 +15,13 @@ void TrainingArguments::add_to(Command& command) {
       .at_least(2);
   command.section("Training")
       .option("--epochs", "N", options_.epochs,
-              "The most epochs [50 for sae and kae; else 200. rkhs-bands is solved in one step]")
+              "The most epochs [50 for sae; else 200. rkhs-bands is solved in one step]")
       .at_least(1)
       .option("--patience", "N", options_.patience, "Stop after this many epochs without progress; 0 never does")
       .at_least(0)
       .option("--batch", "N", options_.batch, "Windows in a batch")
       .at_least(1)
-      .choice("--optimizer", method_names, options_.optimizer, "[adam; sgd for sae and kae]")
+      .choice("--optimizer", method_names, options_.optimizer, "[adam; sgd for sae]")
       .option("--learning-rate", "R", options_.learning_rate,
               "[the model's; with another optimizer, 0.001 for adam and 0.1 for sgd]")
       .positive()

@@ -33,9 +33,10 @@ struct SaeModel : Model {
 };
 
 /// Their kernel autoencoder: the same on a window's Gram row. A search chooses the kernel's parameter.
+/// Their SGD stalls on the Gaussian rows of raw windows, so it has Adam.
 struct KaeModel : SaeModel {
   static constexpr ModelKind kind{.name = "kae",
-                                  .schedule = SaeModel::kind.schedule,
+                                  .schedule = {Method::adam, 1e-3, 200, 10},
                                   .input = SaeModel::kind.input,
                                   .dense = true,
                                   .gram_row = true,
