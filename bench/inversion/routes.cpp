@@ -148,9 +148,9 @@ Study one_case(const Case& given, Judge& judge, double seconds) {
         measure(kind, given.batch, {brief, given.sigma2}, {&judge, 1}, brief < given.length ? 0 : budget_for(seconds));
     const double growth = std::pow(static_cast<double>(given.length) / static_cast<double>(brief), kind.order);
     if (brief < given.length) {
-      if (kind.name != library_name && !((run.set_up + run.at[0].step()) * growth < seconds) &&
-          !(std::isnan(run.at[0].step()) && growth < 1000))
-        continue;
+      const bool affordable =
+          std::isnan(run.at[0].step()) ? growth < 1000 : (run.set_up + run.at[0].step()) * growth < seconds;
+      if (kind.name != library_name && !affordable) continue;
       run = measure(kind, given.batch, {given.length, given.sigma2}, {&judge, 1}, budget_for(seconds));
     }
     result.runs.push_back(run);

@@ -22,11 +22,15 @@ struct Timing {
   std::optional<double> steps_a_second;
   std::vector<double> from;  ///< In median steps from the first sample.
   std::vector<double> to;    ///< Likewise. Empty if they are the same.
+  Index samples;             ///< Of the input.
   bool even = true;
 
-  Timing(const Recording& recording, std::optional<double> output_rate)
-      : rate(recording.rate), steps_a_second(recording.rate), from(to_size(recording.length())) {
-    const SampleTimes* own = recording.channels.front().times.get();
+  /// Unless the times are `needed`, those of an even recording are left out, to save their memory.
+  Timing(const Recording& recording, std::optional<double> output_rate, bool needed)
+      : rate(recording.rate), steps_a_second(recording.rate), samples(recording.length()) {
+    const auto& own = recording.channels.front().times;
+    if (!own && !needed && !output_rate) return;
+    from.resize(to_size(samples));
     std::iota(from.begin(), from.end(), 0.0);
     times = own ? own->values : from;
     even = !own || (own->even && own->gaps.empty());
@@ -78,6 +82,9 @@ struct Denoise {
   bool error_bars = false;
   bool json = false;
 
+  [[nodiscard]] std::string extension() const { return lower_case(std::filesystem::path(output).extension().string()); }
+  [[nodiscard]] bool holds_times() const { return extension() != ".wav" && extension() != ".npy"; }
+
   [[nodiscard]] Smoother given_smoother(std::optional<double> rate) const {
     if (sigma2) return {GaussianKernel{*sigma2}, lambda.value_or(0)};
     if (!rate) fail(input, " gives no sample rate, so --cutoff needs --rate");
@@ -107,11 +114,10 @@ struct Denoise {
   }
 
   void write(const std::vector<DenoisedChannel>& channels, const Timing& timing) const {
-    const std::string extension = lower_case(std::filesystem::path(output).extension().string());
-    require(timing.rate || timing.even || (extension != ".wav" && extension != ".npy"), output,
+    require(timing.rate || timing.even || holds_times(), output,
             " cannot hold uneven times; write .csv or .mat, or give --output-rate");
     Signals signals{.rate = timing.rate};
-    if (extension != ".mat" || timing.name != "sample") signals.times = {timing.name, timing.times};
+    if (extension() != ".mat" || timing.name != "sample") signals.times = {timing.name, timing.times};
     for (const DenoisedChannel& channel : channels) {
       const std::string name = is_column_number(channel.name)
                                    ? concat("signal", channels.size() > 1 ? "_" + channel.name : "")
@@ -135,10 +141,10 @@ struct Denoise {
       all.back().update(smoother ? json_of(*smoother, rate) : Json{{"terms", 0}, {"bands", Json::array()}});
       if (json) continue;
       std::cout << (channels.size() > 1 ? printable(channel.name) + ": " : "")
-                << (smoother ? concat("Smoothed ", counted(std::ssize(timing.from), "sample"),
-                                      timing.even ? "" : " at uneven times", " with ",
-                                      smoother->kernel().low_pass() ? "" : "the ", smoother_text(*smoother, rate))
-                             : "Nothing in it stands above white noise, so it is left as it was")
+                << (smoother
+                        ? concat("Smoothed ", counted(timing.samples, "sample"), timing.even ? "" : " at uneven times",
+                                 " with ", smoother->kernel().low_pass() ? "" : "the ", smoother_text(*smoother, rate))
+                        : "Nothing in it stands above white noise, so it is left as it was")
                 << (channel.spikes > 0
                         ? concat(",\nbut kept ", counted(channel.spikes, "spike"), " too large to be noise")
                         : "")
@@ -149,7 +155,7 @@ struct Denoise {
       std::cout << "Saved as " << printable(output) << '\n';
       return;
     }
-    Json result{{"output", output}, {"samples", timing.times.size()}, {"rate", json_of(timing.rate)}};
+    Json result{{"output", output}, {"samples", channels.front().samples.size()}, {"rate", json_of(timing.rate)}};
     result.update(all.front());
     result["channels"] = all;
     print_json(result);
@@ -169,11 +175,12 @@ struct Denoise {
     if (choice.empty() && recording.channels.size() <= 32) choice = join(recording.names(), "+");
     recording = within(input, [&] { return choose_channels(recording, choice, reading.rate); });
     for (const Channel& channel : recording.channels) {
-      const auto &own = channel.times, &first = recording.channels.front().times;
+      const auto& own = channel.times;
+      const auto& first = recording.channels.front().times;
       require(own == first || (own && first && own->values == first->values), Remedy::channel, input,
               ": its channels have different times");
     }
-    const Timing timing = within(input, [&] { return Timing(recording, output_rate); });
+    const Timing timing = within(input, [&] { return Timing(recording, output_rate, error_bars || holds_times()); });
     std::erase(recording.remarks, Remark{std::string(detail::uneven_times)});
     if (output_rate && output_rate < timing.steps_a_second)
       recording.remarks.push_back({"whatever the kernel passes above half of --output-rate is aliased"});

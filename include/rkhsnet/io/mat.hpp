@@ -226,7 +226,7 @@ inline void write_mat(const std::filesystem::path& path, const Signals& signals)
     const auto letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
     std::ranges::replace_if(
         name, [&](char c) { return !letter(c) && (c < '0' || c > '9'); }, '_');
-    name = (letter(name[0]) ? name : 'x' + name).substr(0, 58);
+    name = concat(letter(name[0]) ? "" : "x", name).substr(0, 58);
     if (std::ranges::count(names, name) > 0) name += concat('_', names.size());
     names.push_back(name);
     const detail::MatVariable variable(Mat_VarCreate(name.c_str(), MAT_C_DOUBLE, MAT_T_DOUBLE, 2, shape.data(),

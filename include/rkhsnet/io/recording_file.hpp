@@ -104,7 +104,8 @@ inline void write_recording(const std::filesystem::path& path, const Signals& si
     if (extension == ".mat") return write_mat(path, signals);
     require(extension == ".npy" || extension == ".csv" || extension == ".txt",
             "its name must end in .wav, .npy, .mat, .csv or .txt");
-    PendingFile(path).commit(extension == ".npy" ? format_npy(signals.interleaved(), signals.columns.size())
+    std::vector<double> copy;
+    PendingFile(path).commit(extension == ".npy" ? format_npy(signals.interleaved(copy), signals.columns.size())
                                                  : format_text(signals));
   });
 }

@@ -27,8 +27,9 @@ struct Signals {
     return all;
   }
 
-  [[nodiscard]] std::vector<double> interleaved() const {
-    std::vector<double> all;
+  /// Row after row. Several columns are copied to `all` for that.
+  [[nodiscard]] std::span<const double> interleaved(std::vector<double>& all) const {
+    if (columns.size() == 1) return columns.front().values;
     all.reserve(length() * columns.size());
     for (std::size_t i = 0; i < length(); ++i) {
       for (const Column& column : columns) all.push_back(column.values[i]);

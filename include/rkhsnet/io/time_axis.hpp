@@ -68,7 +68,7 @@ struct TimeAxis {
     if (clock || whole) unwrap(times, clock);
     const std::optional<double> even = even_step(times);
     double step = even ? *even : usual_step(times);
-    if (!(step > 0 && std::isfinite(step))) return;
+    if (!std::isfinite(step) || step <= 0) return;
     const double first = times.front();
     if (std::optional<SampleTimes> found = sample_times(std::move(times), step)) {
       sampling = std::make_shared<SampleTimes>(std::move(*found));

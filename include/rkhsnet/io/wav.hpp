@@ -110,7 +110,8 @@ inline void write_wav(const std::filesystem::path& path, const Signals& signals)
   PendingFile pending(path);
   SF_INFO info{};
   info.samplerate = static_cast<int>(std::lround(*rate));
-  const std::vector<double> samples = signals.interleaved();
+  std::vector<double> copy;
+  const std::span<const double> samples = signals.interleaved(copy);
   const auto frames = static_cast<sf_count_t>(signals.length());
   info.channels = static_cast<int>(signals.columns.size());
   info.format = (samples.size() < 1'000'000'000 ? SF_FORMAT_WAV : SF_FORMAT_RF64) | SF_FORMAT_FLOAT;

@@ -206,7 +206,7 @@ class UnevenFactor {
       Tile sums = kernel_->between<side>(own, times_of(row));
       for (Index earlier = first; earlier < column; ++earlier) {
         const double* left = at(row, earlier);
-        const double* right = at(column, earlier);
+        const double* right = left - (row - column) * tile;
 #pragma GCC unroll 8
         for (Index k = 0; k < side; ++k) {
           const P entries = P::load(left + k * side);
