@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "networks.hpp"
+#include "peak.hpp"
 #include "simd_name.hpp"
 
 using namespace rkhsnet;
@@ -58,6 +59,15 @@ struct Case {
 const Smoother smoother({10}, 1);
 constexpr Shape long_signal{1, 1'000'000};
 
+constexpr double from_rate = 25600;
+constexpr double to_rate = 12000;
+
+std::vector<double> tone(Index samples) {
+  std::vector<double> signal(to_size(samples));
+  for (std::size_t i = 0; i < signal.size(); ++i) signal[i] = std::cos(static_cast<double>(i));
+  return signal;
+}
+
 void export_cases(const std::filesystem::path& folder) {
   nlohmann::json all = nlohmann::json::array();
   for (const Entry& entry : networks()) {
@@ -81,6 +91,10 @@ void export_cases(const std::filesystem::path& folder) {
                  {"sigma2", smoother.sigma2()},
                  {"lambda", smoother.lambda()},
                  {"results", smoother.apply(signal.values())}});
+  all.push_back({{"name", "resample"},
+                 {"inputs", tone(10'000)},
+                 {"rates", {from_rate, to_rate}},
+                 {"results", resample(tone(10'000), from_rate, to_rate)}});
   write_file(folder / "cases.json", nlohmann::json{{"simd", simd_name()}, {"cases", all}}.dump());
 }
 
@@ -88,27 +102,6 @@ template <class Work>
 void repeat(benchmark::State& state, Work work) {
   work();
   for ([[maybe_unused]] const auto round : state) benchmark::DoNotOptimize(work());
-}
-
-/// Multiplications and additions that wait for nothing, in registers: the most that this build can get from a core.
-void peak(benchmark::State& state) {
-  using P = Pack<float>;
-  constexpr std::size_t chains = 12;
-  constexpr int rounds = 10000;
-  std::array<float, chains * P::size> values{};
-  benchmark::DoNotOptimize(values);
-  repeat(state, [&] {
-    std::array<P, chains> sums{};
-    for (std::size_t i = 0; i < chains; ++i) sums[i] = P::load(&values[i * P::size]);
-    const P half = P::all(0.5F);
-    for (int round = 0; round < rounds; ++round) {
-#pragma GCC unroll 12
-      for (std::size_t i = 0; i < chains; ++i) sums[i] = multiply_add(sums[i], half, half);
-    }
-    for (std::size_t i = 0; i < chains; ++i) sums[i].store(&values[i * P::size]);
-    return values.data();
-  });
-  state.counters["operations"] = 2.0 * rounds * values.size();
 }
 
 /// A cache line's way to another core and back. It is several times longer between cores that share no cache.
@@ -157,6 +150,10 @@ int main(int argc, char** argv) try {
     const Tensor<float> signal = noise(1, long_signal);
     repeat(state, [&] { return smoother.apply(signal.values()); });
   });
+  add("resample", [](benchmark::State& state) {
+    const std::vector<double> signal = tone(10'000'000);
+    repeat(state, [&] { return resample(signal, from_rate, to_rate); });
+  });
   for (const Index seconds : {1, 10, 100}) {
     for (const Index rpm : {600, 1500, 3000}) {
       for (const bool geometry : {true, false}) {
@@ -175,7 +172,10 @@ int main(int argc, char** argv) try {
       }
     }
   }
-  add("peak", peak);
+  add("peak", [](benchmark::State& state) {
+    repeat(state, Peak());
+    state.counters["operations"] = Peak::operations;
+  });
   add("round-trip", round_trip);
   benchmark::RunSpecifiedBenchmarks();
 } catch (const std::exception& error) {

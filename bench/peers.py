@@ -7,20 +7,28 @@ import itertools
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import warnings
 from collections.abc import Callable
+from fractions import Fraction
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Read when the libraries load.
+os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false"
+os.environ["JAX_CPU_ENABLE_ASYNC_DISPATCH"] = "false"
+os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # XLA has a thread for each core that it may use.
 
+import jax
+import jax_models
 import numpy as np
 import onnx_models
 import onnxruntime
 import program
 import scipy.linalg
+import scipy.signal
 import timing
 import torch
 import torch_models
@@ -46,6 +54,43 @@ def torch_step(case: Case, folder: Path) -> timing.Timer:
     # Adam's first steps follow the sign of each gradient, and so they magnify the rounding of those near zero.
     require_same(case, [step() for _ in case["results"]], 1e-3)
     return partial(timing.seconds_for, step, program.SECONDS)
+
+
+def jax_step(case: Case, folder: Path) -> timing.Timer:
+    """The quickest of its layouts."""
+    network, shape = torch_models.load(folder / f"{case['name']}.safetensors")
+    inputs = torch.tensor(case["inputs"]).reshape(-1, *shape)
+    timers = []
+    for layout in jax_models.LAYOUTS:
+        step = jax_models.stepper(network, inputs, torch.tensor(case["labels"]), layout)
+        require_same(case, [step() for _ in case["results"]], 1e-3)
+        timers.append(partial(timing.seconds_for, step, program.SECONDS))
+    return min(timers, key=lambda timer: timer())
+
+
+def mlpack_step(case: Case, folder: Path) -> timing.Timer | None:
+    """Built against the mlpack and the OpenBLAS of the environment MLPACK, or else of this Python."""
+    name = case["name"].removeprefix("step-")
+    if name not in ("cnn", "kae"):
+        return None
+    prefix, built = Path(os.environ.get("MLPACK", sys.prefix)), folder / "mlpack-steps"
+    if not built.exists():
+        flags = ["-std=c++17", "-O3", "-march=native", "-DNDEBUG", "-DARMA_DONT_USE_WRAPPER", f"-I{prefix}/include"]
+        libraries = [f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lopenblas"]
+        source = Path(__file__).parent / "mlpack/steps.cpp"
+        subprocess.run([os.environ.get("CXX", "c++"), *flags, source, "-o", built, *libraries], check=True)
+    return lambda: float(subprocess.run([built, name, str(program.SECONDS)], capture_output=True, check=True).stdout)
+
+
+def scipy_resample(case: Case, _folder: Path) -> timing.Timer:
+    """With the same filter as ours. The check leaves out the ends, where the signal's mirror image counts."""
+    up, down = Fraction(int(case["rates"][1]), int(case["rates"][0])).as_integer_ratio()
+    taps = scipy.signal.firwin(2 * 66 * down + 1, 0.96 / down, window=("kaiser", 8.2))
+    inner = slice(100, -100)
+    theirs = scipy.signal.resample_poly(case["inputs"], up, down, window=taps)[inner]
+    require_same({**case, "results": case["results"][inner]}, theirs, 1e-4)
+    signal = np.cos(np.arange(10_000_000.0))
+    return partial(timing.seconds_for, partial(scipy.signal.resample_poly, signal, up, down, window=taps))
 
 
 def onnx_window(case: Case, folder: Path, tuned: bool) -> timing.Timer:
@@ -112,23 +157,27 @@ def compare_cases(build: Path, folder: Path) -> None:
     exported = json.loads((folder / "cases.json").read_text())
     peak = max(run["operations"] / run["real_time"] * 1e6 for run in (program.measure(build, "peak") for _ in range(3)))
     print(f"{timing.processor()}; {exported['simd']}; measured peak of one core: {peak / 1e9:.0f} GFLOP/s")
-    print(f"PyTorch {torch.__version__}, ONNX Runtime {onnxruntime.__version__}, SciPy {scipy.__version__}")
+    print(f"JAX {jax.__version__}, PyTorch {torch.__version__}")
+    print(f"ONNX Runtime {onnxruntime.__version__}, SciPy {scipy.__version__}")
     print(f"Float, one thread; medians of {ROUNDS} rounds")
 
     def share_of_peak(case: Case, seconds: float) -> str:
         return f"{case['operations'] / seconds / peak:.0%}" if "operations" in case else ""
 
     for kind, title, peer, prepare in (
+        ("step", "training step", "JAX", jax_step),
         ("step", "training step", "PyTorch", torch_step),
+        ("step", "training step", "mlpack", mlpack_step),
         ("window", "one window, plain graph", "ONNX Runtime", partial(onnx_window, tuned=False)),
         ("window", "one window, tuned graph", "ONNX Runtime", partial(onnx_window, tuned=True)),
         ("denoise", "a million samples", "LAPACK", lapack_denoise),
+        ("resample", "10⁷ samples, 25.6 to 12 kHz", "SciPy", scipy_resample),
     ):
         timing.header(title, "rkhsnet", peer, "share of peak" if kind == "step" else "")
         for case in (case for case in exported["cases"] if case["name"].startswith(kind)):
             ours = partial(program.time_case, build, case["name"])
-            theirs = prepare(case, folder)
-            timing.row(case["name"].removeprefix(kind + "-"), ours, theirs, ROUNDS, partial(share_of_peak, case))
+            if theirs := prepare(case, folder):
+                timing.row(case["name"].removeprefix(kind + "-"), ours, theirs, ROUNDS, partial(share_of_peak, case))
 
 
 def compare_runs(build: Path, folder: Path) -> None:

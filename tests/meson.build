@@ -21,6 +21,7 @@ framework_tests = executable(
   'layers/fusion_test.cpp',
   'layers/layers_test.cpp',
   'layers/rkhs_denoiser_test.cpp',
+  'math/fft_test.cpp',
   'math/loops_test.cpp',
   'nn/network_test.cpp',
   'optim/optimizer_test.cpp',

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <rkhsnet/math/fft.hpp>
+#include <unsupported/Eigen/FFT>
 
 #include "other_routes.hpp"
 

@@ -61,8 +61,9 @@ void SelectionOptions::add_unlabelled_to(Command& command) {
 }
 
 std::vector<LabelledRecording> SelectionOptions::load(const std::string& path,
-                                                      const std::vector<std::filesystem::path>& outputs) const {
-  return read_data(input_path(path), selection(), outputs);
+                                                      const std::vector<std::filesystem::path>& outputs,
+                                                      Index threads) const {
+  return read_data(input_path(path), selection(), outputs, threads);
 }
 
 DataSelection SelectionOptions::selection() const {

@@ -44,7 +44,8 @@ struct SelectionOptions {
 
   /// `outputs` is as for read_data.
   [[nodiscard]] std::vector<LabelledRecording> load(const std::string& path,
-                                                    const std::vector<std::filesystem::path>& outputs = {}) const;
+                                                    const std::vector<std::filesystem::path>& outputs,
+                                                    Index threads) const;
 };
 
 /// DATA, and the options that say how to read, cut and split it.
@@ -59,7 +60,7 @@ struct DataOptions {
   void add_to(Command& command);
 
   [[nodiscard]] std::vector<LabelledRecording> load(const std::vector<std::filesystem::path>& outputs) const {
-    return selection.load(path, outputs);
+    return selection.load(path, outputs, threads);
   }
 };
 

@@ -1,7 +1,7 @@
 #include <array>
 #include <iostream>
+#include <rkhsnet/core/parallel.hpp>
 #include <rkhsnet/io/channel_choice.hpp>
-#include <rkhsnet/io/time_steps.hpp>
 #include <rkhsnet/rkhs/blind_regression.hpp>
 #include <rkhsnet/rkhs/denoise.hpp>
 
@@ -9,61 +9,11 @@
 #include "data_options.hpp"
 #include "files.hpp"
 #include "results.hpp"
+#include "sample_timing.hpp"
 #include "table.hpp"
 
 namespace rkhsnet::cli {
 namespace {
-
-/// When the samples of the input and of the output are.
-struct Timing {
-  std::string name = "sample";
-  std::vector<double> times;   ///< Of the output.
-  std::optional<double> rate;  ///< Of the output, if it is even.
-  std::optional<double> steps_a_second;
-  std::vector<double> from;  ///< In median steps from the first sample.
-  std::vector<double> to;    ///< Likewise. Empty if they are the same.
-  Index samples;             ///< Of the input.
-  bool even = true;
-
-  /// Unless the times are `needed`, those of an even recording are left out, to save their memory.
-  Timing(const Recording& recording, std::optional<double> output_rate, bool needed)
-      : rate(recording.rate), steps_a_second(recording.rate), samples(recording.length()) {
-    const auto& own = recording.channels.front().times;
-    if (!own && !needed && !output_rate) return;
-    from.resize(to_size(samples));
-    std::iota(from.begin(), from.end(), 0.0);
-    times = own ? own->values : from;
-    even = !own || (own->even && own->gaps.empty());
-    if (own) name = own->name;
-    if (rate && !(own && name == "time_s" && same_rate(*rate, 1 / own->step))) {  // Then the rate says what a step is.
-      for (double& time : times) time /= *rate * (own ? own->step : 1);
-      name = "time_s";
-    }
-    if (!even) {
-      const double step = own->even ? (rate ? 1 / *rate : own->step) : median_step(times);
-      for (std::size_t i = 1; i < times.size(); ++i) {
-        const bool rounded = own->even && !std::ranges::binary_search(own->gaps, i);
-        from[i] = rounded ? from[i - 1] + 1 : (times[i] - times[0]) / step;
-      }
-      if (rate) steps_a_second = 1 / step;
-      rate.reset();
-    }
-    if (output_rate) read_at(*output_rate);
-  }
-
-  void read_at(double output_rate) {
-    if (!steps_a_second) fail(Remedy::rate, "it gives no sample rate, which --output-rate needs");
-    const double count = std::floor(from.back() / *steps_a_second * output_rate + 1e-6) + 1;
-    require(count <= 1e8, "at ", output_rate, " Hz the output would have ", count, " samples; the limit is 100000000");
-    const double first = times.front();
-    times.resize(static_cast<std::size_t>(count));
-    for (std::size_t i = 0; i < times.size(); ++i) {
-      times[i] = first + static_cast<double>(i) / output_rate;
-      to.push_back(static_cast<double>(i) * *steps_a_second / output_rate);
-    }
-    rate = output_rate;
-  }
-};
 
 struct DenoisedChannel : Denoised<double> {
   std::string name;
@@ -79,6 +29,7 @@ struct Denoise {
   std::optional<double> lambda;
   std::optional<double> cutoff;
   std::optional<double> output_rate;
+  Index threads = Threads::of_machine();
   bool error_bars = false;
   bool json = false;
 
@@ -173,7 +124,7 @@ struct Denoise {
     require(!reading.has_windows(), "denoise takes one recording, and not windows");
     std::string choice = reading.channel;
     if (choice.empty() && recording.channels.size() <= 32) choice = join(recording.names(), "+");
-    recording = within(input, [&] { return choose_channels(recording, choice, reading.rate); });
+    recording = within(input, [&] { return choose_channels(std::move(recording), choice, reading.rate); });
     for (const Channel& channel : recording.channels) {
       const auto& own = channel.times;
       const auto& first = recording.channels.front().times;
@@ -187,9 +138,9 @@ struct Denoise {
     if (const auto& times = recording.channels.front().times; output_rate && times && !times->gaps.empty())
       recording.remarks.push_back({"within a long gap, the output is only the mean"});
     print_remarks(recording.remarks);
-    std::vector<DenoisedChannel> channels;
-    channels.reserve(recording.channels.size());
-    for (Channel& channel : recording.channels) channels.push_back(smooth(std::move(channel), timing));
+    const std::vector<DenoisedChannel> channels = parallel_map(std::ssize(recording.channels), threads, [&](Index c) {
+      return smooth(std::move(recording.channels[to_size(c)]), timing);
+    });
     write(channels, timing);
     print(channels, timing);
   }
@@ -212,6 +163,8 @@ void add_denoise(Program& program) {
       .option("--lambda", "L", job->lambda, "The regularisation: more smooths more")
       .option("--output-rate", "HZ", job->output_rate, "Write the result on an even grid at this rate")
       .positive()
+      .option("--threads", "N", job->threads, "The most channels to work on at once")
+      .at_least(1)
       .flag("--error-bars", job->error_bars, "Write each value's standard deviation beside it");
   add_read_options(command, job->reading);
   command.flag("--json", job->json, "Print the result as JSON").action([job] { job->run(); });

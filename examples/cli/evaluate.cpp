@@ -30,7 +30,8 @@ struct Evaluate {
                                       {.hop = data.hop,
                                        .snr = snr,
                                        .split = test_part_only ? std::optional(data.split) : std::nullopt,
-                                       .seed = data.seed});
+                                       .seed = data.seed,
+                                       .threads = data.threads});
     const Evaluation result = score(model, trial, data.threads);
     print_remarks(result.remarks);
     report.write(data.threads, [&](const ReportOptions& about) { return evaluation_report(model, trial, about); });

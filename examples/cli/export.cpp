@@ -17,6 +17,7 @@ struct Export {
   std::string input;
   std::string output;
   BearingOptions bearing;
+  Index threads = 1;
   bool json = false;
 
   void run() const {
@@ -63,6 +64,7 @@ void add_export(Program& program) {
               "The .onnx or .hpp file to write. pump.hpp defines rkhsnet::exported::make_pump()")
       .required();
   job->bearing.add_to(command);
+  command.option("--threads", "N", job->threads, "The most threads to use; an export needs one").at_least(1);
   command.flag("--json", job->json, "Print the result as JSON").action([job] { job->run(); });
 }
 

@@ -16,12 +16,12 @@ Recording read_signals(const std::filesystem::path& path, const ReadOptions& opt
 void write_signal(const std::filesystem::path& path, const Signals& signals) { write_recording(path, signals); }
 
 std::vector<LabelledRecording> read_data(const std::filesystem::path& path, const DataSelection& selection,
-                                         const std::vector<std::filesystem::path>& outputs) {
+                                         const std::vector<std::filesystem::path>& outputs, Index threads) {
   const Manifest manifest = read_manifest(path, selection.reading);
   std::vector<std::filesystem::path> inputs{path, selection.reading.labels};
   for (const Manifest::Row& row : manifest.rows) inputs.push_back(manifest.path_of(row));
   for (const std::filesystem::path& output : outputs) check_output(output, inputs);
-  return load_recordings(manifest, selection);
+  return load_recordings(manifest, selection, threads);
 }
 
 std::vector<ListedRecording> list_data(const std::vector<std::string>& paths, const DataSelection& selection,

@@ -23,7 +23,7 @@ void write_signal(const std::filesystem::path& path, const Signals& signals);
 
 /// Checks first that each output, unless it is empty, can be written and is not the manifest or a file that it lists.
 std::vector<LabelledRecording> read_data(const std::filesystem::path& path, const DataSelection& selection = {},
-                                         const std::vector<std::filesystem::path>& outputs = {});
+                                         const std::vector<std::filesystem::path>& outputs = {}, Index threads = 1);
 
 /// Recordings, manifests and folders. It checks `output` likewise.
 std::vector<ListedRecording> list_data(const std::vector<std::string>& paths, const DataSelection& selection,

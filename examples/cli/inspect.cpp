@@ -18,6 +18,7 @@ namespace {
 struct Inspect {
   std::string path;
   SelectionOptions selection;
+  Index threads = Threads::of_machine();
   bool json = false;
 
   void run() const {
@@ -105,9 +106,9 @@ struct Inspect {
   }
 
   void data() const {
-    const std::vector<LabelledRecording> recordings = selection.load(path);
+    const std::vector<LabelledRecording> recordings = selection.load(path, {}, threads);
     Remarks remarks = check_recordings(recordings);
-    with_copies_marked(recordings, remarks);
+    with_copies_marked(recordings, remarks, threads);
     print_remarks(remarks);
     Json classes = Json::array();
     TextTable by_class{{"label", "rows", "groups", "samples", "rate"}};
@@ -208,6 +209,7 @@ void add_inspect(Program& program) {
       program.command("inspect", "Show what a recording, a data set or a model holds", "rkhsnet inspect 105.mat");
   command.option("FILE", "", inspect->path, "A recording, a manifest, a folder of classes or a model").required();
   inspect->selection.add_to(command);
+  command.option("--threads", "N", inspect->threads, "The most recordings to work on at once").at_least(1);
   command.flag("--json", inspect->json, "Print the result as JSON").action([inspect] { inspect->run(); });
 }
 

@@ -32,8 +32,8 @@ class LiveInput {
     std::cin.tie(nullptr);
   }
 
-  std::span<const double> next() {
-    const std::span<const double> frame = feed_.next();
+  std::span<const double> next(std::size_t most = 1) {
+    const std::span<const double> frame = feed_.next(most);
     print_remarks(feed_.take_remarks());
     return frame;
   }

@@ -105,7 +105,7 @@ struct Predict {
           {"file", "stdin"}, {"start", finding.start}, {"seconds", json_of(finding.seconds)}, {"valid", verdict.valid}};
       output.print(json ? with_finding(entry, model, finding) : Json(), rows_for(model).row_of("stdin", finding));
     };
-    for (; !frame.empty(); frame = input.next()) stream.push(frame, print);
+    for (; !frame.empty(); frame = input.next(4096)) stream.push(frame, print);
     require(!output.empty(), "it ended before the model's window of ", model.window(), " samples was whole");
     output.finish();
   }

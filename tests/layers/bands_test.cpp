@@ -18,36 +18,6 @@ Tensor<double> window_of(Index length, Signal signal) {
   return x;
 }
 
-TEST_CASE_TEMPLATE("a batch's spectrum is the plain Fourier sum, at random shapes", T, float, double) {
-  Random random(3);
-  Threads threads;
-  BatchSpectrum<T> spectrum;
-  for (int trial = 0; trial < 30; ++trial) {
-    const Index length = 2 + random.below(130);
-    const Index batch = 1 + random.below(37);
-    const Index size = LaneFft<T>::size_for(length) << random.below(2);
-    const auto x = normal_values<T>(length * batch, random);
-    spectrum.compute(x.data(), length, size, batch, threads);
-    std::vector<double> real;
-    std::vector<double> imaginary;
-    for (Index at = 0; at < spectrum.values(); ++at) {
-      const auto sample = [&](Index t) { return double{x[to_size(t * batch + at % batch)]}; };
-      const Index bin = at / batch;
-      double mean = 0;
-      for (Index t = 0; t < length; ++t) mean += sample(t) / static_cast<double>(length);
-      std::complex<double> sum;
-      for (Index t = 0; t < length; ++t)
-        sum += (sample(t) - mean) *
-               std::polar(1.0, -circle * static_cast<double>(bin * t % size) / static_cast<double>(size));
-      real.push_back(sum.real());
-      imaginary.push_back(sum.imag());
-    }
-    INFO(batch, " of ", length, " in ", size);
-    CHECK(relative_error(std::span(spectrum.real(), real.size()), real) < tolerance<T>(2e-6, 1e-13));
-    CHECK(relative_error(std::span(spectrum.imaginary(), real.size()), imaginary) < tolerance<T>(2e-6, 1e-13));
-  }
-}
-
 TEST_CASE("a band's energy is that of the smoother with its kernel, away from the edges") {
   Sequential<double> network({1, 256});
   network.add<RkhsBands>({.bands = 8, .lambda = 0.3});

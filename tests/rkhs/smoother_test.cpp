@@ -40,6 +40,27 @@ TEST_CASE_TEMPLATE("a long signal in overlapping chunks gives what one unbroken 
   }
 }
 
+TEST_CASE_TEMPLATE("a wide kernel gives by the FFT what the banded solver does, edges included", T, float, double) {
+  Random random(5);
+  for (int trial = 0; trial < 30; ++trial) {
+    const Index length = 200 + random.below(trial % 4 == 0 ? 30000 : 1500);
+    HybridKernel kernel{{1, random.uniform(1400, 3000), trial % 3 == 0 ? 0 : random.uniform(-7, 7)}};
+    for (int term = 0; term < trial % 5; ++term)
+      kernel.add({random.uniform(0.01, 3), std::exp(random.uniform(-4, 7)), random.uniform(0, 3.2)});
+    const double lambda = std::array{1e-6, 1e-4, 1e-2, 1.0, 1e4}.at(to_size(trial / 6));
+    INFO("trial ", trial, ": ", length, " samples, lambda ", lambda);
+    const auto x = normal_values<T>(length, random);
+    const auto exact = converted<double>(x);
+    std::vector<double> banded(x.size());
+    detail::BlockSolver<double> solver;
+    solver.factor(kernel, lambda, length, 1e-15);
+    solver.solve<double>({exact.data(), 1}, {banded.data(), 1}, 1, length);
+
+    CHECK(detail::CirculantSolver<double>().prepare(kernel, lambda, 1e-15) == (kernel.condition(lambda) <= 1e7));
+    CHECK(relative_error(Smoother(kernel, lambda).apply(x), banded) < tolerance<T>(1e-6, lambda < 1e-3 ? 1e-9 : 1e-11));
+  }
+}
+
 TEST_CASE_TEMPLATE("the response to an impulse dies out without lingering in the subnormal numbers", T, float, double) {
   std::vector<T> x(900);
   x[3] = 1;

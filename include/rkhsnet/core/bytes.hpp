@@ -23,12 +23,19 @@ Number decode(std::string_view bytes, std::size_t offset, std::endian order = st
   return std::bit_cast<Number>(raw);
 }
 
-/// Appends a number, little-endian.
+/// Appends numbers, little-endian.
+template <class Number>
+void encode_all(std::span<const Number> numbers, std::string& bytes) {
+  bytes.append(reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes());
+  for (std::size_t i = 0; std::endian::native != std::endian::little && i < numbers.size(); ++i) {
+    char* end = bytes.data() + bytes.size() - i * sizeof(Number);
+    std::reverse(end - sizeof(Number), end);
+  }
+}
+
 template <class Number>
 void encode(Number number, std::string& bytes) {
-  auto raw = std::bit_cast<std::array<char, sizeof(Number)>>(number);
-  if (std::endian::native != std::endian::little) std::ranges::reverse(raw);
-  bytes.append(raw.data(), raw.size());
+  encode_all<Number>({&number, 1}, bytes);
 }
 
 /// The 64-bit FNV-1a hash. It finds accidents, such as a damaged or copied file, and is no defence against intent.

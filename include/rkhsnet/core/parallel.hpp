@@ -32,6 +32,14 @@ void parallel_for(Index count, Index threads, Work work) {
   }
 }
 
+/// The same, for work that returns something: all its results, in order.
+template <class Work>
+auto parallel_map(Index count, Index threads, Work work) {
+  std::vector<decltype(work(count))> results(to_size(count));
+  parallel_for(count, threads, [&](Index job) { results[to_size(job)] = work(job); });
+  return results;
+}
+
 /// The threads that each of those jobs may use in its turn.
 constexpr Index threads_for_each(Index jobs, Index threads) { return std::max<Index>(threads / jobs, 1); }
 

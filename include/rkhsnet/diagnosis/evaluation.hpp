@@ -171,10 +171,11 @@ Trial prepare_trial(const Classifier<T>& model, Recordings given, const Evaluati
               .snr = options.snr,
               .seed = options.seed,
               .remarks = check_recordings(given)};
-  const std::vector<LabelledRecording> suited =
-      detail::suited_rows(model, options.split ? with_copies_marked(given, trial.remarks) : given, trial.remarks);
+  const std::vector<LabelledRecording> suited = detail::suited_rows(
+      model, options.split ? with_copies_marked(given, trial.remarks, options.threads) : given, trial.remarks);
   const std::optional<double> rate = model.rate ? model.rate : lowest_rate(given);
-  trial.rows = at_rate(without_short_stretches(suited, model.window(), rate, trial.remarks), rate, trial.remarks);
+  trial.rows = at_rate(without_short_stretches(suited, model.window(), rate, trial.remarks), rate, trial.remarks,
+                       options.threads);
   for (const LabelledRecording& row : trial.rows) {
     const auto signal = row.recording->views(row.start, row.length());
     const auto label = to_size(std::ranges::find(model.labels, row.label) - model.labels.begin());
@@ -206,7 +207,7 @@ Trial prepare_trial(const Classifier<T>& model, Recordings given, const Evaluati
   }
   trial.segments = split.test;
   trial.rule = split.test_rule;
-  trial.scope = detail::scope_of(model.provenance, given, rows, split.test);
+  trial.scope = detail::scope_of(model.provenance, given, rows, split.test, options.threads);
   return trial;
 }
 

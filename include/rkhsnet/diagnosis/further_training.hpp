@@ -66,7 +66,7 @@ TrainingResult<T> train_further(Classifier<T> model, Recordings rows, TrainingOp
   }
 
   // A test set that is new to this training may not be new to an earlier one.
-  const SplitRule before = detail::scope_of(model.provenance, rows, data.clean, data.split.test);
+  const SplitRule before = detail::scope_of(model.provenance, rows, data.clean, data.split.test, options.threads);
   Provenance now = detail::provenance_of(data.origins, data.fingerprints, data.rows, data.split);
   if (before != SplitRule::none &&
       before > detail::scope_of(now, detail::excerpts_of(data.origins, data.clean, data.split.test)))

@@ -81,9 +81,10 @@ inline PreparedData prepare_data(Recordings given, const TrainingOptions& option
   require(labels.size() >= 2, "training needs at least 2 classes, but its data has 1: \"", labels.front(), "\", in ",
           rows.size(), " rows");
   require_class_count(labels);
-  data.origins = detail::origins_of(rows);
-  data.fingerprints = detail::fingerprints_of(rows);
-  const Recordings clean = data.clean = at_rate(with_copies_marked(rows, data.remarks), data.rate, data.remarks);
+  data.origins = detail::origins_of(rows, options.threads);
+  data.fingerprints = detail::fingerprints_of(rows, options.threads);
+  const Recordings clean = data.clean =
+      at_rate(with_copies_marked(rows, data.remarks, options.threads), data.rate, data.remarks, options.threads);
   try {
     data.window = options.window > 0 ? options.window : default_window(clean, options, {options.model.name});
     require_window_fits(clean, data.window);

@@ -8,38 +8,42 @@
 #include <set>
 #include <vector>
 
+#include "rkhsnet/core/parallel.hpp"
 #include "rkhsnet/deploy/provenance.hpp"
 #include "rkhsnet/diagnosis/data/split.hpp"
 
 namespace rkhsnet::detail {
 
 /// Each row as an excerpt. The rows are as they were read, without resampling or noise.
-inline std::vector<Excerpt> origins_of(Recordings rows) {
+inline std::vector<Excerpt> origins_of(Recordings rows, Index threads) {
   std::map<const Recording*, std::uint64_t> checksums;
+  std::vector<const Recording*> distinct;
+  for (const LabelledRecording& row : rows) {
+    if (checksums.try_emplace(row.recording.get()).second) distinct.push_back(row.recording.get());
+  }
+  parallel_for(std::ssize(distinct), threads,
+               [&](Index i) { checksums.at(distinct[to_size(i)]) = distinct[to_size(i)]->checksum(); });
   std::vector<Excerpt> origins;
   for (const LabelledRecording& row : rows) {
-    const auto [entry, fresh] = checksums.try_emplace(row.recording.get());
-    if (fresh) entry->second = row.recording->checksum();
+    const std::uint64_t signal = checksums.at(row.recording.get());
     const std::uint64_t group =
         row.group.empty() ? 0 : Checksum().add(lower_case(with_plain_spaces(row.group))).value();
-    origins.push_back({entry->second, row.recording->file == 0 ? entry->second : row.recording->file, group, row.start,
-                       row.start + row.length()});
+    origins.push_back(
+        {signal, row.recording->file == 0 ? signal : row.recording->file, group, row.start, row.start + row.length()});
   }
   return origins;
 }
 
 /// One for each 1,024 samples, as far as 4,096 go round. The rows are as they were read.
-inline std::vector<Fingerprint> fingerprints_of(Recordings rows) {
+inline std::vector<Fingerprint> fingerprints_of(Recordings rows, Index threads) {
   Index samples = 0;
   for (const LabelledRecording& row : rows) samples += row.length();
   const Index spacing = std::max<Index>(1024, samples / 4096);
-  std::vector<Fingerprint> all;
-  for (Index i = 0; i < std::ssize(rows); ++i) {
+  return all_fingerprints(std::ssize(rows), threads, [&](Index i) {
     const LabelledRecording& row = rows[to_size(i)];
-    add_fingerprints(row.samples(), i, row.start,
-                     std::max<Index>(row.length() / spacing, std::clamp<Index>(16384 / std::ssize(rows), 1, 6)), all);
-  }
-  return all;
+    return fingerprints_in(row.samples(), i, row.start,
+                           std::max<Index>(row.length() / spacing, std::clamp<Index>(16384 / std::ssize(rows), 1, 6)));
+  });
 }
 
 /// Where segments of rows, which may have been resampled since, lie in their files.
@@ -98,11 +102,15 @@ inline SplitRule scope_of(const Provenance& model, std::vector<Excerpt> scored,
 }
 
 /// For segments of `rows`, which were read as `given`.
-inline SplitRule scope_of(const Provenance& model, Recordings given, Recordings rows, const Segments& segments) {
-  const std::vector<Excerpt> scored = excerpts_of(origins_of(given), rows, segments);
+inline SplitRule scope_of(const Provenance& model, Recordings given, Recordings rows, const Segments& segments,
+                          Index threads) {
+  const std::vector<Excerpt> scored = excerpts_of(origins_of(given, threads), rows, segments);
   const FingerprintIndex index(model.fingerprints);
-  std::map<std::size_t, std::vector<FingerprintIndex::Match>> matches;
-  for (const std::size_t row : rows_in(segments)) matches[row] = index.find(given[row].samples());
+  std::vector<bool> used(given.size());
+  for (const Segment& segment : segments) used[segment.row] = true;
+  const auto matches = parallel_map(std::ssize(given), threads, [&](Index row) {
+    return used[to_size(row)] ? index.find(given[to_size(row)].samples()) : std::vector<FingerprintIndex::Match>();
+  });
   std::vector<Excerpt> copied;
   for (std::size_t i = 0; i < segments.size(); ++i) {
     const LabelledRecording& row = given[segments[i].row];

@@ -88,6 +88,7 @@ inline detail::ChannelList matching_channels(const Recording& recording, std::st
 /// Throws if there is no sample, and at the first that is NaN, infinite or an overload value.
 inline void require_samples(const Channel& channel) {
   require(!channel.samples.empty(), "it has no samples");
+  if (as_array(std::span(channel.samples)).abs().sum() < limits::overload) return;
   const auto bad =
       std::ranges::find_if(channel.samples, [](double sample) { return !(std::abs(sample) < limits::overload); });
   if (bad != channel.samples.end()) {
@@ -116,10 +117,10 @@ inline std::optional<double> settle_rate(const Recording& recording, const detai
 /// The signals that `choice` names, in its order and with finite samples. It is a list such as "x,y" or "x+y", whose
 /// items are names, column numbers from 1, or patterns such as `*_DE_time`. Where several signals would do for an item,
 /// it lists them and takes none.
-inline Recording choose_channels(const Recording& recording, std::string_view choice = {},
-                                 std::optional<double> rate = {}) {
+inline Recording choose_channels(Recording recording, std::string_view choice = {}, std::optional<double> rate = {}) {
   Recording chosen{.remarks = recording.remarks, .time = recording.time, .labels = recording.labels};
   chosen.rate = settle_rate(recording, matching_channels(recording, choice), rate, chosen.remarks);
+  detail::ChannelList taken;
   detail::for_each_item(recording, choice, [&](std::string_view item, const detail::ChannelList& found) {
     require(found.size() == 1,
             found.size() > 32 && found.front().get().window == 0 ? Remedy::window_per_row : Remedy::channel,
@@ -127,14 +128,16 @@ inline Recording choose_channels(const Recording& recording, std::string_view ch
             " signals, and none is taken by default: ", detail::list_channels(found));
     const Channel& channel = found.front();
     require_samples(channel);
-    for (const Channel& other : chosen.channels) {
+    for (const Channel& other : taken) {
       require(other.number != channel.number, "the channel ", channel.name, " is chosen twice");
       require(other.samples.size() == channel.samples.size(), other.name, " has ", other.samples.size(),
               " samples, but ", channel.name, " has ", channel.samples.size(),
               ", so they cannot be the channels of one model");
     }
-    chosen.channels.push_back(channel);
+    taken.emplace_back(channel);
   });
+  for (const Channel& channel : taken)
+    chosen.channels.push_back(std::move(recording.channels[to_size(&channel - recording.channels.data())]));
   return chosen;
 }
 

@@ -23,9 +23,8 @@ inline Recording on_even_grid(Recording recording) {
   }
   if (!times || (times->even && times->gaps.empty())) return recording;
 
-  // A stated rate near that of the times is the logger's own. One that is far from it corrects their unit.
-  const double stated = times->name == "time_s" && recording.rate ? 1 / *recording.rate : 0;
-  const double step = !times->even && std::abs(stated / times->step - 1) < 0.4 ? stated : times->step;
+  const double step =
+      !times->even && recording.rate && times->holds_at(*recording.rate) ? 1 / *recording.rate : times->step;
   std::vector<std::vector<double>> gridded(recording.channels.size());
   for (std::size_t part = 0; part <= times->gaps.size(); ++part) {
     const std::size_t first = part == 0 ? 0 : times->gaps[part - 1];

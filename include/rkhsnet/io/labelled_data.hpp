@@ -11,6 +11,7 @@
 #include <tuple>
 #include <vector>
 
+#include "rkhsnet/core/parallel.hpp"
 #include "rkhsnet/io/manifest.hpp"
 #include "rkhsnet/io/recording_file.hpp"
 
@@ -123,7 +124,8 @@ auto within_row(const Manifest::Row& row, const Work& work) {
 }  // namespace detail
 
 /// Reads the recordings that a manifest lists. All missing files are named before any is read.
-inline std::vector<LabelledRecording> load_recordings(const Manifest& manifest, const DataSelection& selection = {}) {
+inline std::vector<LabelledRecording> load_recordings(const Manifest& manifest, const DataSelection& selection = {},
+                                                      Index threads = 1) {
   const bool own_labels = selection.reading.has_labels() || manifest.has("labels");
   const std::string label =
       own_labels ? lower_case(selection.label) : detail::require_column(manifest, selection.label);
@@ -139,11 +141,15 @@ inline std::vector<LabelledRecording> load_recordings(const Manifest& manifest, 
 
   // Rows that differ only in their range share one copy of the samples. The first spelling of a path names its file.
   std::map<std::filesystem::path, std::string> names;
-  std::map<std::tuple<std::string, std::string, std::optional<double>>, std::shared_ptr<const Recording>> loaded;
+  std::map<std::tuple<std::string, std::string, std::optional<double>>, std::size_t> readers;
   std::map<std::string, std::string> groups;  // "Pump 1" and "pump 1" are one machine, and must not be split apart.
-  std::map<std::string, std::string> labels;
-  std::vector<LabelledRecording> recordings;
-  const auto load_row = [&](const Manifest::Row& row) {
+  struct Planned {
+    LabelledRecording whole;
+    ReadOptions reading;
+    std::size_t reader;  ///< The first row with the same samples.
+  };
+  std::vector<Planned> plan;
+  const auto plan_row = [&](const Manifest::Row& row) {
     const std::filesystem::path path = manifest.path_of(row);
     LabelledRecording whole = detail::range_of(manifest, row, selection);
     whole.source =
@@ -154,17 +160,32 @@ inline std::vector<LabelledRecording> load_recordings(const Manifest& manifest, 
     whole.part = detail::part_in(row);
     const ReadOptions reading = detail::reading_of(manifest, row, selection.reading);
     require(!whole.label.empty() || reading.has_labels(), "it has no ", label);
-    auto& recording = loaded[{whole.source, reading.channel, reading.rate}];
-    if (!recording) recording = std::make_shared<const Recording>(read_recording(path, reading));
-    whole.recording = recording;
+    const std::size_t reader =
+        readers.try_emplace({whole.source, reading.channel, reading.rate}, plan.size()).first->second;
+    plan.push_back({std::move(whole), reading, reader});
+  };
+  for (const Manifest::Row& row : rows) detail::within_row(row, [&] { plan_row(row); });
+  parallel_for(std::ssize(rows), threads, [&](Index job) {
+    const Manifest::Row& row = rows[to_size(job)];
+    Planned& own = plan[to_size(job)];
+    if (own.reader != to_size(job)) return;
+    own.whole.recording = std::make_shared<const Recording>(
+        detail::within_row(row, [&] { return read_recording(manifest.path_of(row), own.reading); }));
+  });
+
+  std::map<std::string, std::string> labels;
+  std::vector<LabelledRecording> recordings;
+  const auto add_row = [&](LabelledRecording whole, std::size_t reader) {
+    whole.recording = plan[reader].whole.recording;
     whole.move_to_grid();
-    for (LabelledRecording& each : recording->gaps.empty() ? detail::stored_windows(whole) : whole.stretches()) {
+    for (LabelledRecording& each : whole.recording->gaps.empty() ? detail::stored_windows(whole) : whole.stretches()) {
       require(!each.label.empty(), each.source, " has no labels");
       each.label = labels.emplace(with_plain_spaces(each.label), each.label).first->second;
       recordings.push_back(std::move(each));
     }
   };
-  for (const Manifest::Row& row : rows) detail::within_row(row, [&] { load_row(row); });
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    detail::within_row(rows[i], [&] { add_row(plan[i].whole, plan[i].reader); });
   return recordings;
 }
 

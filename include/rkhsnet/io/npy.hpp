@@ -97,8 +97,7 @@ inline std::string format_npy(std::span<const double> samples, std::size_t colum
   std::string bytes = concat(npy_magic, '\1', '\0');
   encode(static_cast<std::uint16_t>(header.size()), bytes);
   bytes += header;
-  bytes.reserve(bytes.size() + samples.size_bytes());
-  for (const double sample : samples) encode(sample, bytes);
+  encode_all(samples, bytes);
   return bytes;
 }
 

@@ -86,12 +86,26 @@ inline Recording read_all_channels(const std::filesystem::path& path, const Read
   return recording;
 }
 
+namespace detail {
+
+inline Recording chosen_signals(const std::filesystem::path& path, Recording whole, const ReadOptions& options) {
+  return within(path.string(),
+                [&] { return on_even_grid(choose_channels(std::move(whole), options.channel, options.rate)); });
+}
+
+/// Without the file's checksum, which takes longer than the reading and serves only a model's provenance.
+inline Recording read_unlabelled(const std::filesystem::path& path, const ReadOptions& options) {
+  return chosen_signals(path, read_all_channels(path, options), options);
+}
+
+}  // namespace detail
+
 /// The channels of a file that the options choose, with finite samples on an even grid.
 inline Recording read_recording(const std::filesystem::path& path, const ReadOptions& options = {}) {
-  const Recording whole = read_all_channels(path, options);
-  Recording chosen =
-      within(path.string(), [&] { return on_even_grid(choose_channels(whole, options.channel, options.rate)); });
-  chosen.file = whole.checksum();
+  Recording whole = read_all_channels(path, options);
+  const std::uint64_t checksum = whole.checksum();
+  Recording chosen = detail::chosen_signals(path, std::move(whole), options);
+  chosen.file = checksum;
   return chosen;
 }
 

@@ -20,14 +20,14 @@ namespace rkhsnet {
 /// It has no label.
 inline LabelledRecording read_recording(const ListedRecording& listed) {
   if (listed.failure) std::rethrow_exception(listed.failure);
-  LabelledRecording row{
-      .source = listed.path.string(),
-      .recording = listed.recording ? listed.recording
-                                    : std::make_shared<const Recording>(read_recording(listed.path, listed.reading)),
-      .start = listed.start,
-      .stop = listed.stop,
-      .rpm = listed.rpm,
-      .orders = listed.orders};
+  LabelledRecording row{.source = listed.path.string(),
+                        .recording = listed.recording ? listed.recording
+                                                      : std::make_shared<const Recording>(
+                                                            detail::read_unlabelled(listed.path, listed.reading)),
+                        .start = listed.start,
+                        .stop = listed.stop,
+                        .rpm = listed.rpm,
+                        .orders = listed.orders};
   row.move_to_grid();
   return row;
 }
@@ -121,7 +121,7 @@ class ListReader {
     if (!listed.recording && !listed.failure) {
       try {
         if (!file.recording && !file.failure)
-          file.recording = std::make_shared<const Recording>(read_recording(listed.path, listed.reading));
+          file.recording = std::make_shared<const Recording>(detail::read_unlabelled(listed.path, listed.reading));
       } catch (const Error&) {
         file.failure = std::current_exception();
       }

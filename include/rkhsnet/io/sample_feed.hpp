@@ -17,20 +17,20 @@ namespace rkhsnet {
 enum class SampleFormat { text, f32, f64, s16 };
 inline constexpr std::array<std::string_view, 4> sample_format_names{"text", "f32", "f64", "s16"};
 
-/// Reads samples as they arrive, one of each channel at a time. Text follows the rules of a file, so its first samples
+/// Reads samples as they arrive, with the channels interleaved. Text follows the rules of a file, so its first samples
 /// come once 64 rows have. A missing sample is NaN.
 class SampleFeed {
  public:
   SampleFeed(std::istream& in, SampleFormat format, Index channels, ReadOptions options = {})
-      : in_(&in), format_(format), options_(std::move(options)), frame_(to_size(channels)) {
+      : in_(&in), format_(format), options_(std::move(options)), channels_(to_size(channels)), frame_(channels_) {
     require(format == SampleFormat::text || options_.channel.empty(), "only text has columns to choose from");
     require(!options_.has_windows(), "a stream has one sample a row; give windows as a file");
     if (!options_.encoding.empty()) decoder_.emplace(options_.encoding);
   }
 
-  /// Empty at the end.
-  std::span<const double> next() {
-    return (format_ == SampleFormat::text ? read_row() : read_numbers()) ? std::span(frame_) : std::span<double>();
+  /// One sample of each channel, or up to `most` of each if they have come already. Empty at the end.
+  std::span<const double> next(std::size_t most = 1) {
+    return (format_ == SampleFormat::text ? read_row() : read_numbers(most)) ? std::span(frame_) : std::span<double>();
   }
 
   /// Of the chosen columns, once the first samples have been read.
@@ -43,8 +43,10 @@ class SampleFeed {
   Remarks take_remarks() { return std::exchange(remarks_, {}); }
 
  private:
-  bool read_numbers() {
+  bool read_numbers(std::size_t most) {
     const std::size_t size = format_ == SampleFormat::f64 ? 8 : format_ == SampleFormat::f32 ? 4 : 2;
+    const auto waiting = static_cast<std::size_t>(std::max<std::streamsize>(in_->rdbuf()->in_avail(), 0));
+    frame_.resize(std::clamp<std::size_t>(waiting / (size * channels_), 1, most) * channels_);
     bytes_.resize(size * frame_.size());
     if (!in_->read(bytes_.data(), std::ssize(bytes_))) {
       require(in_->gcount() == 0, "it ends in the middle of a sample");
@@ -156,6 +158,7 @@ class SampleFeed {
   std::istream* in_;
   SampleFormat format_;
   ReadOptions options_;
+  std::size_t channels_;
   std::vector<double> frame_;
   std::string bytes_;
   std::string start_;

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cmath>
+#include <vector>
 
 #include "rkhsnet/math/fft.hpp"
 #include "rkhsnet/nn/recipe.hpp"
+#include "rkhsnet/nn/signal_map.hpp"
 
 namespace rkhsnet {
 
@@ -22,42 +24,53 @@ class FftMagnitude final : public Layer<T> {
   using Options = FftMagnitudeOptions;
 
   FftMagnitude(const Options& options, Builder<T>& builder)
-      : scale_(1 / std::sqrt(static_cast<double>(builder.input().length))), two_sided_(options.two_sided) {}
+      : length_(builder.input().length),
+        size_(RealFft<>::size_for(length_)),
+        scale_(1 / std::sqrt(static_cast<double>(length_))),
+        two_sided_(options.two_sided) {}
 
   [[nodiscard]] Shape output_shape(Shape input) const override {
-    const Index size = RealFft<>::size_for(input.length);
-    return {input.channels, two_sided_ ? size : size / 2 + 1};
+    return {input.channels, two_sided_ ? size_ : size_ / 2 + 1};
   }
   [[nodiscard]] bool fixed() const override { return true; }
 
   void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const override {
-    auto& fft = context.template state<RealFft<>>();
-    for_each_signal(x, [&](Index window, Index channel) {
-      const auto bins = fft.transform(&x(window, channel), x.shape().length, x.batch());
-      for (Index k = 0; k < std::ssize(bins); ++k)
-        y(window, channel, k) = static_cast<T>(scale_ * std::sqrt(std::norm(bins[to_size(k)])));
-      for (Index k = std::ssize(bins); k < y.shape().length; ++k)
-        y(window, channel, k) = y(window, channel, y.shape().length - k);
+    auto& ffts = context.template state<std::vector<RealFft<>>>();
+    const detail::SignalMap<T> signals(x, x.shape().channels, context.scratch(), 128);
+    prepare_each(ffts, signals.threads(), size_);
+    signals.forward(y, [&](const T* signal, T* to, Index /*window*/, Index thread) {
+      RealFft<>& fft = ffts[to_size(thread)];
+      take_magnitudes(signal, fft);
+      ArrayView<T>(to, fft.bins()) = (scale_ * fft.power()).template cast<T>();
+      if (two_sided_) std::reverse_copy(to + 1, to + size_ / 2, to + fft.bins());
     });
   }
 
   void backward(ConstBatch<T> x, ConstBatch<T> /*y*/, ConstBatch<T> dy, Batch<T> dx,
                 const BackwardContext<T>& context) const override {
-    auto& fft = context.template state<RealFft<>>();
-    for_each_signal(x, [&](Index window, Index channel) {
-      const auto bins = fft.transform(&x(window, channel), x.shape().length, x.batch());
-      for (Index k = 0; k < std::ssize(bins); ++k) {
-        const double size = std::sqrt(std::norm(bins[to_size(k)]));
-        const bool mirrored = two_sided_ && k > 0 && k + 1 < std::ssize(bins);
-        const double slope = dy(window, channel, k) + (mirrored ? dy(window, channel, dy.shape().length - k) : 0);
-        bins[to_size(k)] *= size > 0 ? scale_ * slope / size : 0;
+    RealFft<>& fft = context.template state<std::vector<RealFft<>>>().front();
+    const auto propagate = [&](const T* signal, const T* by_bin, T* by_sample, Index /*window*/) {
+      take_magnitudes(signal, fft);
+      for (Index k = 0; k < fft.bins(); ++k) {
+        const double slope = by_bin[k] + (two_sided_ && k > 0 && 2 * k < size_ ? by_bin[size_ - k] : 0);
+        const double factor = fft.power()[k] > 0 ? scale_ * slope / fft.power()[k] : 0;
+        fft.real()[k] *= factor;
+        fft.imaginary()[k] *= factor;
       }
-      const auto gradient = fft.gradient();
-      for (Index t = 0; t < x.shape().length; ++t) dx(window, channel, t) = static_cast<T>(gradient[to_size(t)]);
-    });
+      fft.gradient(by_sample, length_);
+    };
+    detail::SignalMap<T>(x, x.shape().channels, context.scratch()).backward(dy, dx, propagate);
   }
 
  private:
+  /// They take the place of the powers.
+  void take_magnitudes(const T* signal, RealFft<>& fft) const {
+    fft.transform(signal, length_);
+    fft.power() = fft.power().sqrt();
+  }
+
+  Index length_;
+  Index size_;
   double scale_;
   bool two_sided_;
 };

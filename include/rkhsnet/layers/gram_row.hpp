@@ -88,28 +88,26 @@ class GramRow final : public Layer<T> {
   }
 
   void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const override {
-    auto& state = context.template state<State>();
-    const Index batch = x.batch();
     const detail::MercerForm kernel_form = form(context.parameters());
-    const auto centres = context.values(centres_);
-    product_.apply(centres.data(), nullptr, x.data(), y.data(), batch, context.scratch());
-    ArrayView<T> norms(state.per_window.reserve(batch), batch);
-    norms.setZero();
-    for (Index i = 0; i < product_.inputs; ++i) norms += x.matrix().row(i).array().square().transpose();
-    T* slopes = state.slopes.reserve(y.size());
-    context.threads().run(
-        product_.outputs, (centres.size() + y.size()) * Threads::cost_of_value, [&](Index c, Index /*thread*/) {
-          const auto centre_norm = static_cast<T>(
-              sum_over<T>(product_.inputs, [centre = centres.data() + c * product_.inputs]<class P>(Index i) {
-                return P::load(centre + i) * P::load(centre + i);
-              }));
-          for_each_pack<T>(batch, [&]<class P>(Index window) {
-            T* at = &y(window, c);
-            const auto [value, slope] = kernel_form.at(P::load(at), P::load(&norms[window]) + P::all(centre_norm));
-            value.store(at);
-            slope.store(slopes + c * batch + window);
-          });
-        });
+    const T* centres = context.values(centres_).data();
+    T* slopes = context.template state<State>().slopes.reserve(y.size());  // They start as the sums of norms.
+    if (kernel_form.uses_distance() && x.batch() == 1) {
+      // For one window, reading the centres takes all the time. So they are read once, and x·c is left at 0.
+      for_each_centre(context, [&, own = x.data()](Index c, const T* centre) {
+        y(0, c) = 0;
+        slopes[c] = sum_of_squares([=]<class P>(Index i) { return P::load(own + i) - P::load(centre + i); });
+      });
+    } else {
+      product_.apply(centres, nullptr, x.data(), y.data(), x.batch(), context.scratch());
+      if (kernel_form.uses_distance()) sum_norms(x, slopes, context);
+    }
+    context.threads().split(y.size(), [&](Index begin, Index end) {
+      for_each_pack<T>(end - begin, [kernel_form, dots = y.data() + begin, norms = slopes + begin]<class P>(Index i) {
+        const auto [value, slope] = kernel_form.at(P::load(dots + i), P::load(norms + i));
+        value.store(dots + i);
+        slope.store(norms + i);
+      });
+    });
   }
 
   /// With u = dy · ∂k/∂(x·c):  dx = Σ u c, or Σ u (c - x) where k depends on the distance.
@@ -120,7 +118,7 @@ class GramRow final : public Layer<T> {
     u.array() = dy.array() * ArrayView<const T>(state.slopes.data(), dy.size());
     product_.apply_transposed(context.values(centres_).data(), u.data(), dx.data(), x.batch(), context.scratch());
     if (!form(context.parameters()).uses_distance()) return;
-    ArrayView<T> total(state.per_window.data(), x.batch());
+    ArrayView<T> total(state.per_window.reserve(x.batch()), x.batch());
     total.setZero();
     for (Index c = 0; c < product_.outputs; ++c) total += u.channel(c);
     dx.matrix().array() -= x.matrix().array().rowwise() * total.transpose();
@@ -132,6 +130,36 @@ class GramRow final : public Layer<T> {
     Buffer<T> slopes;
     Buffer<T> weights;
   };
+
+  template <class Work>
+  void for_each_centre(const Context<T>& context, const Work& work) const {
+    const auto centres = context.values(centres_);
+    context.threads().run(product_.outputs, centres.size() * Threads::cost_of_value,
+                          [&](Index c, Index /*thread*/) { work(c, centres.data() + c * product_.inputs); });
+  }
+
+  template <class Value>
+  [[nodiscard]] T sum_of_squares(Value value) const {
+    return static_cast<T>(sum_over<T>(product_.inputs, [value]<class P>(Index i) {
+      const P own = value.template operator()<P>(i);
+      return own * own;
+    }));
+  }
+
+  /// Writes ‖x‖² + ‖c‖², shaped like the output.
+  void sum_norms(ConstBatch<T> x, T* sums, const Context<T>& context) const {
+    ArrayView<T> norms(context.template state<State>().per_window.reserve(x.batch()), x.batch());
+    for_each_pack<T>(x.batch(), [&]<class P>(Index window) {
+      P sum = P::all(0);
+      for (Index at = window; at < x.size(); at += x.batch())
+        sum = multiply_add(P::load(x.data() + at), P::load(x.data() + at), sum);
+      sum.store(&norms[window]);
+    });
+    for_each_centre(context, [&](Index c, const T* centre) {
+      ArrayView<T>(sums + c * x.batch(), x.batch()) =
+          norms + sum_of_squares([=]<class P>(Index i) { return P::load(centre + i); });
+    });
+  }
 
   /// One column for each centre.
   [[nodiscard]] Eigen::Map<Eigen::MatrixX<T>> centre_matrix(std::span<T> values) const {

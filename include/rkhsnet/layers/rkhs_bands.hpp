@@ -5,8 +5,9 @@
 #include <cmath>
 #include <vector>
 
-#include "rkhsnet/math/batch_spectrum.hpp"
+#include "rkhsnet/math/fft.hpp"
 #include "rkhsnet/nn/recipe.hpp"
+#include "rkhsnet/nn/signal_map.hpp"
 #include "rkhsnet/rkhs/band_bank.hpp"
 
 namespace rkhsnet {
@@ -45,7 +46,7 @@ class RkhsBands final : public Layer<T> {
   using Options = RkhsBandsOptions;
 
   RkhsBands(const Options& options, Builder<T>& builder)
-      : options_(options), size_(LaneFft<T>::size_for(builder.input().length)) {
+      : options_(options), length_(builder.input().length), size_(LaneFft<T>::size_for(length_)) {
     require(options.bands >= 1 && options.bands <= size_ / 2, "it can have from 1 to ", size_ / 2, " bands, not ",
             options.bands);
     require(std::abs(std::log(options.lambda)) <= 5, "lambda must be from exp(-5) to exp(5), not ", options.lambda);
@@ -80,150 +81,173 @@ class RkhsBands final : public Layer<T> {
     auto& state = context.template state<State>();
     const Parameters<T>& parameters = context.parameters();
     state.bank.update(parameters.values(ids_[0]), parameters.values(ids_[1]), parameters.values(ids_[2]), size_);
-    state.spectra.resize(to_size(x.shape().channels));
-    const Index batch = x.batch();
-    for (Index c = 0; c < x.shape().channels; ++c) {
-      Spectrum& spectrum = state.spectra[to_size(c)];
-      spectrum.compute(&x(0, c), x.shape().length, size_, batch, context.threads());
-      if (options_.whiten) spectrum.whiten();
-      if (options_.output == BandOutput::envelopes) {
-        state.blocks.run(size_ / 2, batch, options_.bands, context.threads(),
-                         [&](Fft& fft, Index b, Index first, Index lanes) {
-                           analyse(state.bank[b], spectrum, first, lanes, batch, fft);
-                           envelope(fft, lanes, &y(first, c * options_.bands + b), y.shape().length, batch);
-                         });
-        continue;
-      }
+    const detail::SignalMap<T> signals(x, x.shape().channels, context.scratch(), 128);
+    prepare_each(state.ffts, signals.threads(), size_);
+    signals.forward(y, [&](const T* signal, T* to, Index /*window*/, Index thread) {
+      RealFft<T>& fft = state.ffts[to_size(thread)];
+      transform(signal, fft);
       for (Index b = 0; b < options_.bands; ++b) {
-        T* to = &y(0, c * options_.bands + b);
-        for_each_pack<T>(batch, [&, band = state.bank[b]]<class P>(Index lane) {
-          P sum = P::all(0);
-          const T* power = spectrum.power() + band.first_bin * batch + lane;
-          for (std::size_t k = 0; k < band.gains.size(); ++k, power += batch)
-            sum = multiply_add(P::all(band.gains[k].value * band.gains[k].value), P::load(power), sum);
-          multiply_add(sum, P::all(energy_scale(x)), P::all(least)).store(to + lane);
-        });
+        if (options_.output == BandOutput::energies) {
+          to[b] = energy(state.bank, b, fft);
+        } else {
+          envelope(state.bank, b, fft, to + b * times());
+        }
       }
-    }
+    });
     if (options_.output == BandOutput::energies) y.array() = y.array().log();
   }
 
-  void backward(ConstBatch<T> x, ConstBatch<T> y, ConstBatch<T> dy, Batch<T> dx,
+  void backward(ConstBatch<T> x, ConstBatch<T> /*y*/, ConstBatch<T> dy, Batch<T> dx,
                 const BackwardContext<T>& context) const override {
     auto& state = context.template state<State>();
-    const Index batch = x.batch();
-    for (Index c = 0; c < x.shape().channels; ++c) {
-      Spectrum& spectrum = state.spectra[to_size(c)];
-      Fft* by_spectrum = context.needs_input_gradient() ? &spectrum.start_gradient() : nullptr;
+    RealFft<T>& fft = state.ffts.front();
+    state.by_gain.reserve(state.bank.most_gains());
+    state.by_gain.assign(state.bank.gain_count(), 0);
+    const auto propagate = [&](const T* signal, const T* by_output, T* by_sample, Index /*window*/) {
+      transform(signal, fft);
+      state.by_real.setZero(fft.bins() + Pack<T>::size);
+      state.by_imaginary.setZero(fft.bins() + Pack<T>::size);
       for (Index b = 0; b < options_.bands; ++b) {
-        const Index row = c * options_.bands + b;
-        const auto band = state.bank[b];
-        const bool energy = options_.output == BandOutput::energies;
-        T* by_energy = state.by_energy.reserve(batch);
-        for (Index i = 0; energy && i < batch; ++i)
-          by_energy[i] = 2 * energy_scale(x) * dy(i, row) * std::exp(-y(i, row));
-        if (!energy) {
-          state.fft.prepare(size_ / 2, batch);
-          analyse(band, spectrum, 0, batch, batch, state.fft);
-          envelope_gradient(state.fft, &dy(0, row), y.shape().length, batch);
-        }
-        for (Index bin = band.first_bin; const auto& gain : band.gains) {
-          if (!energy && bin == size_ / 2) break;
-          const Index at = bin++ * batch;
-          const auto by_gain = static_cast<T>(sum_over<T>(batch, [&]<class P>(Index i) {
-            return energy ? P::all(gain.value) * P::load(by_energy + i) * P::load(spectrum.power() + at + i)
-                          : P::load(state.fft.real() + at + i) * P::load(spectrum.real() + at + i) +
-                                P::load(state.fft.imaginary() + at + i) * P::load(spectrum.imaginary() + at + i);
-          }));
-          for (std::size_t p = 0; p < 3; ++p) context.gradients(ids_[p])[b] += by_gain * gain.slopes[p];
-          for (Index i = at; by_spectrum && i < at + batch; ++i) {
-            const T factor = by_energy[i - at] * gain.value;
-            by_spectrum->real()[i] += gain.value * (energy ? factor * spectrum.real()[i] : state.fft.real()[i]);
-            by_spectrum->imaginary()[i] +=
-                gain.value * (energy ? factor * spectrum.imaginary()[i] : state.fft.imaginary()[i]);
-          }
+        if (options_.output == BandOutput::energies) {
+          energy_gradient(state, b, by_output[b]);
+        } else {
+          envelope_gradient(state, b, by_output + b * times());
         }
       }
-      if (by_spectrum && options_.whiten) spectrum.unwhiten_gradient();
-      if (by_spectrum) spectrum.finish_gradient(&dx(0, c));
+      if (context.needs_input_gradient()) transform_gradient(state, by_sample);
+    };
+    detail::SignalMap<T>(x, x.shape().channels, context.scratch()).backward(dy, dx, propagate);
+    for (Index b = 0; b < options_.bands; ++b) {
+      const std::array<T, 3> gradient = state.bank.gradient(state.bank[b], state.by_gain.data());
+      for (std::size_t p = 0; p < 3; ++p) context.gradients(ids_[p])[b] += gradient[p];
     }
   }
 
-  static constexpr T least = static_cast<T>(1e-12);  ///< Is added to each square, so that silence stays finite.
+  static constexpr T least = static_cast<T>(1e-12);       ///< Is added to each square, so that silence stays finite.
+  static constexpr T least_power = static_cast<T>(1e-8);  ///< Is added to each power before whitening divides by it.
 
  private:
-  using Spectrum = BatchSpectrum<T>;
-  using Fft = LaneFft<T>;
+  using Bank = detail::BandBank<T>;
 
   struct State {
-    detail::BandBank<T> bank;
-    std::vector<Spectrum> spectra;
-    LaneBlocks<T> blocks;
-    Fft fft;
-    Buffer<T> by_energy;
+    Bank bank;
+    std::vector<RealFft<T>> ffts;
+    AlignedVector<T> by_gain;  ///< Summed over the batch.
+    Eigen::ArrayX<T> by_real, by_imaginary, envelope;
   };
 
-  [[nodiscard]] T energy_scale(ConstBatch<T> x) const {
-    return 2 / (static_cast<T>(size_) * static_cast<T>(x.shape().length));
-  }
+  [[nodiscard]] Index times() const { return divide_up(length_, 2); }
+  [[nodiscard]] T energy_scale() const { return 2 / (static_cast<T>(size_) * static_cast<T>(length_)); }
 
-  /// Leaves a band's analytic signal in the FFT, at half the rate. Its bins above zero are all that it has.
-  void analyse(typename detail::BandBank<T>::Gains band, const Spectrum& spectrum, Index first, Index lanes,
-               Index batch, Fft& fft) const {
-    const Index end = std::min(band.first_bin + std::ssize(band.gains), size_ / 2);
-    fft.clear(0, band.first_bin);
-    fft.clear(end, size_ / 2);
-    for_each_pack<T>(lanes, [=, re = spectrum.real() + first, im = spectrum.imaginary() + first, to_re = fft.real(),
-                             to_im = fft.imaginary()]<class P>(Index i) {
-      for (Index k = band.first_bin; k < end; ++k) {
-        const P gain = P::all(band.gains[to_size(k - band.first_bin)].value);
-        (gain * P::load(re + k * batch + i)).store(to_re + k * lanes + i);
-        (gain * P::load(im + k * batch + i)).store(to_im + k * lanes + i);
-      }
+  /// Whitening leaves the powers as they were.
+  void transform(const T* signal, RealFft<T>& fft) const {
+    fft.transform_centred(signal, length_);
+    if (!options_.whiten) return;
+    for_each_pack<T>(fft.bins(), [re = fft.real().data(), im = fft.imaginary().data(),
+                                  power = fft.power().data()]<class P>(Index k) {
+      const P scale = P::all(1) / sqrt(P::load(power + k) + P::all(least_power));
+      for (T* value : {re + k, im + k}) (P::load(value) * scale).store(value);
     });
-    fft.inverse();
+    fft.real()[0] = 0;  // All that is left of the mean is rounding.
   }
 
-  template <class P>
-  static P magnitude(const T* re, const T* im, Index at) {
-    return sqrt(P::load(re + at) * P::load(re + at) + P::load(im + at) * P::load(im + at) + P::all(least));
-  }
-
-  static void envelope(Fft& fft, Index lanes, T* to, Index length, Index batch) {
-    for_each_pack<T>(lanes, [=, re = fft.real(), im = fft.imaginary()]<class P>(Index lane) {
-      P sum = P::all(0);
-      for (Index at = lane; at < length * lanes; at += lanes) {
-        const P size = magnitude<P>(re, im, at);
-        size.store(re + at);
-        sum = sum + size;
+  void transform_gradient(State& state, T* by_sample) const {
+    RealFft<T>& fft = state.ffts.front();
+    state.by_real[0] = 0;
+    for_each_pack<T>(fft.bins(), [&]<class P>(Index k) {
+      P re = P::load(&state.by_real[k]);
+      P im = P::load(&state.by_imaginary[k]);
+      if (options_.whiten) {
+        const P along = re * P::load(&fft.real()[k]) + im * P::load(&fft.imaginary()[k]);
+        const P scale = P::all(1) / sqrt(P::load(&fft.power()[k]) + P::all(least_power));
+        re = scale * (re - along * P::load(&fft.real()[k]));
+        im = scale * (im - along * P::load(&fft.imaginary()[k]));
       }
-      const P scale = P::all(static_cast<T>(length)) / sum;
-      for (Index t = 0; t < length; ++t) (P::load(re + t * lanes + lane) * scale).store(to + t * batch + lane);
+      re.store(&fft.real()[k]);
+      im.store(&fft.imaginary()[k]);
+    });
+    fft.gradient_centred(by_sample, length_);
+  }
+
+  [[nodiscard]] T energy(const Bank& bank, Index b, RealFft<T>& fft) const {
+    const auto passed = [gains = bank.gains(bank[b]), power = fft.power().data() + bank[b].first_bin]<class P>(
+                            Index k) { return P::load(gains + k) * P::load(gains + k) * P::load(power + k); };
+    return static_cast<T>(sum_over<T>(bank[b].padded(), passed)) * energy_scale() + least;
+  }
+
+  void energy_gradient(State& state, Index b, T by_logarithm) const {
+    RealFft<T>& fft = state.ffts.front();
+    const T factor = 2 * energy_scale() * by_logarithm / energy(state.bank, b, fft);
+    pass_back(state, b, state.bank[b].padded(), [factor]<class P>(Index /*bin*/, P passed_re, P passed_im) {
+      return std::pair(P::all(factor) * passed_re, P::all(factor) * passed_im);
     });
   }
 
-  /// Turns the analytic signal into dJ/d(the band's bins).
-  void envelope_gradient(Fft& fft, const T* dy, Index length, Index batch) const {
-    T* re = fft.real();
-    T* im = fft.imaginary();
-    for_each_pack<T>(batch, [=]<class P>(Index lane) {
-      P sum = P::all(0);
-      P dot = P::all(0);
-      for (Index at = lane; at < length * batch; at += batch) {
-        sum = sum + magnitude<P>(re, im, at);
-        dot = multiply_add(P::load(dy + at), magnitude<P>(re, im, at), dot);
-      }
-      for (Index at = lane; at < length * batch; at += batch) {
-        const P factor =
-            (P::load(dy + at) - dot / sum) * P::all(static_cast<T>(length)) / (sum * magnitude<P>(re, im, at));
-        for (T* part : {re, im}) (P::load(part + at) * factor).store(part + at);
-      }
+  /// Adds to the gradients of some of a band's gains and bins. by(bin, what the band passes) is the gradient of that.
+  template <class By>
+  static void pass_back(State& state, Index b, Index bins, By by) {
+    RealFft<T>& fft = state.ffts.front();
+    const auto& band = state.bank[b];
+    for_each_pack<T>(
+        bins, [by, first = band.first_bin, gains = state.bank.gains(band),
+               by_gain = &state.by_gain[to_size(band.start)], re = fft.real().data(), im = fft.imaginary().data(),
+               by_re = state.by_real.data(), by_im = state.by_imaginary.data()]<class P>(Index i) {
+          const Index k = first + i;
+          const P gain = P::load(gains + i);
+          const auto [a, c] = by(k, gain * P::load(re + k), gain * P::load(im + k));
+          (P::load(by_gain + i) + a * P::load(re + k) + c * P::load(im + k)).store(by_gain + i);
+          multiply_add(gain, a, P::load(by_re + k)).store(by_re + k);
+          multiply_add(gain, c, P::load(by_im + k)).store(by_im + k);
+        });
+  }
+
+  /// Those under half the rate.
+  [[nodiscard]] Index analytic_bins(const typename Bank::Band& band) const {
+    return std::min(band.bins, size_ / 2 - band.first_bin);
+  }
+
+  /// Leaves a band's analytic signal, at half the rate, in `fft.half()`. Returns the mean of its magnitude.
+  T envelope(const Bank& bank, Index b, RealFft<T>& fft, T* to) const {
+    LaneFft<T>& analytic = fft.half();
+    const Index first = bank[b].first_bin;
+    const Index bins = analytic_bins(bank[b]);
+    analytic.clear(0, first);
+    analytic.clear(first + bins, size_ / 2);
+    const ArrayView<const T> gains(bank.gains(bank[b]), bins);
+    ArrayView<T>(analytic.real() + first, bins) = gains * fft.real().segment(first, bins);
+    ArrayView<T>(analytic.imaginary() + first, bins) = gains * fft.imaginary().segment(first, bins);
+    analytic.inverse();
+    const double sum = sum_over<T>(times(), [to, re = analytic.real(), im = analytic.imaginary()]<class P>(Index t) {
+      const P size = sqrt(P::load(re + t) * P::load(re + t) + P::load(im + t) * P::load(im + t) + P::all(least));
+      size.store(to + t);
+      return size;
     });
-    fft.clear(length, size_ / 2);
-    fft.forward();
+    const auto mean = static_cast<T>(sum / static_cast<double>(times()));
+    ArrayView<T>(to, times()) *= 1 / mean;
+    return mean;
+  }
+
+  void envelope_gradient(State& state, Index b, const T* dy) const {
+    LaneFft<T>& analytic = state.ffts.front().half();
+    state.envelope.resize(times());
+    const T* y = state.envelope.data();
+    const T mean = envelope(state.bank, b, state.ffts.front(), state.envelope.data());
+    const double dot = sum_over<T>(times(), [=]<class P>(Index t) { return P::load(dy + t) * P::load(y + t); });
+    for_each_pack<T>(times(), [=, along = static_cast<T>(dot / static_cast<double>(times())), re = analytic.real(),
+                               im = analytic.imaginary()]<class P>(Index t) {
+      const P factor = (P::load(dy + t) - P::all(along)) / (P::all(mean * mean) * P::load(y + t));
+      for (T* part : {re, im}) (P::load(part + t) * factor).store(part + t);
+    });
+    analytic.clear(times(), size_ / 2);
+    analytic.forward();
+    pass_back(state, b, analytic_bins(state.bank[b]),
+              [re = analytic.real(), im = analytic.imaginary()]<class P>(Index bin, P /*passed_re*/, P /*passed_im*/) {
+                return std::pair(P::load(re + bin), P::load(im + bin));
+              });
   }
 
   Options options_;
+  Index length_;
   Index size_;
   std::array<ParameterId, 3> ids_{};
 };

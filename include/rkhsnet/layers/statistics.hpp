@@ -1,6 +1,7 @@
 #pragma once
 
 #include "rkhsnet/nn/recipe.hpp"
+#include "rkhsnet/nn/signal_map.hpp"
 #include "rkhsnet/signal/statistics.hpp"
 
 namespace rkhsnet {
@@ -19,22 +20,21 @@ class Statistics final : public Layer<T> {
 
   void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const override {
     auto& statistics = context.template state<SignalStatistics>();
-    for_each_signal(x, [&](Index window, Index channel) {
-      const auto values = statistics.measure(&x(window, channel), x.shape().length, x.batch());
-      for (Index i = 0; i < std::ssize(values); ++i) y(window, channel, i) = static_cast<T>(values[to_size(i)]);
-    });
+    const auto measure = [&](const T* signal, T* to, Index /*window*/, Index /*thread*/) {
+      for (const double value : statistics.measure(signal, x.shape().length)) *to++ = static_cast<T>(value);
+    };
+    detail::SignalMap<T>(x, x.shape().channels, context.scratch()).forward(y, measure);
   }
 
   void backward(ConstBatch<T> x, ConstBatch<T> /*y*/, ConstBatch<T> dy, Batch<T> dx,
                 const BackwardContext<T>& context) const override {
     auto& statistics = context.template state<SignalStatistics>();
-    for_each_signal(x, [&](Index window, Index channel) {
-      auto by_statistic = statistics.measure(&x(window, channel), x.shape().length, x.batch());
-      for (Index i = 0; i < std::ssize(by_statistic); ++i)
-        by_statistic[to_size(i)] = static_cast<double>(dy(window, channel, i));
-      const auto gradient = statistics.gradient(by_statistic);
-      for (Index t = 0; t < x.shape().length; ++t) dx(window, channel, t) = static_cast<T>(gradient[to_size(t)]);
-    });
+    const auto propagate = [&](const T* signal, const T* by_output, T* by_sample, Index /*window*/) {
+      auto by_statistic = statistics.measure(signal, x.shape().length);
+      for (double& value : by_statistic) value = static_cast<double>(*by_output++);
+      ArrayView<T>(by_sample, x.shape().length) = as_array(statistics.gradient(by_statistic)).template cast<T>();
+    };
+    detail::SignalMap<T>(x, x.shape().channels, context.scratch()).backward(dy, dx, propagate);
   }
 };
 

@@ -75,15 +75,13 @@ class Upsample1d final : public Layer<T> {
     for_channels(x, threads, [&, factor = options_.factor](Index first, Index count, Index /*thread*/) {
       for (Index channel = first; channel < first + count; ++channel) {
         for (Index phase = 0; phase < factor; ++phase) {
-          const T shift = offset(phase);
-          for (Index t = 0; t < length; ++t) {
-            const Index own = channel * length + t;
-            const Index neighbour = channel * length + std::clamp<Index>(shift < 0 ? t - 1 : t + 1, 0, length - 1);
-            for_each_pack<T>(batch, [&]<class P>(Index i) {
-              work.template operator()<P>((own * factor + phase) * batch + i, own * batch + i, neighbour * batch + i,
-                                          std::abs(shift));
-            });
-          }
+          for_each_pack<T>(batch, [=, shift = offset(phase)]<class P>(Index lane) {
+            for (Index t = 0, start = channel * length; t < length; ++t) {
+              const Index neighbour = std::clamp<Index>(shift < 0 ? t - 1 : t + 1, 0, length - 1);
+              work.template operator()<P>(((start + t) * factor + phase) * batch + lane, (start + t) * batch + lane,
+                                          (start + neighbour) * batch + lane, std::abs(shift));
+            }
+          });
         }
       }
     });

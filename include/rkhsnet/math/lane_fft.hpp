@@ -1,50 +1,168 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <numbers>
 #include <utility>
-#include <vector>
 
 #include "rkhsnet/core/buffer.hpp"
-#include "rkhsnet/core/threads.hpp"
-#include "rkhsnet/math/simd.hpp"
+#include "rkhsnet/math/transpose.hpp"
 
 namespace rkhsnet {
+namespace detail {
 
-/// Transforms a whole batch at once, on [time][window] arrays whose length is a power of two. With the windows in the
-/// SIMD lanes it is several times as fast as Eigen's FFT on each. It is Stockham's form, which needs no reordering.
+/// The two parts of exp(-2πi · k · step), for k below `count`. Most are products of others, in double.
+template <Real T>
+[[gnu::noinline]] void fill_roots(double step, Index count, T* __restrict cosines, T* __restrict sines) {
+  constexpr Index run = 64;
+  const auto root = [step](Index k) {
+    const double angle = -2 * std::numbers::pi * step * static_cast<double>(k);
+    return std::pair(std::cos(angle), std::sin(angle));
+  };
+  double re[run]{1};
+  double im[run]{};
+  for (Index known = 1; known < std::min(run, count); known *= 2) {
+    const auto [c, s] = root(known);
+    for (Index i = 0; i < known; ++i) {
+      re[known + i] = c * re[i] - s * im[i];
+      im[known + i] = c * im[i] + s * re[i];
+    }
+  }
+  for (Index k = 0; k < count; k += run) {
+    const auto [c, s] = root(k);
+    for (Index i = 0; i < std::min(run, count - k); ++i) {
+      cosines[k + i] = static_cast<T>(c * re[i] - s * im[i]);
+      sines[k + i] = static_cast<T>(c * im[i] + s * re[i]);
+    }
+  }
+}
+
+/// The passes of Stockham's FFT, which needs no reordering, on [time][signal] arrays with the signals in the SIMD
+/// lanes. The length has no prime factor above 5.
+template <Real T>
+class StockhamFft {
+ public:
+  /// Room for `size` by `batch` complex values, and a second such array that the passes alternate with.
+  struct Arrays {
+    T* re;
+    T* im;
+    T* other_re;
+    T* other_im;
+
+    void alternate() { *this = {other_re, other_im, re, im}; }
+  };
+
+  void prepare(Index size) {
+    if (size == size_) return;
+    size_ = size;
+    T* roots = roots_.reserve(2 * size);
+    fill_roots(1 / static_cast<double>(size), size, roots, roots + size);
+  }
+
+  [[gnu::noinline]] void transform(Arrays& arrays, Index batch) const {
+    using Narrow = Pack<T, sizeof(T) == 4 ? 4 : 1>;
+    for (Index n = size_, run = batch; n > 1; arrays.alternate()) {
+      const Index radix = n % 4 == 0 ? 4 : n % 2 == 0 ? 2 : n % 3 == 0 ? 3 : 5;
+      const auto work = run < Narrow::size    ? pass<Pack<T, 1>, 0>
+                        : run < Pack<T>::size ? (radix == 4 ? pass<Narrow, 4> : pass<Narrow, 0>)
+                        : radix == 4          ? pass<Pack<T>, 4>
+                        : radix == 2          ? pass<Pack<T>, 2>
+                                              : pass<Pack<T>, 0>;
+      work(arrays, radix, n / radix, run, roots_.data(), size_);
+      n /= radix;
+      run *= radix;
+    }
+  }
+
+ private:
+  /// Splits `run` transforms of radix · rest values into radix · run transforms of `rest`. The last register of a run
+  /// overlaps the one before it. With a `known` radix of 0 it takes any, by the plain sum.
+  template <class P, Index known>
+  [[gnu::flatten]] static void pass(Arrays arrays, Index radix, Index rest, Index run, const T* roots, Index size) {
+    using Complex = std::pair<P, P>;
+    const auto root = [=](Index power) { return Complex(P::all(roots[power]), P::all(roots[size + power])); };
+    const auto times = [](Complex a, Complex b) {
+      return Complex(a.first * b.first - a.second * b.second, a.first * b.second + a.second * b.first);
+    };
+    const Index gap = rest * run;
+    const Index period = size / radix;
+    const Index step = period / rest;
+    const Index to_im = arrays.im - arrays.re;
+    for (Index p = 0; p < rest; ++p) {
+      Complex twiddles[]{root(p * step), root(known == 4 ? 2 * p * step : 0), root(known == 4 ? 3 * p * step : 0)};
+      for (Index lane = 0; lane < run; lane += P::size) {
+        const T* from = opaque(arrays.re + p * run + std::min(lane, run - P::size));
+        T* to = opaque(arrays.other_re + p * radix * run + std::min(lane, run - P::size));
+        const auto next = [&] {
+          const auto parts = P::template hold<2>([&](std::size_t part) { return part == 0 ? from : from + to_im; });
+          from = opaque(from + gap);
+          return Complex(parts[0], parts[1]);
+        };
+        const auto put = [&](Complex value) {
+          value.first.store(to);
+          value.second.store(to + to_im);
+          to = opaque(to + run);
+        };
+        if constexpr (known == 4) {
+          auto [ar, ai] = next();  // If these were const, GCC 12 would keep them in memory.
+          auto [br, bi] = next();
+          auto [cr, ci] = next();
+          auto [dr, di] = next();
+          put({(ar + cr) + (br + dr), (ai + ci) + (bi + di)});
+          put(times({(ar - cr) + (bi - di), (ai - ci) - (br - dr)}, twiddles[0]));
+          put(times({(ar + cr) - (br + dr), (ai + ci) - (bi + di)}, twiddles[1]));
+          put(times({(ar - cr) - (bi - di), (ai - ci) + (br - dr)}, twiddles[2]));
+        } else if constexpr (known == 2) {
+          auto [ar, ai] = next();
+          auto [br, bi] = next();
+          put({ar + br, ai + bi});
+          put(times({ar - br, ai - bi}, twiddles[0]));
+        } else {
+          for (Index k = 0; k < radix; ++k, from -= radix * gap) {
+            Complex sum = next();
+            for (Index j = 1, power = k; j < radix; ++j, power += power + k < radix ? k : k - radix) {
+              Complex term = times(next(), root(power * period));
+              sum = {sum.first + term.first, sum.second + term.second};
+            }
+            put(times(sum, root(k * p * step)));
+          }
+        }
+      }
+    }
+  }
+
+  Index size_ = 0;
+  Buffer<T> roots_;
+};
+
+}  // namespace detail
+
+/// The complex FFT of a batch of signals, as [time][signal] arrays. Their length has no prime factor above 5.
 template <Real T>
 class LaneFft {
  public:
+  /// The quickest lengths are powers of two.
   static Index size_for(Index count) { return static_cast<Index>(std::bit_ceil(to_size(std::max<Index>(count, 4)))); }
 
   /// Makes room, but leaves the values undefined. Both parts move with each transform.
   [[gnu::noinline]] void prepare(Index size, Index batch) {
     batch_ = batch;
-    if (size != size_) {
-      size_ = size;
-      T* twiddles = twiddles_.reserve(4 * size);
-      // In a long table of floats, most are turned on from an earlier one. In double that loses no digit of a float.
-      constexpr Index most = 256;
-      const Index run = sizeof(T) == 4 && size > 8192 ? most : 1;
-      const double step = -std::numbers::pi / static_cast<double>(size);
-      double turns[2][2 * most];
-      for (Index i = 0; i < run; ++i) {
-        turns[0][2 * i] = turns[1][2 * i + 1] = std::cos(step * static_cast<double>(i));
-        turns[0][2 * i + 1] = std::sin(step * static_cast<double>(i));
-        turns[1][2 * i] = -turns[0][2 * i + 1];
-      }
-      for (Index k = 0; k < 2 * size; k += run) {
-        const double cosine = std::cos(step * static_cast<double>(k));
-        const double sine = std::sin(step * static_cast<double>(k));
-        for (Index i = 0; i < 2 * run; ++i)
-          twiddles[2 * k + i] = static_cast<T>(cosine * turns[0][i] + sine * turns[1][i]);
-      }
-    }
-    part_ = spread_stride<T>(size * batch);
+    // Staggered by a quarter of a page, or loads would wait for stores to addresses that merely end alike.
+    part_ = spread_stride<T>(size * batch + Index{1024 / sizeof(T)});
     values_.reserve(4 * part_);
+    columns_ = 1;
+    for (Index tried = 2; batch == 1 && columns_ < Pack<T>::size && tried * tried <= size; ++tried) {
+      if (size % tried == 0) columns_ = tried;
+    }
+    rows_ = size / columns_;
+    down_.prepare(rows_);
+    if (columns_ == 1 || std::exchange(twiddled_, size) == size) return;
+    across_.prepare(columns_);
+    T* twiddles = twiddles_.reserve(2 * part_);
+    for (Index column = 0; column < columns_; ++column, twiddles += rows_)
+      detail::fill_roots(static_cast<double>(column) / static_cast<double>(size), rows_, twiddles, twiddles + part_);
   }
 
   /// Sets the rows from `first` up to `end` to zero.
@@ -52,10 +170,7 @@ class LaneFft {
     for (T* part : {real(), imaginary()}) std::fill(part + first * batch_, part + end * batch_, T{0});
   }
 
-  /// The two parts of exp(-iπk / size).
-  [[nodiscard]] const T* half_turn(Index k) const { return twiddles_.data() + 2 * k; }
-
-  [[nodiscard]] T* real() { return values_.data() + side_ * 2 * part_; }
+  [[nodiscard]] T* real() { return values_.data() + (second_side_ ? 2 * part_ : 0); }
   [[nodiscard]] T* imaginary() { return real() + part_; }
 
   void forward() { transform(0, part_); }
@@ -64,86 +179,37 @@ class LaneFft {
   void inverse() { transform(part_, 0); }
 
  private:
-  /// The first passes of a few signals have runs that are too short for the widest registers.
-  template <class Body>
-  [[gnu::flatten]] static void for_each_in_run(Index run, const Body& body) {
-    if constexpr (Pack<T>::size > 4 && sizeof(T) == 4) {
-      if (run < Pack<T>::size && run % 4 == 0) {
-        for (Index i = 0; i < run; i += Pack<T, 4>::size) body.template operator()<Pack<T, 4>>(i);
-        return;
-      }
-    }
-    for_each_pack<T>(run, body);
-  }
-
-  /// Swapping the two parts gives the inverse.
+  /// Swapping the two parts gives the inverse. One signal is read as a matrix, whose columns and then rows fill the
+  /// lanes: Bailey's four-step method.
   [[gnu::noinline]] void transform(Index re, Index im) {
-    for (Index n = size_, run = batch_; n > 1; side_ = 1 - side_) {
-      const T* x = real();
-      T* y = values_.data() + (1 - side_) * 2 * part_;
-      const Index radix = n == 2 ? 2 : 4;
-      const Index gap = n / radix * run;
-      for (Index p = 0; p < n / radix; ++p, x += run, y += radix * run) {
-        const T* twiddles = twiddles_.data();
-        const Index step = 4 * p * (size_ / n);
-        for_each_in_run(run, [=]<class P>(Index i) {
-          const auto load = [&](Index k) {
-            return std::pair(P::load(x + re + k * gap + i), P::load(x + im + k * gap + i));
-          };
-          const auto store = [&](Index k, P a, P b) {
-            const P c = P::all(twiddles[k * step]);
-            const P s = P::all(twiddles[k * step + 1]);
-            (k == 0 ? a : a * c - b * s).store(y + re + k * run + i);
-            (k == 0 ? b : a * s + b * c).store(y + im + k * run + i);
-          };
-          const auto [ar, ai] = load(0);
-          const auto [br, bi] = load(1);
-          if (radix == 2) {
-            store(0, ar + br, ai + bi);
-            return store(1, ar - br, ai - bi);
-          }
-          const auto [cr, ci] = load(2);
-          const auto [dr, di] = load(3);
-          store(0, (ar + cr) + (br + dr), (ai + ci) + (bi + di));
-          store(1, (ar - cr) + (bi - di), (ai - ci) - (br - dr));
-          store(2, (ar + cr) - (br + dr), (ai + ci) - (bi + di));
-          store(3, (ar - cr) - (bi - di), (ai - ci) + (br - dr));
-        });
-      }
-      n /= radix;
-      run *= radix;
+    T* other = values_.data() + (second_side_ ? 0 : 2 * part_);
+    typename detail::StockhamFft<T>::Arrays at{real() + re, real() + im, other + re, other + im};
+    down_.transform(at, columns_ * batch_);
+    if (columns_ > 1) {
+      detail::transpose(at.re, columns_, rows_, columns_, at.other_re, rows_);
+      detail::transpose(at.im, columns_, rows_, columns_, at.other_im, rows_);
+      at.alternate();
+      for_each_pack<T>(rows_ * columns_, [at, c = twiddles_.data(), s = twiddles_.data() + part_]<class P>(Index i) {
+        const P a = P::load(at.re + i);
+        const P b = P::load(at.im + i);
+        (a * P::load(c + i) - b * P::load(s + i)).store(at.re + i);
+        (a * P::load(s + i) + b * P::load(c + i)).store(at.im + i);
+      });
+      across_.transform(at, rows_);
     }
+    second_side_ = at.re != values_.data() + re;
   }
 
-  Index size_ = 0;
   Index batch_ = 0;
   Index part_ = 0;
-  Index side_ = 0;
+  Index rows_ = 0;
+  Index columns_ = 1;
+  Index twiddled_ = 0;  // The size that `twiddles_` and `across_` are for.
+  bool second_side_ = false;
+  detail::StockhamFft<T> down_;
+  detail::StockhamFft<T> across_;
   Buffer<T> values_;
   Buffer<T> twiddles_;
-};
-
-/// Transforms of a few windows at a time, so that they stay in the cache, shared among threads.
-template <Real T>
-class LaneBlocks {
- public:
-  /// Calls work(a prepared LaneFft, turn, first window, windows) `turns` times for each block of a batch.
-  template <class Work>
-  void run(Index size, Index batch, Index turns, Threads& threads, const Work& work) {
-    constexpr Index lanes = 64 / sizeof(T);
-    const Index jobs = divide_up(batch, lanes) * turns;
-    const Index cost = 8 * Threads::cost_of_value * size * batch * turns;
-    ffts_.resize(std::max(ffts_.size(), to_size(threads.count_for(jobs, cost))));
-    for (LaneFft<T>& fft : ffts_) fft.prepare(size, std::min(lanes, batch));
-    threads.run(jobs, cost, [&](Index job, Index thread) {
-      const Index first = job / turns * lanes;
-      ffts_[to_size(thread)].prepare(size, std::min(lanes, batch - first));
-      work(ffts_[to_size(thread)], job % turns, first, std::min(lanes, batch - first));
-    });
-  }
-
- private:
-  std::vector<LaneFft<T>> ffts_;
 };
 
 }  // namespace rkhsnet

@@ -70,13 +70,18 @@ struct Pack {
     Eigen::internal::pscatter<T, Register>(to, raw, stride);
   }
 
+  /// first, first + 1, ...
+  static Pack counting(T first) { return {Eigen::internal::plset<Register>(first)}; }
+
+  [[nodiscard]] Pack reversed() const { return {Eigen::internal::preverse(raw)}; }
+
   /// With zeros in the lanes before `first`.
   [[nodiscard]] Pack from_lane(Index first) const {
-    return if_less({Eigen::internal::plset<Register>(0)}, all(static_cast<T>(first)), all(0), *this);
+    return if_less(counting(0), all(static_cast<T>(first)), all(0), *this);
   }
 
   /// Transposes a square of `size` by `size` values.
-  static void transpose(const T* from, Index from_stride, T* to, Index to_stride) {
+  [[gnu::flatten]] static void transpose(const T* from, Index from_stride, T* to, Index to_stride) {
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored \
     "-Wignored-attributes"  // A register type's may_alias, which a local value does not need.

@@ -37,6 +37,7 @@ struct GaussianKernel {
     constexpr double turn = 2 * std::numbers::pi;
     frequency -= std::round(frequency);
     Spectrum sum;
+    if (sigma2 * std::pow(turn * frequency, 2) > 600) return sum;
     for (int n = -4; n <= 4; ++n) {
       // The sum over lags converges at once for a narrow kernel, and its Poisson dual over aliases for a wide one.
       const bool narrow = sigma2 < 0.2;

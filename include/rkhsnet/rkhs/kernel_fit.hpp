@@ -6,6 +6,7 @@
 
 #include <Eigen/Cholesky>
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
 #include <vector>
@@ -54,32 +55,83 @@ class WhittleFit {
  private:
   static constexpr W most_width = 0.08;  // Wider terms could add up to a flat floor, and stand in for λ.
 
-  /// Calls work(bin, distance in widths, its derivative by the centre) near a term's centre and its mirror images.
+  /// Some bins, in whole cache lines.
+  struct Range {
+    Index first = 0;
+    Index end = 0;
+  };
+
+  /// Those within seven widths of a frequency.
+  [[nodiscard]] Range bins_near(W frequency, W width) const {
+    const auto line = [&](W edge) {
+      return static_cast<Index>(std::clamp<W>(edge, 0, 0.5) * static_cast<W>(2 * power_.size())) / 8;
+    };
+    if (frequency + 7 * width < 0 || frequency - 7 * width > 0.5) return {};
+    return {std::min(8 * line(frequency - 7 * width), power_.size()),
+            std::min(8 * line(frequency + 7 * width) + 8, power_.size())};
+  }
+
+  /// Calls work(bin, exp(-distance² / 2), the distance in widths, its derivative by the centre) for registers of bins
+  /// near a term's centre and its mirror images. The range of the centre itself holds those of the images.
   template <class Work>
   void for_each_bin(W width, W centre, const Work& work) const {
-    const auto bins = static_cast<W>(2 * power_.size());
-    for (const auto& [image, sign] : {std::pair<W, W>(centre, 1), {-centre, -1}, {1 - centre, -1}}) {
-      const auto end = std::min(static_cast<Index>((image + 7 * width) * bins), power_.size());
-      for (auto bin = std::max<Index>(static_cast<Index>((image - 7 * width) * bins), 0); bin < end; ++bin)
-        work(bin, (frequency_[bin] - image) / width, -sign / width);
+    for (const std::pair<W, W>& image : {std::pair<W, W>(centre, 1), {-centre, -1}, {1 - centre, -1}}) {
+      const Range range = bins_near(image.first, width);
+      for_each_pack<W>(range.end - range.first, [&]<class P>(Index i) {
+        const P distance = (P::load(&frequency_[range.first + i]) - P::all(image.first)) * P::all(1 / width);
+        work(range.first + i, safe_exp(distance * distance * P::all(-0.5)), distance, P::all(-image.second / width));
+      });
     }
   }
 
   /// S + λ, and if asked its derivatives by the parameters.
   Array model(const Array& at, Eigen::MatrixX<W>* slopes = nullptr) const {
     Array sum = Array::Constant(power_.size(), std::exp(at[0]));
-    if (slopes) slopes->setZero(power_.size(), at.size()).col(0) = sum;
+    if (slopes) slopes->col(0) = sum;
     for (Index j = 1; j < at.size(); j += 3) {
-      for_each_bin(std::exp(at[j + 1]), at[j + 2], [&](Index bin, W distance, W by_centre) {
-        const W value = std::exp(at[j] - distance * distance / 2);
-        sum[bin] += value;
-        if (!slopes) return;
-        (*slopes)(bin, j) += value;
-        (*slopes)(bin, j + 1) += value * distance * distance;
-        (*slopes)(bin, j + 2) -= value * distance * by_centre;
-      });
+      const auto [first, end] = range_of(at, j);
+      if (slopes) slopes->block(first, j, end - first, 3).setZero();
+      for_each_bin(std::exp(at[j + 1]), at[j + 2],
+                   [&, height = std::exp(at[j])]<class P>(Index bin, P bump, P distance, P by_centre) {
+                     const auto add = [](W& to, P value) { (P::load(&to) + value).store(&to); };
+                     const P value = P::all(height) * bump;
+                     add(sum[bin], value);
+                     if (!slopes) return;
+                     add((*slopes)(bin, j), value);
+                     add((*slopes)(bin, j + 1), value * distance * distance);
+                     add((*slopes)(bin, j + 2), P::all(0) - value * distance * by_centre);
+                   });
     }
     return sum;
+  }
+
+  /// Where a parameter has a slope.
+  [[nodiscard]] Range range_of(const Array& at, Index parameter) const {
+    const Index j = parameter - (parameter + 2) % 3;
+    return parameter == 0 ? Range{0, power_.size()} : bins_near(at[j + 2], std::exp(at[j + 1]));
+  }
+
+  /// The lower triangle of the Fisher information, and the score. Most pairs of terms share no bin.
+  [[nodiscard]] std::pair<Eigen::MatrixX<W>, Eigen::VectorX<W>> information_at(const Array& at,
+                                                                               Eigen::MatrixX<W>& slopes) const {
+    const Array inverse = model(at, &slopes).inverse();
+    const Array excess = power_ * inverse - 1;
+    std::pair<Eigen::MatrixX<W>, Eigen::VectorX<W>> result(Eigen::MatrixX<W>::Zero(at.size(), at.size()), at.size());
+    std::vector<Range> ranges;
+    for (Index j = 0; j < at.size(); ++j) {
+      const Range own = ranges.emplace_back(range_of(at, j));
+      const auto dot = [&](const W* other, Range range) {
+        const Index first = std::max(own.first, range.first);
+        return sum_over<W>(std::min(own.end, range.end) - first,
+                           [a = &slopes(0, j) + first, b = other + first]<class P>(Index i) {
+                             return P::load(a + i) * P::load(b + i);
+                           });
+      };
+      slopes.col(j).segment(own.first, own.end - own.first).array() *= inverse.segment(own.first, own.end - own.first);
+      result.second[j] = dot(excess.data(), own);
+      for (Index k = 0; k <= j; ++k) result.first(j, k) = dot(&slopes(0, k), ranges[to_size(k)]);
+    }
+    return result;
   }
 
   [[nodiscard]] W cost(const Array& at) const {
@@ -89,26 +141,28 @@ class WhittleFit {
 
   /// With one more term, where the periodogram stands highest above the model for its width.
   [[nodiscard]] Array with_term(const Array& at) const {
-    const Array sum = model(at);
+    const Array inverse = model(at).inverse();
+    const Array above = power_ * inverse - 1;
     Array grown(at.size() + 3);
     grown << at, least_log_, std::log(most_width), 0.25;
     W best = 0;
     for (int octave = 0; most_width / std::exp2(octave) >= least_width_; ++octave) {
       const W width = most_width / std::exp2(octave);
       for (int step = 0; step * width <= 1; ++step) {
-        W weights = 0;
-        W excess = 0;
-        W levels = 0;
-        for_each_bin(width, step * width / 2, [&](Index bin, W distance, W /*by_centre*/) {
-          const W weight = std::exp(-distance * distance / 2);
-          weights += weight;
-          excess += weight * (power_[bin] / sum[bin] - 1);
-          levels += weight / sum[bin];
+        std::array<W, 3 * Pack<W>::size> sums{};
+        for_each_bin(width, step * width / 2, [&]<class P>(Index bin, P weight, P /*distance*/, P /*by_centre*/) {
+          for (W* to = sums.data(); const P factor : {P::all(1), P::load(&above[bin]), P::load(&inverse[bin])}) {
+            multiply_add(weight, factor, P::load(to)).store(to);
+            to += Pack<W>::size;
+          }
         });
+        const auto total = [&](Index i) { return Pack<W>::load(sums.data() + i * Pack<W>::size).sum(); };
+        const W weights = total(0);
+        const W excess = total(1);
         const W ratio = excess / weights;
         if (!(ratio > 0) || weights * (ratio - std::log1p(ratio)) <= best) continue;
         best = weights * (ratio - std::log1p(ratio));
-        grown.tail(3) << std::log(1.4 * excess / levels), std::log(width), step * width / 2;
+        grown.tail(3) << std::log(1.4 * excess / total(2)), std::log(width), step * width / 2;
       }
     }
     return grown;
@@ -118,12 +172,9 @@ class WhittleFit {
   [[nodiscard]] Array refined(Array at, int steps) const {
     W damping = 0.1;
     W now = cost(at);
-    Eigen::MatrixX<W> slopes;
+    Eigen::MatrixX<W> slopes(power_.size(), at.size());
     for (int step = 0; step < steps; ++step) {
-      const Array sum = model(at, &slopes);
-      slopes.array().colwise() /= sum;
-      const Eigen::MatrixX<W> information = slopes.transpose() * slopes;
-      const Eigen::VectorX<W> score = slopes.transpose() * (power_ / sum - 1).matrix();
+      const auto [information, score] = information_at(at, slopes);
       const W before = now;
       for (int attempt = 0; attempt < 8 && now == before; ++attempt, damping *= 4) {
         Eigen::MatrixX<W> damped = information;
@@ -170,13 +221,19 @@ std::optional<Smoother> fit_smoother(std::span<const T> signal) {
   Array power = Array::Zero(std::min<Index>(ordinates, 1024));
   Array counts = power;
   RealFft<typename Array::Scalar> fft;
+  Array samples;
+  Array sums = Array::Zero(ordinates + 1);
   for (Index chunk = 0; chunk < chunks; ++chunk) {
-    const auto bins = fft.transform(signal.data() + chunk * length, length, 1, level.mean);
-    for (Index k = 1; k <= ordinates; ++k) {
-      const Index bin = (2 * k - 1) * power.size() / (2 * ordinates);
-      power[bin] += std::norm(bins[to_size(k)] / level.deviation);
-      counts[bin] += 1;
-    }
+    samples =
+        (as_array(signal.subspan(to_size(chunk * length), to_size(length))).template cast<double>() - level.mean) /
+        level.deviation;
+    fft.prepare(2 * ordinates).transform(samples.data(), length);
+    sums += fft.power();
+  }
+  for (Index k = 1; k <= ordinates; ++k) {
+    const Index bin = (2 * k - 1) * power.size() / (2 * ordinates);
+    power[bin] += sums[k];
+    counts[bin] += static_cast<double>(chunks);
   }
   constexpr double turn = 2 * std::numbers::pi;
   const double least_width = std::max(1 / (turn * 200), 1 / static_cast<double>(length));

@@ -11,6 +11,7 @@
 
 #include "rkhsnet/math/transpose.hpp"
 #include "rkhsnet/rkhs/banded_solver.hpp"
+#include "rkhsnet/rkhs/circulant_solver.hpp"
 #include "rkhsnet/signal/bands.hpp"
 
 namespace rkhsnet {
@@ -83,7 +84,7 @@ class Smoother {
       fail("sample ", bad - x.begin(), " of the signal is not finite");
     }
     std::vector<T> z(x.size());
-    if (x.empty()) return z;
+    if (x.empty() || apply_by_fft(x, z.data())) return z;
     detail::BandedSolver<T>().with({kernel_, lambda_, std::ssize(x)},
                                    [&](auto& solver) { apply_in_chunks(solver, x.data(), z.data(), std::ssize(x)); });
     return z;
@@ -124,6 +125,17 @@ class Smoother {
       (holds(middle) ? low : high) = middle;
     }
     return low;
+  }
+
+  /// Where the kernel is so wide that this is quicker than the banded solver. Returns whether it is.
+  template <Real T>
+  bool apply_by_fft(std::span<const T> x, T* z) const {
+    constexpr double tolerance = detail::smoothing_tolerance<T>;
+    detail::CirculantSolver<std::common_type_t<T, double>> solver;  // Depends on T, so that only its users compile it.
+    if (std::min(kernel_.half_width(tolerance), std::ssize(x)) < 200 || !solver.prepare(kernel_, lambda_, tolerance))
+      return false;
+    solver.solve(x, z);
+    return true;
   }
 
   /// Chunks that overlap by the reach of an edge are solved side by side in the SIMD lanes, and each gives only its

@@ -34,7 +34,7 @@ inline Value rkhs_bands(OnnxGraph& g, const OnnxLayer& layer) {
   bank.update(layer.values("centre"), layer.values("log_width"), layer.values("log_lambda"), size);
   std::vector<float> table(to_size(bands * bins));
   for (Index b = 0; b < bands; ++b) {
-    for (Index bin = bank[b].first_bin; const auto& gain : bank[b].gains) table[to_size(b * bins + bin++)] = gain.value;
+    std::copy_n(bank.gains(bank[b]), bank[b].bins, table.data() + b * bins + bank[b].first_bin);
   }
   const Value gains = g.cast(g.constant({bands, bins}, table), Type::float64);
   const Value x = g.centred(g.cast(layer.x, Type::float64));
@@ -48,8 +48,7 @@ inline Value rkhs_bands(OnnxGraph& g, const OnnxLayer& layer) {
     return g.reshape(g.slice(part, 0, size / 2), {-1, 1, size / 2});
   });
   if (layer.setting<bool>("whiten").value_or(false)) {
-    const Value root =
-        g("Sqrt", {g("Add", {spectrum.squared(g), g.scalar(double{BatchSpectrum<float>::least_power})})});
+    const Value root = g("Sqrt", {g("Add", {spectrum.squared(g), g.scalar(double{RkhsBands<float>::least_power})})});
     spectrum = spectrum.each([&](const Value& part) { return g("Div", {part, root}); });
   }
   const Value below_nyquist = g.slice(gains, 0, size / 2);

@@ -76,7 +76,8 @@ class BasicSignalStatistics {
   template <Real T>
   Values measure(const T* signal, Index length, Index stride = 1) {
     x_.resize(to_size(length));
-    for (Index i = 0; i < length; ++i) x_[to_size(i)] = static_cast<double>(signal[i * stride]);
+    if (stride == 1) as_array(std::span(x_)) = ArrayView<const T>(signal, length).template cast<W>();
+    for (Index i = 0; stride != 1 && i < length; ++i) x_[to_size(i)] = static_cast<W>(signal[i * stride]);
     measure_time();
     measure_frequency();
     Values values{};
@@ -99,20 +100,20 @@ class BasicSignalStatistics {
     }
     by[frequency2] += by[frequency_variance];
     by[frequency1] -= 2 * q_[frequency1] * by[frequency_variance];
-    for (std::size_t k = 0; k < bins_.size(); ++k) {
-      const double f = frequency_of(k);
-      const double by_power = by[frequency1] * (f - q_[frequency1]) + by[frequency2] * (f * f - q_[frequency2]);
-      bins_[k] *= total_power_ > 0 ? 2 * by_power / total_power_ : 0;
-    }
-    const std::span<const W> spectral = fft_.gradient();
+    const auto by_power =
+        by[frequency1] * (frequencies() - q_[frequency1]) + by[frequency2] * (frequencies().square() - q_[frequency2]);
+    fft_.power() = by_power * (total_power_ > 0 ? 2 / total_power_ : 0);
+    fft_.real() *= fft_.power();
+    fft_.imaginary() *= fft_.power();
+    gradient_.resize(x_.size());
+    fft_.gradient(gradient_.data(), std::ssize(x_));
 
     // First by the samples about their mean. Removing the mean then removes the mean of this gradient.
     const auto n = static_cast<double>(x_.size());
-    gradient_.resize(x_.size());
     double sum = 0;
     for (std::size_t i = 0; i < x_.size(); ++i) {
       const double d = x_[i] - q_[mean_value];
-      sum += gradient_[i] = spectral[i] + d * (2 * by[central2] + d * (3 * by[central3] + d * 4 * by[central4])) / n;
+      sum += gradient_[i] += d * (2 * by[central2] + d * (3 * by[central3] + d * 4 * by[central4])) / n;
     }
     for (std::size_t i = 0; i < x_.size(); ++i) {
       const double x = x_[i];
@@ -120,10 +121,11 @@ class BasicSignalStatistics {
           x == 0 ? 0 : std::copysign(1.0, x) * (by[mean_size] + by[mean_root] / (2 * std::sqrt(std::abs(x))));
       gradient_[i] += (by[mean_value] - sum + by_size + x * (2 * by[raw2] + 4 * x * x * by[raw4])) / n;
     }
-    gradient_[highest_] += by[full_range];
-    gradient_[lowest_] -= by[full_range];
-    const bool peak_above = x_[highest_] >= -x_[lowest_];
-    gradient_[peak_above ? highest_ : lowest_] += peak_above ? by[peak_size] : -by[peak_size];
+    const auto [lowest, highest] = std::ranges::minmax_element(x_);
+    gradient_[to_size(highest - x_.begin())] += by[full_range];
+    gradient_[to_size(lowest - x_.begin())] -= by[full_range];
+    const bool peak_above = *highest >= -*lowest;
+    gradient_[to_size((peak_above ? highest : lowest) - x_.begin())] += peak_above ? by[peak_size] : -by[peak_size];
     return gradient_;
   }
 
@@ -134,9 +136,7 @@ class BasicSignalStatistics {
     return q_[quantity] == 0 && exponent < 0 ? 0 : std::pow(q_[quantity], exponent);
   }
 
-  [[nodiscard]] double frequency_of(std::size_t bin) const {
-    return 0.5 * static_cast<double>(bin) / static_cast<double>(bins_.size() - 1);
-  }
+  [[nodiscard]] auto frequencies() const { return Eigen::ArrayX<W>::LinSpaced(fft_.bins(), 0, 0.5); }
 
   void measure_time() {
     using enum detail::Quantity;
@@ -150,25 +150,18 @@ class BasicSignalStatistics {
     q_[raw4] = x.square().square().mean();
     q_[mean_size] = x.abs().mean();
     q_[mean_root] = x.abs().sqrt().mean();
-    const auto [lowest, highest] = std::ranges::minmax_element(x_);
-    lowest_ = to_size(lowest - x_.begin());
-    highest_ = to_size(highest - x_.begin());
-    q_[peak_size] = std::max(*highest, -*lowest);
-    q_[full_range] = *highest - *lowest;
+    const double lowest = x.minCoeff();
+    const double highest = x.maxCoeff();
+    q_[peak_size] = std::max(highest, -lowest);
+    q_[full_range] = highest - lowest;
   }
 
   void measure_frequency() {
     using enum detail::Quantity;
-    bins_ = fft_.transform(x_.data(), std::ssize(x_), 1, q_[mean_value]);
-    double first = 0;
-    double second = 0;
-    total_power_ = 0;
-    for (std::size_t k = 0; k < bins_.size(); ++k) {
-      const double bin_power = std::norm(bins_[k]);
-      total_power_ += bin_power;
-      first += bin_power * frequency_of(k);
-      second += bin_power * frequency_of(k) * frequency_of(k);
-    }
+    fft_.prepare(RealFft<W>::size_for(std::ssize(x_))).transform_centred(x_.data(), std::ssize(x_));
+    total_power_ = fft_.power().sum();
+    const double first = (fft_.power() * frequencies()).sum();
+    const double second = (fft_.power() * frequencies().square()).sum();
     q_[frequency1] = total_power_ == 0 ? 0 : first / total_power_;
     q_[frequency2] = total_power_ == 0 ? 0 : second / total_power_;
     q_[frequency_variance] = std::max(q_[frequency2] - q_[frequency1] * q_[frequency1], 0.0);
@@ -177,11 +170,8 @@ class BasicSignalStatistics {
   std::vector<W> x_;
   std::vector<W> gradient_;
   RealFft<W> fft_;
-  std::span<std::complex<W>> bins_;
   double total_power_ = 0;
   Quantities q_{};
-  std::size_t lowest_ = 0;
-  std::size_t highest_ = 0;
 };
 
 /// A template, so that only its users compile it.

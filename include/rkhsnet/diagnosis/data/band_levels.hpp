@@ -5,7 +5,6 @@
 #include <span>
 
 #include "rkhsnet/math/fft.hpp"
-#include "rkhsnet/signal/level.hpp"
 
 namespace rkhsnet {
 
@@ -31,10 +30,11 @@ inline Index usable_bins(Index size) { return static_cast<Index>(usable_band * s
 /// The logarithm of a signal's energy in each of some bands that divide the usable one evenly.
 template <Real T>
 void band_levels(std::span<const T> signal, RealFft<>& fft, std::span<double> levels) {
-  const auto bins = fft.transform(signal.data(), std::ssize(signal), 1, level_of(signal).mean);
+  const Index size = RealFft<>::size_for(std::ssize(signal));
+  fft.prepare(size).transform_centred(signal.data(), std::ssize(signal));
   std::ranges::fill(levels, least_band_energy);
-  const Index used = usable_bins(2 * (std::ssize(bins) - 1));
-  for (Index k = 1; k <= used; ++k) add_to_bands(k, used, std::norm(bins[to_size(k)]), levels);
+  const Index used = usable_bins(size);
+  for (Index k = 1; k <= used; ++k) add_to_bands(k, used, fft.power()[k], levels);
   for (double& level : levels) level = std::log(level);
 }
 

@@ -86,18 +86,18 @@ inline Segments without_copies(Recordings rows, const Segments& kept, const Segm
 
 /// The rows, with `overlap` set on those whose first channels share samples, even if those were trimmed, rescaled or
 /// rounded since. A split then keeps them on one side. Adds a remark on them.
-inline std::vector<LabelledRecording> with_copies_marked(Recordings given, Remarks& remarks) {
-  std::vector<Fingerprint> all;
-  for (Index i = 0; i < std::ssize(given); ++i) {
+inline std::vector<LabelledRecording> with_copies_marked(Recordings given, Remarks& remarks, Index threads = 1) {
+  const detail::FingerprintIndex index(detail::all_fingerprints(std::ssize(given), threads, [&](Index i) {
     const LabelledRecording& row = given[to_size(i)];
-    detail::add_fingerprints(row.samples(), i, 0, std::clamp<Index>(row.length() / 1024, 8, 256), all);
-  }
-  const detail::FingerprintIndex index(std::move(all));
+    return detail::fingerprints_in(row.samples(), i, 0, std::clamp<Index>(row.length() / 1024, 8, 256));
+  }));
+  const auto matches =
+      parallel_map(std::ssize(given), threads, [&](Index i) { return index.find(given[to_size(i)].samples(), i); });
   detail::LinkedSets sets(given.size());
   std::set<std::size_t> linked;
   std::string example;
   for (std::size_t i = 0; i < given.size(); ++i) {
-    for (const auto& [owner, offset] : index.find(given[i].samples(), static_cast<Index>(i))) {
+    for (const auto& [owner, offset] : matches[i]) {
       sets.link(i, to_size(owner), offset);
       linked.insert({i, to_size(owner)});
       if (example.empty()) example = concat(given[i].name(), " and ", given[to_size(owner)].name());

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "rkhsnet/core/text.hpp"
+#include "rkhsnet/math/simd.hpp"
 #include "rkhsnet/signal/level.hpp"
 
 namespace rkhsnet {
@@ -55,7 +56,9 @@ inline Doubt find_defect(std::span<const double> samples) {
   const double highest = as_array(samples).maxCoeff();
   if (lowest == highest) return Doubt::flat;
   for (const double extreme : {lowest, highest}) {
-    const Index at_extreme = std::ranges::count(samples, extreme);
+    const auto at_extreme = static_cast<Index>(sum_over<double>(std::ssize(samples), [=]<class P>(Index i) {
+      return zero_unless_equal(P::load(samples.data() + i), P::all(extreme), P::all(1));
+    }));
     if (at_extreme < 8 || at_extreme * 100 <= std::ssize(samples)) continue;
     double step = highest - lowest;
     for (const double sample : samples) {
@@ -74,10 +77,13 @@ inline Doubt find_defect(std::span<const double> samples) {
     if (4 * std::max({size(peak - 2), size(peak - 1), size(peak + 1), size(peak + 2)}) < size(peak))
       return Doubt::spike;
   }
-  Index run = 0;
-  for (std::size_t i = 1; i < samples.size(); ++i) {
-    run = samples[i] == samples[i - 1] ? run + 1 : 0;
-    if (run == 999) return Doubt::flat_in_part;
+  constexpr std::size_t run = 1000;  // Any so long has a multiple of this in it.
+  for (std::size_t i = 0; i < samples.size(); i += run) {
+    std::size_t first = i;
+    std::size_t end = i + 1;
+    while (first > 0 && samples[first - 1] == samples[i]) --first;
+    while (end < samples.size() && samples[end] == samples[i]) ++end;
+    if (end - first >= run) return Doubt::flat_in_part;
   }
   return Doubt::none;
 }

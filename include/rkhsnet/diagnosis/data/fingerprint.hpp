@@ -17,6 +17,7 @@
 #include <tuple>
 #include <vector>
 
+#include "rkhsnet/core/parallel.hpp"
 #include "rkhsnet/core/random.hpp"
 #include "rkhsnet/core/scalar.hpp"
 
@@ -52,7 +53,7 @@ class Landmarks {
       Index before = 1;
       while (after > reach && before <= reach && margin * std::abs(step(i - before)) < size) ++before;
       if (before > reach) peaks.push_back(i);
-      i += before > reach ? reach + 1 : 1;
+      i += after;  // The steps between are no larger than this one.
     }
     for (std::size_t i = 0; i + 3 < peaks.size() && peaks[i] + Fingerprint::steps < std::ssize(samples); ++i) {
       Index key = 0;
@@ -121,9 +122,10 @@ class Landmarks {
   double resolution_ = 0;
 };
 
-/// Adds up to `count` of a signal's fingerprints, evenly spread. `origin` is the position of its first sample.
-inline void add_fingerprints(std::span<const double> samples, Index owner, Index origin, Index count,
-                             std::vector<Fingerprint>& all) {
+/// Up to `count` of a signal's fingerprints, evenly spread. `origin` is the position of its first sample.
+inline std::vector<Fingerprint> fingerprints_in(std::span<const double> samples, Index owner, Index origin,
+                                                Index count) {
+  std::vector<Fingerprint> all;
   const Landmarks landmarks(samples);
   const Index available = std::ssize(landmarks.all());
   count = std::min(count, available);
@@ -135,6 +137,16 @@ inline void add_fingerprints(std::span<const double> samples, Index owner, Index
       all.push_back(*one);
     }
   }
+  return all;
+}
+
+/// Those of several signals, where of(i) gives those of signal i.
+template <class Of>
+std::vector<Fingerprint> all_fingerprints(Index signals, Index threads, const Of& of) {
+  std::vector<Fingerprint> all;
+  for (const std::vector<Fingerprint>& some : parallel_map(signals, threads, of))
+    all.insert(all.end(), some.begin(), some.end());
+  return all;
 }
 
 /// Looks for the signals that some fingerprints are from.

@@ -29,6 +29,12 @@ struct SampleTimes {
   std::vector<std::size_t> gaps{};  ///< The first sample after each long gap.
   bool even = true;                 ///< Between long gaps, up to the rounding of their digits.
 
+  /// Whether they are the true seconds of a signal that is said to have this rate. Uneven ones give the rate only
+  /// roughly, so a stated one near theirs is the logger's own. One that is far from it corrects their unit.
+  [[nodiscard]] bool holds_at(double rate) const {
+    return name == "time_s" && std::abs(1 / (rate * step) - 1) <= (even ? 1e-3 : 0.4);
+  }
+
   /// Its first sample and its length.
   [[nodiscard]] std::array<std::size_t, 2> longest_stretch() const {
     std::array<std::size_t, 2> best{};
@@ -82,7 +88,7 @@ struct Recording {
   std::vector<Channel> channels{};
   std::optional<double> rate{};  ///< Hz
   Remarks remarks{};             ///< What its reader found doubtful.
-  std::uint64_t file = 0;  ///< The checksum of all its file's channels, chosen or not. 0 if it is not from a file.
+  std::uint64_t file = 0;        ///< The checksum of all its file's channels, chosen or not. 0 if that is not known.
   std::optional<Moment> time{};  ///< Of its first sample, if the file gives a date.
   bool rate_guessed = false;     ///< It rests on an assumed unit or on uneven times, so a stated rate goes before it.
   std::vector<std::string> labels{};  ///< Of its windows, if the file has any.

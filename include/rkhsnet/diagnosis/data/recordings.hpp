@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <iterator>
 #include <map>
 #include <optional>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "rkhsnet/core/bytes.hpp"
+#include "rkhsnet/core/parallel.hpp"
 #include "rkhsnet/diagnosis/data/doubt.hpp"
 #include "rkhsnet/diagnosis/data/limits.hpp"
 #include "rkhsnet/diagnosis/data/recording.hpp"
@@ -72,15 +74,20 @@ inline std::optional<double> lowest_rate(Recordings rows) {
 }
 
 /// The rows, resampled where they have another rate. Adds a remark on what was.
-inline std::vector<LabelledRecording> at_rate(Recordings rows, std::optional<double> rate, Remarks& remarks) {
+inline std::vector<LabelledRecording> at_rate(Recordings rows, std::optional<double> rate, Remarks& remarks,
+                                              Index threads = 1) {
   std::vector<LabelledRecording> result(rows.begin(), rows.end());
   std::map<double, std::vector<LabelledRecording>> changed;
-  for (LabelledRecording& row : result) {
-    if (!needs_resampling(*row.recording, rate)) continue;
-    const double from = *row.recording->rate;
-    changed[from].push_back(row);
-    row = row.transformed([&](std::span<const double> samples) { return resample(samples, from, *rate); }, rate);
+  for (const LabelledRecording& row : rows) {
+    if (needs_resampling(*row.recording, rate)) changed[*row.recording->rate].push_back(row);
   }
+  parallel_for(changed.empty() ? 0 : std::ssize(rows), threads, [&](Index i) {
+    const LabelledRecording& row = rows[to_size(i)];
+    const auto resampled = [&](std::span<const double> samples) {
+      return resample(samples, *row.recording->rate, *rate);
+    };
+    if (needs_resampling(*row.recording, rate)) result[to_size(i)] = row.transformed(resampled, rate);
+  });
   for (const auto& [from, some] : changed) {
     remarks.push_back({concat(some.size(), some.size() == 1 ? " recording was" : " recordings were", " resampled from ",
                               from, " Hz to ", *rate, " Hz (", join(labels_of(some)), ')')});
@@ -121,6 +128,14 @@ inline void require_window_fits(Recordings rows, Index window) {
 
 namespace detail {
 
+/// For comparisons within one run. It takes a sample at a time, where a Checksum takes a byte.
+inline std::uint64_t quick_hash(std::span<const double> samples) {
+  std::uint64_t hash = samples.size();
+  for (const double sample : samples)
+    hash = std::rotl((hash ^ std::bit_cast<std::uint64_t>(sample)) * 0x9e3779b97f4a7c15, 29);
+  return hash;
+}
+
 /// The same samples in two rows could land on both sides of a split. Comparing contents also finds renamed copies.
 inline void require_distinct(Recordings rows) {
   std::map<const Channel*, std::optional<std::uint64_t>> fingerprints;
@@ -130,8 +145,7 @@ inline void require_distinct(Recordings rows) {
     for (const Channel& channel : row.recording->channels) {
       const auto [entry, fresh] = fingerprints.try_emplace(&channel);
       std::optional<std::uint64_t>& fingerprint = entry->second;
-      if (fresh && level_of<double>(channel.samples).deviation != 0)
-        fingerprint = Checksum().add(channel.samples).value();
+      if (fresh && level_of<double>(channel.samples).deviation != 0) fingerprint = quick_hash(channel.samples);
       if (!fingerprint) continue;  // Two dead sensors are alike, and no copies.
       auto& earlier = users[*fingerprint];
       // The earlier ranges are disjoint, so if any overlaps this one, the first to end after its start does.

@@ -61,8 +61,10 @@ class FaultLines final : public Layer<T> {
       require(order.has_value() == options.bpfo.has_value() && order.value_or(1) > 0,
               "it needs all three orders, or none");
     first_ = static_cast<Index>(std::ceil(3 * options.lowest * options.per_order));
-    for (Index third = first_; third <= bins_; ++third)
-      log_orders_.push_back(static_cast<T>(std::log(static_cast<double>(third) / 3 / options.per_order)));
+    for (Index i = 0; first_ + i <= bins_; ++i) {
+      log_orders_.push_back(static_cast<T>(std::log(static_cast<double>(first_ + i) / 3 / options.per_order)));
+      harmonics_.push_back({bin_of(i, 1), bin_of(i, 2), bin_of(i, 3)});
+    }
     cells_ =
         options.bpfo
             ? 3
@@ -97,9 +99,10 @@ class FaultLines final : public Layer<T> {
     for (Index sensor = 0; sensor < x.shape().channels / options_.bands; ++sensor) {
       for (Index window = 0; window < x.batch(); ++window) {
         score(x, window, sensor, state);
-        for (Index cell = 0; cell < cells_; ++cell)
-          y(window, sensor * cells_ + cell) =
-              state.presence > 0 ? state.presence * match(state, window, cell, context).first : 0;
+        for (Index cell = 0; cell < cells_; ++cell) {
+          const T root = state.presence > 0 ? match(state, window, cell, context).second : 0;
+          y(window, sensor * cells_ + cell) = state.presence * root * root;
+        }
       }
     }
   }
@@ -117,7 +120,10 @@ class FaultLines final : public Layer<T> {
         for (Index cell = 0; cell < cells_; ++cell) {
           const T by_logarithm = dy(window, sensor * cells_ + cell) * y(window, sensor * cells_ + cell);
           if (by_logarithm == 0) continue;
-          const Index candidate = match(state, window, cell, context).second;
+          const auto [first, root] = match(state, window, cell, context);
+          const Index candidate =
+              std::find(state.roots.data() + first, state.roots.data() + state.roots.size() - 1, root) -
+              state.roots.data();
           pass_on(candidate, 6 * by_logarithm / state.scores[candidate]);
           pass_on(state.best,
                   by_logarithm * ((state.presence < 1 ? 1 / state.presence : 0) - 6 / state.scores[state.best]));
@@ -137,7 +143,7 @@ class FaultLines final : public Layer<T> {
 
  private:
   struct State {
-    Eigen::ArrayX<T> power, levels, prominence, scores, gradient;
+    Eigen::ArrayX<T> power, levels, prominence, scores, roots, gradient;
     std::vector<double> sums;  ///< Of the levels before each bin.
     Index best = 0;
     T presence = 0;
@@ -149,7 +155,8 @@ class FaultLines final : public Layer<T> {
 
   void accumulate(State& state) const {
     state.sums.resize(to_size(bins_ + 1));
-    for (Index k = 0; k < bins_; ++k) state.sums[to_size(k + 1)] = state.sums[to_size(k)] + double{state.levels[k]};
+    double sum = 0;
+    for (Index k = 0; k < bins_; ++k) state.sums[to_size(k + 1)] = sum += double{state.levels[k]};
   }
 
   [[nodiscard]] T sum_around(const State& state, Index bin) const {
@@ -159,7 +166,10 @@ class FaultLines final : public Layer<T> {
   void score(ConstBatch<T> x, Index window, Index sensor, State& state) const {
     state.power.setConstant(bins_, least);
     for (Index band = sensor * options_.bands; band < (sensor + 1) * options_.bands; ++band) {
-      for (Index k = 0; k < bins_; ++k) state.power[k] += std::abs(x(window, band, k));
+      const T* from = &x(window, band);
+      for_each_pack<T>(bins_, [&, to = state.power.data(), step = x.batch()]<class P>(Index k) {
+        (P::load(to + k) + abs(step == 1 ? P::load(from + k) : P::gather(from + k * step, step))).store(to + k);
+      });
     }
     state.levels = state.power.log();
     accumulate(state);
@@ -167,32 +177,34 @@ class FaultLines final : public Layer<T> {
       state.levels[k] -= sum_around(state, k) / static_cast<T>(span_of(k).second - span_of(k).first);
     state.prominence = (1 + state.levels.exp()).log();
     state.scores.resize(std::ssize(log_orders_));
-    state.best = 0;
-    for (Index i = 0; i < state.scores.size(); ++i) {
-      state.scores[i] =
-          (state.prominence[bin_of(i, 1)] + state.prominence[bin_of(i, 2)] + state.prominence[bin_of(i, 3)]) / 3;
-      if (state.scores[i] > state.scores[state.best]) state.best = i;
-    }
+    state.roots.resize(state.scores.size());
+    for (Index i = 0; const auto& [first, second, third] : harmonics_)
+      state.scores[i++] = state.prominence[first] + state.prominence[second] + state.prominence[third];
+    state.scores /= 3;
+    const T* scores = state.scores.data();
+    state.best = std::find(scores, scores + state.scores.size() - 1, state.scores.maxCoeff()) - scores;
     state.presence = std::clamp<T>(state.scores[state.best] - absent, 0, 1);
   }
 
-  /// A cell's value but for the presence, and the candidate that gives it.
-  [[nodiscard]] std::pair<T, Index> match(const State& state, Index window, Index cell,
-                                          const Context<T>& context) const {
+  /// Writes the `roots` of a cell's value, but for the presence, for the candidates near it. Returns the first of
+  /// those, and the highest root.
+  [[nodiscard]] std::pair<Index, T> match(State& state, Index window, Index cell, const Context<T>& context) const {
     const T centre =
         options_.bpfo
             ? std::log(impacts_a_cycle[to_size(cell)] * context.fact(fact_names[to_size(cell)])[to_size(window)])
             : log_order_of(cell);
     const auto width = static_cast<T>(reach);
-    std::pair<T, Index> best{};
-    for (Index i = std::ranges::lower_bound(log_orders_, centre - width) - log_orders_.begin();
-         i < state.scores.size() && log_orders_[to_size(i)] < centre + width; ++i) {
-      const T share = state.scores[i] / state.scores[state.best];
-      const T offset = (log_orders_[to_size(i)] - centre) / width;
-      const T root = share * share * share * (1 - offset * offset);
-      if (root * root > best.first) best = {root * root, i};
-    }
-    return best;
+    const Index first = std::ranges::lower_bound(log_orders_, centre - width) - log_orders_.begin();
+    const Index count = std::ranges::lower_bound(log_orders_, centre + width) - log_orders_.begin() - first;
+    if (count <= 0) return {first, 0};
+    for_each_pack_overlapping<T>(
+        count, [=, scores = &state.scores[first], orders = &log_orders_[to_size(first)], roots = &state.roots[first],
+                per_best = 1 / state.scores[state.best]]<class P>(Index i) {
+          const P share = P::load(scores + i) * P::all(per_best);
+          const P offset = (P::load(orders + i) - P::all(centre)) * P::all(1 / width);
+          (share * share * share * (P::all(1) - offset * offset)).store(roots + i);
+        });
+    return {first, state.roots.segment(first, count).maxCoeff()};
   }
 
   Options options_;
@@ -200,6 +212,7 @@ class FaultLines final : public Layer<T> {
   Index first_ = 0;  ///< The first candidate's third harmonic, in bins from 1.
   Index cells_ = 0;
   std::vector<T> log_orders_;
+  std::vector<std::array<Index, 3>> harmonics_;
 };
 
 }  // namespace rkhsnet

@@ -5,6 +5,7 @@
 
 #include "rkhsnet/math/simd.hpp"
 #include "rkhsnet/nn/recipe.hpp"
+#include "rkhsnet/nn/signal_map.hpp"
 
 namespace rkhsnet {
 
@@ -22,36 +23,37 @@ class Impulsiveness final : public Layer<T> {
   [[nodiscard]] Shape output_shape(Shape /*input*/) const override { return {1, 1}; }
   [[nodiscard]] bool fixed() const override { return true; }
 
-  void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& /*context*/) const override {
-    for_each_pack<T>(x.batch(), [&]<class P>(Index window) {
-      P highest = P::all(0);
-      for (Index c = 0; c < x.shape().channels; ++c) highest = max(highest, variance<P>(x, window, c));
-      highest.store(&y(window, 0));
-    });
+  void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const override {
+    const auto measure = [&](const T* envelopes, T* to, Index /*window*/, Index /*thread*/) {
+      *to = highest_variance(envelopes, x.shape()).first;
+    };
+    detail::SignalMap<T>(x, 1, context.scratch()).forward(y, measure);
   }
 
   void backward(ConstBatch<T> x, ConstBatch<T> /*y*/, ConstBatch<T> dy, Batch<T> dx,
-                const BackwardContext<T>& /*context*/) const override {
-    dx.array().setZero();
-    for (Index window = 0; window < x.batch(); ++window) {
-      std::pair<T, Index> highest{};
-      for (Index c = 0; c < x.shape().channels; ++c)
-        highest = std::max(highest, {variance<Pack<T, 1>>(x, window, c).raw, c});
-      for (Index t = 0; t < x.shape().length; ++t)
-        dx(window, highest.second, t) =
-            dy(window, 0) * 2 * (x(window, highest.second, t) - 1) / static_cast<T>(x.shape().length);
-    }
+                const BackwardContext<T>& context) const override {
+    const Index length = x.shape().length;
+    const auto propagate = [&](const T* envelopes, const T* by_variance, T* by_envelope, Index /*window*/) {
+      const Index start = highest_variance(envelopes, x.shape()).second * length;
+      std::fill_n(by_envelope, x.shape().size(), T{0});
+      for (Index t = start; t < start + length; ++t)
+        by_envelope[t] = *by_variance * 2 * (envelopes[t] - 1) / static_cast<T>(length);
+    };
+    detail::SignalMap<T>(x, 1, context.scratch()).backward(dy, dx, propagate);
   }
 
  private:
-  template <class P>
-  static P variance(ConstBatch<T> x, Index window, Index channel) {
-    P sum = P::all(0);
-    for (Index t = 0; t < x.shape().length; ++t) {
-      const P offset = P::load(&x(window, channel, t)) - P::all(1);
-      sum = multiply_add(offset, offset, sum);
+  /// With its channel.
+  static std::pair<T, Index> highest_variance(const T* envelopes, Shape shape) {
+    std::pair<T, Index> highest{};
+    for (Index c = 0; c < shape.channels; ++c, envelopes += shape.length) {
+      const double sum = sum_over<T>(shape.length, [envelopes]<class P>(Index t) {
+        const P offset = P::load(envelopes + t) - P::all(1);
+        return offset * offset;
+      });
+      highest = std::max(highest, {static_cast<T>(sum / static_cast<double>(shape.length)), c});
     }
-    return sum / P::all(static_cast<T>(x.shape().length));
+    return highest;
   }
 };
 

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <vector>
 
-#include "rkhsnet/math/batch_spectrum.hpp"
+#include "rkhsnet/math/fft.hpp"
 #include "rkhsnet/nn/recipe.hpp"
+#include "rkhsnet/nn/signal_map.hpp"
 
 namespace rkhsnet {
 
@@ -36,7 +38,7 @@ class OrderSpectrum final : public Layer<T> {
   using Options = OrderSpectrumOptions;
 
   OrderSpectrum(const Options& options, Builder<T>& builder)
-      : options_(options), size_(2 * LaneFft<T>::size_for(builder.input().length)) {
+      : options_(options), length_(builder.input().length), size_(2 * LaneFft<T>::size_for(length_)) {
     require(options.bins >= 1 && options.bins <= size_ + 128, "it can have from 1 to ", size_ + 128, " bins, not ",
             options.bins);
     require(options.highest > 0 && options.highest <= 0.5, "highest must lie in (0, 0.5], not ", options.highest);
@@ -56,20 +58,17 @@ class OrderSpectrum final : public Layer<T> {
 
   void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const override {
     auto& state = context.template state<State>();
-    const Index batch = x.batch();
-    find_triangles(x, context, state);
-    for (Index c = 0; c < x.shape().channels; ++c) {
-      state.spectrum.compute(&x(0, c), x.shape().length, size_, batch, context.threads());
-      constexpr Index chunk = 32;
-      context.threads().run(
-          divide_up(options_.bins, chunk), 8 * Threads::cost_of_value * options_.bins * batch,
-          [&](Index job, Index /*thread*/) {
-            const Index end = std::min((job + 1) * chunk, options_.bins);
-            for_each_pack<T>(batch, [&]<class P>(Index window) {
-              add_up<P>(state, window, batch, {job * chunk, end}, y.data() + c * options_.bins * batch);
-            });
-          });
-    }
+    for (Index window = 0; window < x.batch(); ++window)
+      state.triangles.reserve(x.batch())[window] = triangles_of(window, context);
+    const detail::SignalMap<T> signals(x, x.shape().channels, context.scratch(), 128);
+    prepare_each(state.ffts, signals.threads(), size_);
+    signals.forward(y, [&](const T* signal, T* to, Index window, Index thread) {
+      RealFft<T>& fft = state.ffts[to_size(thread)];
+      fft.transform_centred(signal, length_);
+      const Triangles triangles = state.triangles.data()[window];
+      if (2 * triangles.reach < 8) return add_up<Pack<T, 4>>(triangles, fft.power().data(), to);
+      add_up<Pack<T>>(triangles, fft.power().data(), to);
+    });
     if (options_.logarithm) {
       y.array() = (y.array() + least).log();
     } else if (options_.as_features) {
@@ -79,89 +78,100 @@ class OrderSpectrum final : public Layer<T> {
 
   void backward(ConstBatch<T> x, ConstBatch<T> y, ConstBatch<T> dy, Batch<T> dx,
                 const BackwardContext<T>& context) const override {
+    if (!context.needs_input_gradient()) return;
     auto& state = context.template state<State>();
-    for (Index c = 0; context.needs_input_gradient() && c < x.shape().channels; ++c) {
-      state.spectrum.compute(&x(0, c), x.shape().length, size_, x.batch(), context.threads());
-      LaneFft<T>& by = state.spectrum.start_gradient();
-      for (Index row = c * options_.bins; row < (c + 1) * options_.bins; ++row) {
-        for (Index window = 0; window < x.batch(); ++window) {
-          const T value = y.matrix()(row, window);
-          const T slope = dy.matrix()(row, window) * (options_.logarithm     ? 2 * std::exp(-value)
-                                                      : options_.as_features ? 1 / value
-                                                                             : 2);
-          for_each_weight(state.triangles.data()[window], row % options_.bins, [&](Index k, T weight) {
-            const Index at = k * x.batch() + window;
-            by.real()[at] += slope * weight * state.spectrum.real()[at];
-            by.imaginary()[at] += slope * weight * state.spectrum.imaginary()[at];
-          });
-        }
-      }
-      state.spectrum.finish_gradient(&dx(0, c));
+    const Batch<T> by_mean(state.by_mean.reserve(y.size()), y.shape(), y.batch());
+    by_mean.array() = dy.array();
+    if (options_.logarithm) {
+      by_mean.array() *= (-y.array()).exp();
+    } else if (options_.as_features) {
+      by_mean.array() /= 2 * y.array();
     }
+    const auto propagate = [&](const T* signal, const T* by_bin, T* by_sample, Index window) {
+      RealFft<T>& fft = state.ffts.front();
+      fft.transform_centred(signal, length_);
+      ArrayView<T> by_power = fft.power();
+      by_power.setZero();
+      for (Index bin = 0; bin < options_.bins; ++bin)
+        for_each_weight(state.triangles.data()[window], bin,
+                        [&](Index k, T weight) { by_power[k] += weight * by_bin[bin]; });
+      fft.real() *= 2 * by_power;
+      fft.imaginary() *= 2 * by_power;
+      fft.gradient_centred(by_sample, length_);
+    };
+    detail::SignalMap<T>(x, x.shape().channels, context.scratch()).backward(by_mean, dx, propagate);
   }
 
   static constexpr T least = static_cast<T>(1e-12);  ///< Is added under the square root or the logarithm.
 
  private:
   /// One window's bins, in ordinates of the periodogram.
-  struct Triangle {
+  struct Triangles {
     double spacing, reach;
     T slope, height;
+
+    [[nodiscard]] double centre(Index bin) const { return static_cast<double>(bin + 1) * spacing; }
+
+    template <class P>
+    [[nodiscard]] P weight(P distance) const {
+      return max(P::all(height) - P::all(height * slope) * abs(distance), P::all(0));
+    }
   };
 
   struct State {
-    BatchSpectrum<T> spectrum;
-    Buffer<Triangle> triangles;
+    std::vector<RealFft<T>> ffts;
+    Buffer<Triangles> triangles;
+    Buffer<T> by_mean;
   };
 
-  void find_triangles(ConstBatch<T> x, const Context<T>& context, State& state) const {
-    const auto length = static_cast<double>(x.shape().length);
+  [[nodiscard]] Triangles triangles_of(Index window, const Context<T>& context) const {
+    const auto length = static_cast<double>(length_);
     const auto size = static_cast<double>(size_);
-    for (Index window = 0; window < x.batch(); ++window) {
-      const double rpm = options_.rpm ? static_cast<double>(context.fact("rpm")[to_size(window)]) : 0;
-      const double speed = rpm == 0 ? 1 : rpm / *options_.rpm;
-      require(speed >= 0.01 && speed <= 100, "the rpm must be within a factor of 100 of ", options_.rpm.value_or(0));
-      const double spacing = speed * options_.highest * size / static_cast<double>(options_.bins);
-      const double reach = std::max(spacing, size / length);
-      state.triangles.reserve(x.batch())[window] = {spacing, reach, static_cast<T>(1 / reach),
-                                                    static_cast<T>(1 / (reach * length))};
-    }
+    const double rpm = options_.rpm ? static_cast<double>(context.fact("rpm")[to_size(window)]) : 0;
+    const double speed = rpm == 0 ? 1 : rpm / *options_.rpm;
+    require(speed >= 0.01 && speed <= 100, "the rpm must be within a factor of 100 of ", options_.rpm.value_or(0));
+    const double spacing = speed * options_.highest * size / static_cast<double>(options_.bins);
+    const double reach = std::max(spacing, size / length);
+    return {spacing, reach, static_cast<T>(1 / reach), static_cast<T>(1 / (reach * length))};
   }
 
-  /// Some bins of a register of windows. Windows at one speed share their weights.
+  /// A triangle that is not mirrored takes whole registers of ordinates.
   template <class P>
-  void add_up(const State& state, Index window, Index batch, std::pair<Index, Index> bins, T* y) const {
-    const Triangle* triangles = state.triangles.data() + window;
-    if constexpr (P::size > 1) {
-      if (std::any_of(triangles, triangles + P::size,
-                      [&](Triangle each) { return each.spacing != triangles->spacing; })) {
-        for (Index i = 0; i < P::size; ++i) add_up<Pack<T, 1>>(state, window + i, batch, bins, y);
-        return;
+  [[gnu::flatten]] void add_up(Triangles triangles, const T* power, T* y) const {
+    const auto count = static_cast<Index>(std::ceil(2 * triangles.reach));
+    for (Index bin = 0; bin < options_.bins; ++bin) {
+      const double centre = triangles.centre(bin);
+      const Index first = static_cast<Index>(centre - triangles.reach) + 1;
+      if (centre < triangles.reach || first + count > size_ / 2) {
+        y[bin] = 0;
+        for_each_weight(triangles, bin, [&](Index k, T weight) { y[bin] += weight * power[k]; });
+        continue;
       }
-    }
-    const T* power = state.spectrum.power() + window;
-    for (Index bin = bins.first; bin < bins.second; ++bin) {
-      P sum = P::all(0);
-      for_each_weight(*triangles, bin,
-                      [&](Index k, T weight) { sum = sum + P::all(weight) * P::load(power + k * batch); });
-      sum.store(y + bin * batch + window);
+      P distance = P::counting(static_cast<T>(static_cast<double>(first) - centre));
+      P sum = triangles.weight(distance) * P::load(power + first);
+      for (Index i = P::size; i < count; i += P::size) {
+        distance = distance + P::all(P::size);
+        sum = multiply_add(triangles.weight(distance), P::load(power + first + i), sum);
+      }
+      y[bin] = sum.sum();
     }
   }
 
   /// Calls work(ordinate, weight).
   template <class Work>
-  void for_each_weight(Triangle triangle, Index bin, Work work) const {
-    const double centre = static_cast<double>(bin + 1) * triangle.spacing;
-    const Index first = static_cast<Index>(centre - triangle.reach + static_cast<double>(size_)) - size_ + 1;
-    const auto last = static_cast<Index>(centre + triangle.reach);
+  void for_each_weight(Triangles triangles, Index bin, Work work) const {
+    const double centre = triangles.centre(bin);
+    const Index first = static_cast<Index>(centre - triangles.reach + static_cast<double>(size_)) - size_ + 1;
+    const auto last = static_cast<Index>(centre + triangles.reach);
     auto distance = static_cast<T>(static_cast<double>(first) - centre);
     for (Index k = first; k <= last; ++k, distance += 1) {
       const Index turn = k & (size_ - 1);
-      work(std::min(turn, size_ - turn), triangle.height * std::abs(1 - triangle.slope * std::abs(distance)));
+      work(std::min(turn, size_ - turn), triangles.weight(Pack<T, 1>{distance}).raw);
     }
   }
 
   Options options_;
+  Index length_;
   Index size_;
 };
 

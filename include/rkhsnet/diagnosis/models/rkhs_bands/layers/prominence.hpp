@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "rkhsnet/math/batch_spectrum.hpp"
 #include "rkhsnet/nn/recipe.hpp"
 
 namespace rkhsnet {
@@ -23,13 +22,14 @@ class Prominence final : public Layer<T> {
   void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& /*context*/) const override {
     sum_channels(x, y.array());
     y.array() = y.array().log();
-    remove_means(y.data(), y.shape().length, y.batch(), y.data());
+    remove_means(y);
   }
 
   void backward(ConstBatch<T> x, ConstBatch<T> /*y*/, ConstBatch<T> dy, Batch<T> dx,
                 const BackwardContext<T>& context) const override {
     ArrayView<T> centred(context.template state<Buffer<T>>().reserve(dy.size()), dy.size());
-    remove_means(dy.data(), dy.shape().length, dy.batch(), centred.data());
+    centred = dy.array();
+    remove_means({centred.data(), dy.shape(), dy.batch()});
     sum_channels(x, dx.channel(0));
     centred /= dx.channel(0);
     for (Index c = 0; c < x.shape().channels; ++c) dx.channel(c) = centred * x.channel(c).sign();
@@ -38,6 +38,17 @@ class Prominence final : public Layer<T> {
   static constexpr T least = static_cast<T>(1e-6);  ///< Is added to each sum.
 
  private:
+  static void remove_means(Batch<T> values) {
+    for_each_pack<T>(values.batch(), [values]<class P>(Index window) {
+      const Index length = values.shape().length;
+      const P origin = P::load(&values(window, 0));  // So that a flat spectrum gives exactly 0.
+      P sum = P::all(0);
+      for (Index k = 0; k < length; ++k) sum = sum + (P::load(&values(window, 0, k)) - origin);
+      const P mean = sum / P::all(static_cast<T>(length));
+      for (Index k = 0; k < length; ++k) (P::load(&values(window, 0, k)) - origin - mean).store(&values(window, 0, k));
+    });
+  }
+
   static void sum_channels(ConstBatch<T> x, ArrayView<T> sum) {
     sum.setConstant(least);
     for (Index c = 0; c < x.shape().channels; ++c) sum += x.channel(c).abs();

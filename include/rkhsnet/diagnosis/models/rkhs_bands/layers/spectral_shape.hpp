@@ -4,6 +4,7 @@
 
 #include "rkhsnet/math/simd.hpp"
 #include "rkhsnet/nn/recipe.hpp"
+#include "rkhsnet/nn/signal_map.hpp"
 
 namespace rkhsnet {
 
@@ -32,23 +33,19 @@ class SpectralShape final : public Layer<T> {
   [[nodiscard]] Shape output_shape(Shape input) const override { return {input.size() + spectra_, 1}; }
   [[nodiscard]] bool fixed() const override { return true; }
 
-  void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& /*context*/) const override {
-    const Index batch = x.batch();
-    for (Index s = 0; s < spectra_; ++s) {
-      const T* from = x.data() + s * bins_ * batch;
-      for_each_pack<T>(batch, [&]<class P>(Index lane) {
-        P highest = P::load(from + lane);
-        P sum = P::all(0);
-        for (Index k = 0; k < bins_; ++k) highest = max(highest, P::load(from + k * batch + lane));
-        for (Index k = 0; k < bins_; ++k) sum = sum + safe_exp(P::load(from + k * batch + lane) - highest);
-        T* level = &y(lane, spectra_ * bins_ + s);
-        sum.store(level);
-        for (Index i = 0; i < P::size; ++i) level[i] = std::log(level[i] / static_cast<T>(bins_));
-        (P::load(level) + highest).store(level);
-        for (Index k = 0; k < bins_; ++k)
-          (P::load(from + k * batch + lane) - P::load(level)).store(&y(lane, s * bins_ + k));
-      });
-    }
+  void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const override {
+    const auto separate = [&](const T* from, T* to, Index /*window*/, Index /*thread*/) {
+      for (Index s = 0; s < spectra_; ++s, from += bins_) {
+        const ArrayView<const T> spectrum(from, bins_);
+        const T highest = spectrum.maxCoeff();
+        const double sum = sum_over<T>(
+            bins_, [from, highest]<class P>(Index k) { return safe_exp(P::load(from + k) - P::all(highest)); });
+        const T level = static_cast<T>(std::log(sum / static_cast<double>(bins_))) + highest;
+        to[spectra_ * bins_ + s] = level;
+        ArrayView<T>(to + s * bins_, bins_) = spectrum - level;
+      }
+    };
+    detail::SignalMap<T>(x, 1, context.scratch()).forward(y, separate);
   }
 
   void backward(ConstBatch<T> x, ConstBatch<T> y, ConstBatch<T> dy, Batch<T> dx,
