@@ -48,6 +48,7 @@ def pool(layer: nn.MaxPool1d | nn.AvgPool1d, x: Array, axis: int) -> Array:
 
 def apply(layer: nn.Module, own: Weights, x: Array, layout: str) -> Array:
     """After a dense layer, x is [windows, units]."""
+    layout = layout if x.ndim == len(layout) else "nc"
     by_channel = [-1 if axis == "c" else 1 for axis in layout]
     match layer:
         case Denoiser():
@@ -61,7 +62,7 @@ def apply(layer: nn.Module, own: Weights, x: Array, layout: str) -> Array:
         case nn.MaxPool1d() | nn.AvgPool1d():
             return pool(layer, x, layout.index("t"))
         case nn.BatchNorm1d():
-            axes = (layout.index("n"), layout.index("t"))
+            axes = tuple(i for i, axis in enumerate(layout) if axis != "c")
             centred = x - x.mean(axes, keepdims=True)
             scale = own["weight"].reshape(by_channel) * lax.rsqrt((centred**2).mean(axes, keepdims=True) + layer.eps)
             return centred * scale + own["bias"].reshape(by_channel)
@@ -70,7 +71,7 @@ def apply(layer: nn.Module, own: Weights, x: Array, layout: str) -> Array:
         case nn.Sigmoid():
             return jax.nn.sigmoid(x)
         case Dense():
-            if x.ndim == len(layout):
+            if "t" in layout:
                 x = jnp.einsum(f"{layout}->nct", x).reshape(x.shape[layout.index("n")], -1)
             return x @ own["weight"].T + own["bias"]
     raise ValueError(f"no JAX form for the layer {layer}")

@@ -57,7 +57,7 @@ class BatchNorm1d final : public Layer<T> {
     const T* weights = context.values(weight_).data();
     const T* biases = context.values(bias_).data();
     const detail::Epilogue* epilogue = context.epilogue();
-    const Batch<T> argmax = epilogue ? detail::argmax_for<T>(y, state.argmax) : y;
+    const Batch<T> argmax = epilogue ? epilogue->argmax_for(y, state.argmax) : y;
     const Index room = epilogue ? values * channels_at_once(x) : 0;
     T* unpooled = context.scratch().unpooled.reserve(
         room * context.threads().count_for(channels, x.size() * Threads::cost_of_value));
@@ -78,7 +78,7 @@ class BatchNorm1d final : public Layer<T> {
                 const BackwardContext<T>& context) const override {
     const State& state = context.template state<State>();
     const detail::Epilogue* epilogue = context.epilogue();
-    const ConstBatch<T> argmax(state.argmax.data(), y.shape(), y.batch());
+    const ConstBatch<T> argmax = epilogue ? epilogue->argmax_of(y, state.argmax) : y;
     for_channels(x, context.threads(), [&](Index first, Index count, Index /*thread*/) {
       if (epilogue)
         epilogue->on(x.shape().length)

@@ -91,19 +91,20 @@ class Conv1d final : public Layer<T> {
                    context.scratch());
     };
     if (!context.epilogue()) return convolve(convolution_, y.data());
+    const Batch<T> argmax = context.epilogue()->argmax_for(y, context.template state<Buffer<T>>());
     const auto [first, end] =
         detail::PooledConvolution{convolution_, context.epilogue()->pool, context.epilogue()->rectify}.run<T>(
-            {context.values(weight_).data(), x.data(), y.data(), context.values(bias_).data()},
-            context.template state<Buffer<T>>().reserve(y.size()), x.batch(), context.scratch());
+            {context.values(weight_).data(), x.data(), y.data(), context.values(bias_).data()}, argmax.data(),
+            x.batch(), context.scratch());
     const auto convolve_and_pool = [&](const Chunk& chunk) {
       convolve(chunk.convolution, chunk.unpooled.data());
       for_channels(chunk.unpooled, context.threads(), [&](Index filter, Index count, Index /*thread*/) {
         chunk.pooling.maximum(&chunk.unpooled(0, filter), &y(0, filter, chunk.first_pool),
-                              &chunk.argmax(0, filter, chunk.first_pool), count, x.batch());
+                              &argmax(0, filter, chunk.first_pool), count, x.batch());
       });
     };
-    for_each_chunk(0, first, y, context, convolve_and_pool);
-    for_each_chunk(end, y.shape().length, y, context, convolve_and_pool);
+    for_each_chunk(0, first, pools_at_once(y, context), y, context, convolve_and_pool);
+    for_each_chunk(end, y.shape().length, pools_at_once(y, context), y, context, convolve_and_pool);
   }
 
   void backward(ConstBatch<T> x, ConstBatch<T> y, ConstBatch<T> dy, Batch<T> dx,
@@ -118,23 +119,26 @@ class Conv1d final : public Layer<T> {
     };
     add_bias_gradient(y, dy, context);
     if (!context.epilogue()) return propagate(convolution_, dy.data(), false);
+    const ConstBatch<T> argmax = context.epilogue()->argmax_of(y, context.template state<Buffer<T>>());
     if (const detail::SparseGradient sparse{convolution_, context.epilogue()->pool}; sparse.pays<T>(x.batch())) {
-      return sparse.run<T>(
-          {context.values(weight_).data(), x.data(), dy.data(), context.template state<Buffer<T>>().data(),
-           context.needs_gradient(weight_) ? context.gradients(weight_).data() : nullptr,
-           context.needs_input_gradient() ? dx.data() : nullptr},
-          x.batch(), context.scratch());
+      return sparse.run<T>({context.values(weight_).data(), x.data(), dy.data(), argmax.data(),
+                            context.needs_gradient(weight_) ? context.gradients(weight_).data() : nullptr,
+                            context.needs_input_gradient() ? dx.data() : nullptr},
+                           x.batch(), context.scratch());
     }
-    for_each_chunk(0, y.shape().length, y, context, [&](const Chunk& chunk) {
-      for_channels(chunk.unpooled, context.threads(), [&](Index filter, Index count, Index /*thread*/) {
-        chunk.pooling.maximum_gradient(&dy(0, filter, chunk.first_pool), &chunk.argmax(0, filter, chunk.first_pool),
-                                       &chunk.unpooled(0, filter), count, x.batch());
-      });
-      const bool one_of_several = chunk.pooling.pools < y.shape().length;
-      if (one_of_several && chunk.first_pool == 0 && context.needs_input_gradient())
-        std::fill_n(dx.data(), dx.size(), T{0});
-      propagate(chunk.convolution, chunk.unpooled.data(), one_of_several);
-    });
+    // Chunks would have to add to dx, which costs more than they save where nothing is pooled.
+    const bool whole = context.epilogue()->pool == 1 && context.needs_input_gradient();
+    for_each_chunk(
+        0, y.shape().length, whole ? y.shape().length : pools_at_once(y, context), y, context, [&](const Chunk& chunk) {
+          for_channels(chunk.unpooled, context.threads(), [&](Index filter, Index count, Index /*thread*/) {
+            chunk.pooling.maximum_gradient(&dy(0, filter, chunk.first_pool), &argmax(0, filter, chunk.first_pool),
+                                           &chunk.unpooled(0, filter), count, x.batch());
+          });
+          const bool one_of_several = chunk.pooling.pools < y.shape().length;
+          if (one_of_several && chunk.first_pool == 0 && context.needs_input_gradient())
+            std::fill_n(dx.data(), dx.size(), T{0});
+          propagate(chunk.convolution, chunk.unpooled.data(), one_of_several);
+        });
   }
 
  private:
@@ -144,24 +148,27 @@ class Conv1d final : public Layer<T> {
     detail::Pooling pooling;
     Index first_pool = 0;
     Batch<T> unpooled;
-    Batch<T> argmax;
   };
 
-  /// Covers a range of pools. The less arithmetic each value takes, the nearer the cache that a chunk has to fit.
+  /// The less arithmetic each value takes, the nearer the cache that a chunk has to fit.
+  [[nodiscard]] Index pools_at_once(ConstBatch<T> y, const Context<T>& context) const {
+    const Index values = Index{8192 / sizeof(T)} * convolution_.input.channels * convolution_.taps;
+    return std::max<Index>(values / (y.shape().channels * context.epilogue()->pool * y.batch()), 1);
+  }
+
+  /// Covers a range of pools, so many at a time.
   template <class Work>
-  void for_each_chunk(Index begin, Index end, ConstBatch<T> y, const Context<T>& context, const Work& work) const {
+  void for_each_chunk(Index begin, Index end, Index pools, ConstBatch<T> y, const Context<T>& context,
+                      const Work& work) const {
     const detail::Epilogue epilogue = *context.epilogue();
     const Index filters = y.shape().channels;
-    const Index values = Index{8192 / sizeof(T)} * convolution_.input.channels * convolution_.taps;
-    const Index pools = std::max<Index>(values / (filters * epilogue.pool * y.batch()), 1);
-    const Batch<T> argmax = detail::argmax_for(y, context.template state<Buffer<T>>());
     for (Index first = begin; first < end; first += pools) {
       const Index times = std::min(pools, end - first) * epilogue.pool;
       const Batch<T> unpooled(context.scratch().unpooled.reserve(filters * times * y.batch()), {filters, times},
                               y.batch());
       detail::Pooling pooling = epilogue.on(times);
       pooling.output_length = y.shape().length;
-      work(Chunk{convolution_.part(first * epilogue.pool, times), pooling, first, unpooled, argmax});
+      work(Chunk{convolution_.part(first * epilogue.pool, times), pooling, first, unpooled});
     }
   }
 

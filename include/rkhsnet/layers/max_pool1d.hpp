@@ -23,7 +23,7 @@ class MaxPool1d : public Layer<T> {
   }
 
   void forward(ConstBatch<T> x, Batch<T> y, const Context<T>& context) const final {
-    const Batch<T> argmax = detail::argmax_for<T>(y, context.template state<Buffer<T>>());
+    const Batch<T> argmax{context.template state<Buffer<T>>().reserve(y.size()), y.shape(), y.batch()};
     for_channels(x, context.threads(), [&](Index c, Index count, Index /*thread*/) {
       pooling_.maximum(&x(0, c), &y(0, c), &argmax(0, c), count, x.batch());
     });
@@ -31,7 +31,7 @@ class MaxPool1d : public Layer<T> {
 
   void backward(ConstBatch<T> /*x*/, ConstBatch<T> y, ConstBatch<T> dy, Batch<T> dx,
                 const BackwardContext<T>& context) const final {
-    const Batch<T> argmax = detail::argmax_for<T>(y, context.template state<Buffer<T>>());
+    const Batch<T> argmax{context.template state<Buffer<T>>().reserve(y.size()), y.shape(), y.batch()};
     for_channels(dx, context.threads(), [&](Index c, Index count, Index /*thread*/) {
       pooling_.maximum_gradient(&dy(0, c), &argmax(0, c), &dx(0, c), count, dy.batch());
     });

@@ -22,16 +22,16 @@ template <std::size_t many, std::size_t few, Real T>
 EIGEN_DONT_INLINE void dot_tile(Vectors<T, many> a, Vectors<T, few> b, Index runs, Index width, T* dots) {
   using P = Pack<T>;
   std::array<P, many * few> sums;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
-#pragma GCC unroll 16
+#pragma GCC unroll 32
   for (std::size_t cell = 0; cell < sums.size(); ++cell) sums[cell] = P::all(0);
   const Index whole = width - width % P::size;
   for (Index run = 0; run < runs; ++run) {
     for (Index lane = 0; lane < whole; lane += P::size) {
-      const auto held = P::template hold<few>([&](std::size_t j) { return b.starts[j] + (run * b.step + lane); });
+      auto held = P::template hold<few>([&](std::size_t j) { return b.starts[j] + (run * b.step + lane); });
 #pragma GCC unroll 8
       for (std::size_t i = 0; i < many; ++i) {
         const P value = P::template hold<1>([&](std::size_t) { return a.starts[i] + (run * a.step + lane); })[0];
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (std::size_t j = 0; j < few; ++j) sums[i * few + j] = multiply_add(value, held[j], sums[i * few + j]);
       }
     }
@@ -39,13 +39,15 @@ EIGEN_DONT_INLINE void dot_tile(Vectors<T, many> a, Vectors<T, few> b, Index run
   // The last register of a run reaches back over lanes that are counted already.
   for (Index run = 0; whole < width && run < runs; ++run) {
     const Index lane = width - P::size;
-#pragma GCC unroll 16
-    for (std::size_t cell = 0; cell < sums.size(); ++cell) {
-      const P rest = P::load(b.starts[cell % few] + (run * b.step + lane)).from_lane(whole - lane);
-      sums[cell] = multiply_add(P::load(a.starts[cell / few] + (run * a.step + lane)), rest, sums[cell]);
+    auto held = P::template hold<few>([&](std::size_t j) { return b.starts[j] + (run * b.step + lane); });
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < many; ++i) {
+      const P rest = P::load(a.starts[i] + (run * a.step + lane)).from_lane(whole - lane);
+#pragma GCC unroll 8
+      for (std::size_t j = 0; j < few; ++j) sums[i * few + j] = multiply_add(rest, held[j], sums[i * few + j]);
     }
   }
-#pragma GCC unroll 16
+#pragma GCC unroll 32
   for (std::size_t cell = 0; cell < sums.size(); ++cell) dots[cell] = sums[cell].sum();
 }
 
@@ -115,13 +117,15 @@ void correlate(const Product& product, const T* gradient, const T* input, T* wei
     return;
   }
 
-  // The shape of tile that wastes the least. One with a single row or term takes three quarters of another's time.
+  // The shape of tile that wastes the least, by their measured times. With 32 registers, two of them are larger.
   struct Tile {
     Index rows, terms, time;
     void (*work)(const Product&, const T*, const T*, T*, Index);
   };
-  static constexpr std::array<Tile, 4> tiles{{{4, 3, 4, correlate_rows<4, 3, T>},
-                                              {3, 4, 4, correlate_rows<3, 4, T>},
+  constexpr std::size_t more = Pack<T>::registers >= 32 ? 1 : 0;
+  constexpr Index full = 4 + 3 * more;
+  static constexpr std::array<Tile, 4> tiles{{{4 + more, 3 + 2 * more, full, correlate_rows<4 + more, 3 + 2 * more, T>},
+                                              {3 + more, 4 + 2 * more, full, correlate_rows<3 + more, 4 + 2 * more, T>},
                                               {8, 1, 3, correlate_rows<8, 1, T>},
                                               {1, 8, 3, correlate_rows<1, 8, T>}}};
   const auto time = [&](const Tile& each) {

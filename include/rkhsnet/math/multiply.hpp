@@ -51,12 +51,12 @@ class Tile {
 
   [[nodiscard]] EIGEN_ALWAYS_INLINE std::array<P, cells> sums(const T* input) const {
     std::array<P, cells> sums;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
-#pragma GCC unroll 16
+#pragma GCC unroll 32
     for (std::size_t cell = 0; cell < cells; ++cell) sums[cell] = P::all(bias_[cell / packs]);
     for (const Product::Term* term = strip_.terms; term != strip_.terms + strip_.term_count; ++term) {
       const auto address = [&](std::size_t pack) { return input + term->input + lane_of(pack); };
       const auto inputs = P::template hold<(rows == 1 ? 0 : packs)>(address);
-#pragma GCC unroll 16
+#pragma GCC unroll 32
       for (std::size_t cell = 0; cell < cells; ++cell) {
         const P value = rows == 1 ? P::load(address(cell)) : inputs[cell % packs];
         sums[cell] = multiply_add(P::all(weights_[cell / packs][term->weight]), value, sums[cell]);
@@ -84,11 +84,11 @@ EIGEN_DONT_INLINE Index multiply_tiles(const Strip<T>& strip, Index lane, Index 
   for (; lane + Shaped::lanes <= end; lane += Shaped::lanes) {
     auto sums = tile.sums(at.input + lane);
     if (at.add) {  // At the end, where the next tile's work hides the wait for memory.
-#pragma GCC unroll 16
+#pragma GCC unroll 32
       for (std::size_t cell = 0; cell < sums.size(); ++cell)
         sums[cell] = sums[cell] + Pack<T>::load(at.output + lane + tile.offset(cell));
     }
-#pragma GCC unroll 16
+#pragma GCC unroll 32
     for (std::size_t cell = 0; cell < sums.size(); ++cell) sums[cell].store(at.output + lane + tile.offset(cell));
   }
   return lane;
@@ -166,6 +166,8 @@ void multiply(const Product& product, const Operands<T>& operands, Threads& thre
     const Index end = std::min(first + group, layout.rows);
     for (Index run = 0; run < piece.runs; ++run) {
       for (Index row = first, rows = 0; row < end; row += rows) {
+        // One row alone takes as long as three, so an odd rest takes in a finished row instead.
+        if (const Index rest = end - row; rest % 2 == 1 && rest < 6 && row > first && !operands.add) --row;
         const Strip<T> strip{
             {operands.weight + row * layout.weight_stride, operands.input + (piece.input + run * layout.input_step),
              operands.output + (piece.output + run * layout.output_step + row * layout.output_stride),
@@ -174,10 +176,11 @@ void multiply(const Product& product, const Operands<T>& operands, Threads& thre
             piece.terms,
             layout.weight_stride,
             layout.output_stride};
+        constexpr std::size_t packs = Pack<T>::registers >= 32 ? 4 : 2;
         const Index left = end - row;
-        rows = left >= 6 && left != 8 ? 6 : left >= 4 ? 4 : std::min<Index>(left, 2);
-        if (rows == 6) multiply_strip<6, 2>(strip, 0, piece.width, layout.slack);
-        if (rows == 4) multiply_strip<4, 2>(strip, 0, piece.width, layout.slack);
+        rows = left == 6 || left > 8 ? 6 : left >= 4 ? 4 : std::min<Index>(left, 2);
+        if (rows == 6) multiply_strip<6, packs>(strip, 0, piece.width, layout.slack);
+        if (rows == 4) multiply_strip<4, packs>(strip, 0, piece.width, layout.slack);
         if (rows == 2) multiply_strip<2, 4>(strip, 0, piece.width, layout.slack);
         if (rows == 1) multiply_strip<1, 8>(strip, 0, piece.width, layout.slack);
       }

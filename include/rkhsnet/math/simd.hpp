@@ -44,6 +44,9 @@ struct Pack {
   using Register = typename detail::RegisterOf<T, most_lanes>::Type;
   static constexpr Index size = detail::RegisterOf<T, most_lanes>::size;
 
+  /// How many such registers the processor has.
+  static constexpr std::size_t registers = EIGEN_ARCH_DEFAULT_NUMBER_OF_REGISTERS;
+
   Register raw;
 
   static Pack all(T value) { return {Eigen::internal::pset1<Register>(value)}; }

@@ -30,14 +30,20 @@ struct SparseGradient {
     const auto real = [](Index count) { return static_cast<double>(count); };
     const double transposing = real(pool * convolution.stride) / real(convolution.output.channels * Pack<T>::size);
     const double sparse = real(registers<T>()) * (2.5 + 30 / real(batch)) + 8 * transposing;
-    return sparse < real(pool) * (1.3 * real(convolution.taps) + 2 / real(convolution.input.channels)) / Pack<T>::size;
+    return pool > 1 &&
+           sparse < real(pool) * (1.3 * real(convolution.taps) + 2 / real(convolution.input.channels)) / Pack<T>::size;
   }
 
   template <Real T>
   void run(const Arrays<T>& arrays, Index batch, Scratch<T>& scratch) const {
     const Convolution& c = convolution;
     const Index pools = c.output.length / pool;
-    const Index span = registers<T>() * Pack<T>::size;
+    // A wide register that is mostly empty would only straddle cache lines.
+    using Narrow = Pack<T, 4>;
+    const Index width = (c.taps - 1) * c.dilation < Narrow::size ? Narrow::size : Pack<T>::size;
+    const Index span = registers<T>() * width;
+    const auto visit_all = width == Pack<T>::size ? (arrays.dx ? visit<true, Pack<T>> : visit<false, Pack<T>>)
+                                                  : (arrays.dx ? visit<true, Narrow> : visit<false, Narrow>);
     const Index front = c.left + c.stride;  // A rectified maximum has the position -1, and the gradient 0.
     const Index pitch = spread_stride<T>(std::max(front + c.input.length, pools * pool * c.stride + span));
     const Index room = 2 * ((batch + 1) * pitch + c.output.channels * span);
@@ -75,11 +81,10 @@ struct SparseGradient {
         for (Index filter = 0; filter < c.output.channels; ++filter) {
           const Index maxima = (filter * pools + p) * batch;
           const Maxima<T> of{passed + maxima, arrays.argmax + maxima, batch, pitch, c.stride};
-          for (Index lane = 0; lane < span; lane += Pack<T>::size) {
+          for (Index lane = 0; lane < span; lane += width) {
             const Index time = (p * pool + 1) * c.stride + lane;
             const Index tap = filter * span + lane;
-            arrays.dx ? visit<true>(of, x + time, dx + time, taps + tap, sums + tap)
-                      : visit<false>(of, x + time, dx + time, taps + tap, sums + tap);
+            visit_all(of, x + time, dx + time, taps + tap, sums + tap);
           }
         }
       }
@@ -108,9 +113,9 @@ struct SparseGradient {
   }
 
   /// One register of taps, laid at the position of each maximum.
-  template <bool with_dx, Real T>
-  [[gnu::flatten]] static void visit(Maxima<T> of, const T* x, T* dx, const T* taps, T* sum) {
-    using P = Pack<T>;
+  template <bool with_dx, class P, Real T = typename P::Scalar>
+  [[gnu::flatten]] static void visit(const Maxima<T>& maxima, const T* x, T* dx, const T* taps, T* sum) {
+    Maxima<T> of = maxima;
     const P weights = P::load(taps);
     std::array<P, 4> sums{P::load(sum), P::all(0), P::all(0), P::all(0)};
     const auto add = [&](Index window, P& to) {

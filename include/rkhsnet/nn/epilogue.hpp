@@ -14,12 +14,18 @@ struct Epilogue {
 
   [[nodiscard]] Epilogue then(Epilogue next) const { return {rectify || next.rectify, pool * next.pool}; }
   [[nodiscard]] Pooling on(Index length) const { return {length, pool, pool, rectify}; }
-};
 
-/// Where a layer keeps the position of each maximum in its pool, shaped like the maxima.
-template <Real T>
-Batch<T> argmax_for(ConstBatch<T> maxima, Buffer<T>& memory) {
-  return {memory.reserve(maxima.size()), maxima.shape(), maxima.batch()};
-}
+  /// Room for the position of each maximum in its pool, shaped like the maxima. See Pooling::only_rectifies.
+  template <Real T>
+  [[nodiscard]] Batch<T> argmax_for(Batch<T> maxima, Buffer<T>& memory) const {
+    return on(pool).only_rectifies() ? maxima : Batch<T>(memory.reserve(maxima.size()), maxima.shape(), maxima.batch());
+  }
+
+  /// What forward has left there.
+  template <Real T>
+  [[nodiscard]] ConstBatch<T> argmax_of(ConstBatch<T> maxima, const Buffer<T>& memory) const {
+    return on(pool).only_rectifies() ? maxima : ConstBatch<T>(memory.data(), maxima.shape(), maxima.batch());
+  }
+};
 
 }  // namespace rkhsnet::detail
