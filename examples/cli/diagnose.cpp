@@ -36,9 +36,10 @@ struct Diagnose {
       throw UsageError("the shaft speed is missing: give --rpm, or fill in a manifest's rpm column");
 
     std::vector<std::vector<Result>> by_row(list.size());
-    const Remarks failures = for_each_recording(list, threads, [&](std::size_t i, const LabelledRecording& row) {
-      diagnose_channels(list[i], row, options, by_row[i]);
-    });
+    const Remarks failures =
+        for_each_recording(list, threads, [&](std::size_t i, const LabelledRecording& row, Index /*thread*/) {
+          diagnose_channels(list[i], row, options, by_row[i]);
+        });
     std::vector<Result> results;
     for (std::vector<Result>& channels : by_row) std::ranges::move(channels, std::back_inserter(results));
     if (!results.empty()) print(results, failures);

@@ -39,12 +39,12 @@ std::function<LabelledRecording(Index)> reader_of(const std::vector<ListedRecord
 }
 
 Remarks for_each_recording(const std::vector<ListedRecording>& list, Index threads,
-                           const std::function<void(std::size_t, const LabelledRecording&)>& work) {
+                           const std::function<void(std::size_t, const LabelledRecording&, Index thread)>& work) {
   Remarks failures(list.size());
   ListReader read(list);
-  Threads(threads).run(std::ssize(list), PTRDIFF_MAX, [&](Index job, Index /*thread*/) {
+  Threads(threads).run(std::ssize(list), PTRDIFF_MAX, [&](Index job, Index thread) {
     try {
-      work(to_size(job), read(to_size(job)));
+      work(to_size(job), read(to_size(job)), thread);
     } catch (const Error& error) {
       failures[to_size(job)].text = with_advice(error);
     }

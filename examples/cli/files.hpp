@@ -34,7 +34,7 @@ std::function<LabelledRecording(Index)> reader_of(const std::vector<ListedRecord
 
 /// Reads each row and gives it to `work`, with its place. An error in one does not stop the rest. Returns those errors.
 Remarks for_each_recording(const std::vector<ListedRecording>& list, Index threads,
-                           const std::function<void(std::size_t, const LabelledRecording&)>& work);
+                           const std::function<void(std::size_t, const LabelledRecording&, Index thread)>& work);
 
 /// Throws with all of them. `what` is what could not be done, such as "diagnosed".
 void require_no_failures(Remarks failures, std::size_t recordings, std::string_view what);

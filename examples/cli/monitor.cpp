@@ -196,13 +196,13 @@ class Watch {
     std::uint64_t previous = 0;
     Json all = Json::array();
     TextTable rows{heading()};
-    failures_ = for_each_recording(list, 1, [&](std::size_t i, const LabelledRecording& whole) {
+    failures_ = for_each_recording(list, 1, [&](std::size_t i, const LabelledRecording& whole, Index /*thread*/) {
       const ListedRecording& listed = list[i];
       const LabelledRecording row = whole.longest_stretch();
       for (const auto& [text, remedy] : row.recording->remarks) remark_once({concat(row.source, ": ", text), remedy});
       const auto signals = row.recording->views(row.start, row.length());
       Checksum checksum;
-      for (const std::span<const double> signal : signals) checksum.add(signal);
+      for (const std::span<const double> signal : signals) checksum.add(std::array{quick_hash(signal)});
       if (std::exchange(previous, checksum.value()) == checksum.value())
         remark_once({"some recordings have the very samples of the one before; the logger may be frozen"});
       checksum.add(listed.path.filename().string());

@@ -1,4 +1,5 @@
 #include <iostream>
+#include <rkhsnet/core/parallel.hpp>
 #include <rkhsnet/deploy/model_file.hpp>
 #include <rkhsnet/deploy/stream.hpp>
 #include <set>
@@ -52,9 +53,13 @@ struct Predict {
     const std::vector<ListedRecording> list = list_data(files, chosen, {});
     note_facts(model, list);
     std::vector<Result> results(list.size());
-    const Remarks failures = for_each_recording(list, threads, [&](std::size_t i, const LabelledRecording& row) {
-      results[i] = within(row.name(), [&] { return classify(model, list[i], row); });
-    });
+    std::vector<Workspace<float>> workspaces;
+    for (Index i = 0; i < std::min(threads, std::ssize(list)); ++i)
+      workspaces.emplace_back(0, threads_for_each(std::ssize(list), threads));
+    const Remarks failures =
+        for_each_recording(list, threads, [&](std::size_t i, const LabelledRecording& row, Index thread) {
+          results[i] = within(row.name(), [&] { return classify(workspaces[to_size(thread)], model, list[i], row); });
+        });
     std::erase_if(results, [](const Result& result) { return result.verdict.windows.empty(); });
     std::set<std::string_view> noted;
     for (const Result& result : results) {
@@ -110,14 +115,14 @@ struct Predict {
     output.finish();
   }
 
-  [[nodiscard]] Result classify(const Classifier<float>& model, const ListedRecording& listed,
-                                const LabelledRecording& row) const {
+  [[nodiscard]] Result classify(Workspace<float>& workspace, const Classifier<float>& model,
+                                const ListedRecording& listed, const LabelledRecording& row) const {
     const Recording& recording = *row.recording;
     const auto copy = [](std::span<const double> samples) { return std::vector(samples.begin(), samples.end()); };
     const auto range =
         row.length() == recording.length() ? row.recording : row.transformed(copy, recording.rate).recording;
     Result result{row.source, row.name(), row.start, listed.time_of(recording),
-                  model.classify(*range, row.rpm, hop, row.orders)};
+                  model.classify(workspace, *range, row.rpm, hop, row.orders)};
     const Verdict& verdict = result.verdict;
     std::string name = row.source;
     const auto note = [&](const auto&... text) { result.notes.push_back(concat(name, text...)); };
@@ -189,7 +194,7 @@ void add_predict(Program& program) {
   predict->selection.add_unlabelled_to(command);
   command.option("--hop", "N", predict->hop, "Samples between windows, at the model's rate [a window]")
       .at_least(1)
-      .option("--threads", "N", predict->threads, "The most recordings to work on at once")
+      .option("--threads", "N", predict->threads, "The most threads to use; results do not depend on it")
       .at_least(1)
       .choice("--format", sample_format_names, predict->format, "Of the samples on standard input [text]")
       .flag("--per-window", predict->per_window, "A verdict for each window, with its time")

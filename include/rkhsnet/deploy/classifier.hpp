@@ -31,7 +31,7 @@ struct ChannelBand : Band {
 /// How many windows go through a network together: enough for the widest registers, and few enough for the cache.
 inline Index windows_at_once(Shape window) {
   if (window.size() <= 2048) return 64;
-  return window.length <= (1 << 16) && window.size() <= (1 << 18) ? 16 : window.size() <= (1 << 20) ? 4 : 1;
+  return window.length <= (1 << 16) && window.size() <= (1 << 18) ? 16 : 1;
 }
 
 /// A trained network, with all that it takes to apply it to raw samples.
@@ -181,6 +181,13 @@ struct Classifier {
   /// first, and `hop` counts the samples after that.
   [[nodiscard]] Verdict classify(const Recording& recording, std::optional<double> speed = {},
                                  std::optional<Index> hop = {}, const std::optional<FaultOrders>& bearing = {}) const {
+    Workspace<T> workspace;
+    return classify(workspace, recording, speed, hop, bearing);
+  }
+
+  /// The same, with a workspace's threads. One that serves many short recordings halves their time.
+  [[nodiscard]] Verdict classify(Workspace<T>& workspace, const Recording& recording, std::optional<double> speed = {},
+                                 std::optional<Index> hop = {}, const std::optional<FaultOrders>& bearing = {}) const {
     require_suited(recording);
     require_speed(speed);
     const Index step = hop.value_or(window());
@@ -209,7 +216,7 @@ struct Classifier {
     // A last window that only covers what the others leave over can show a change, but has no vote.
     const bool closing = starts.back() + window() < end;
     if (closing) starts.push_back(end - window());
-    verdict.windows = classify_windows(input, starts, speed, orders_for(bearing));
+    verdict.windows = classify_windows(workspace, input, starts, speed, orders_for(bearing));
 
     detail::Surroundings around(std::ssize(recording.channels));
     around.other_sensors = other_sensors(recording.names(), sensors);
@@ -251,20 +258,19 @@ struct Classifier {
 
  private:
   /// Their starts, probabilities, novelties and views.
-  [[nodiscard]] std::vector<WindowFinding> classify_windows(const Recording& recording,
+  [[nodiscard]] std::vector<WindowFinding> classify_windows(Workspace<T>& workspace, const Recording& recording,
                                                             const std::vector<Index>& starts,
                                                             std::optional<double> speed,
                                                             const std::optional<FaultOrders>& bearing) const {
     validate();
     std::vector<WindowFinding> findings(starts.size());
     const auto start_of = [&](Index i) { return starts[to_size(i)]; };
-    Workspace<T> workspace;
     Familiarity::Scratch scratch;
     Tensor<T> input;
     std::vector<T> shares(labels.size());
     for (Index first = 0; first < std::ssize(findings); first += input.batch()) {
-      input.resize(std::min(windows_at_once(network.input_shape()), std::ssize(findings) - first),
-                   network.input_shape());
+      const Index count = std::min(windows_at_once(network.input_shape()), std::ssize(findings) - first);
+      input.resize(count < 4 ? 1 : count, network.input_shape());  // So few windows are quicker one by one.
       for (Index i = 0; i < input.batch(); ++i) {
         for (Index c = 0; c < input.shape().channels; ++c)
           scaling.apply(std::span(recording.channels[to_size(c)].samples)

@@ -46,7 +46,7 @@ inline Value novelty(OnnxGraph& g, const Familiarity& familiarity, const Value& 
   for (Index k = 1; k <= usable_bins(size); ++k)
     add_to_bands(k, usable_bins(size), 1,
                  std::span(shares).subspan(to_size(k * familiarity.bands), to_size(familiarity.bands)));
-  const Value power = onnx::periodogram(g, g.centred(g.cast(x, Type::float64)), shape, size);
+  const Value power = onnx::periodogram<double>(g, g.centred(g.cast(x, Type::float64)), shape, size);
   const Value energies = g("Add", {g("MatMul", {power, g.constant({size / 2 + 1, familiarity.bands}, shares)}),
                                    g.scalar(least_band_energy)});
   const Value whitened = g("MatMul", {g.reshape(g("Log", {g.cast(energies, Type::float32)}), {0, 1, levels}),

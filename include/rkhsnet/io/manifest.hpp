@@ -82,6 +82,9 @@ inline bool find_manifest_header(RowReader& reader, Cells& cells) {
 /// From a file's first bytes: whether it is meant as a manifest, with a column of files beside others that a manifest
 /// has.
 inline bool is_manifest(std::string_view start) {
+  if (const std::string text = lower_case(start);
+      text.find("path") == detail::nowhere && text.find("file") == detail::nowhere)
+    return false;  // At once, since each recording of a folder is asked.
   return std::ranges::any_of(detail::manifest_delimiters, [&](char delimiter) {
     detail::RowReader reader(detail::without_bom(start), {&delimiter, 1});
     detail::Cells cells;

@@ -70,7 +70,8 @@ class BatchNorm1d final : public Layer<T> {
       T* normalised = epilogue ? unpooled + thread * room : &y(0, first);
       normalise(&x(0, first), normalised, count, values, {means + first, scales + first, biases + first});
       if (epilogue)
-        epilogue->on(x.shape().length).maximum(normalised, &y(0, first), &argmax(0, first), count, x.batch());
+        epilogue->forward(epilogue->on(x.shape().length), normalised, &y(0, first), &argmax(0, first), count,
+                          x.batch());
     });
   }
 
@@ -81,8 +82,8 @@ class BatchNorm1d final : public Layer<T> {
     const ConstBatch<T> argmax = epilogue ? epilogue->argmax_of(y, state.argmax) : y;
     for_channels(x, context.threads(), [&](Index first, Index count, Index /*thread*/) {
       if (epilogue)
-        epilogue->on(x.shape().length)
-            .maximum_gradient(&dy(0, first), &argmax(0, first), &dx(0, first), count, x.batch());
+        epilogue->backward(epilogue->on(x.shape().length), &dy(0, first), &argmax(0, first), &dx(0, first), count,
+                           x.batch());
       for (Index c = first; c < first + count; ++c) {
         propagate(c, &x(0, c), epilogue ? &dx(0, c) : &dy(0, c), &dx(0, c), x.shape().length * x.batch(), state,
                   context);

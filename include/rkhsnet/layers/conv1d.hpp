@@ -99,8 +99,8 @@ class Conv1d final : public Layer<T> {
     const auto convolve_and_pool = [&](const Chunk& chunk) {
       convolve(chunk.convolution, chunk.unpooled.data());
       for_channels(chunk.unpooled, context.threads(), [&](Index filter, Index count, Index /*thread*/) {
-        chunk.pooling.maximum(&chunk.unpooled(0, filter), &y(0, filter, chunk.first_pool),
-                              &argmax(0, filter, chunk.first_pool), count, x.batch());
+        context.epilogue()->forward(chunk.pooling, &chunk.unpooled(0, filter), &y(0, filter, chunk.first_pool),
+                                    &argmax(0, filter, chunk.first_pool), count, x.batch());
       });
     };
     for_each_chunk(0, first, pools_at_once(y, context), y, context, convolve_and_pool);
@@ -128,17 +128,18 @@ class Conv1d final : public Layer<T> {
     }
     // Chunks would have to add to dx, which costs more than they save where nothing is pooled.
     const bool whole = context.epilogue()->pool == 1 && context.needs_input_gradient();
-    for_each_chunk(
-        0, y.shape().length, whole ? y.shape().length : pools_at_once(y, context), y, context, [&](const Chunk& chunk) {
-          for_channels(chunk.unpooled, context.threads(), [&](Index filter, Index count, Index /*thread*/) {
-            chunk.pooling.maximum_gradient(&dy(0, filter, chunk.first_pool), &argmax(0, filter, chunk.first_pool),
-                                           &chunk.unpooled(0, filter), count, x.batch());
-          });
-          const bool one_of_several = chunk.pooling.pools < y.shape().length;
-          if (one_of_several && chunk.first_pool == 0 && context.needs_input_gradient())
-            std::fill_n(dx.data(), dx.size(), T{0});
-          propagate(chunk.convolution, chunk.unpooled.data(), one_of_several);
-        });
+    for_each_chunk(0, y.shape().length, whole ? y.shape().length : pools_at_once(y, context), y, context,
+                   [&](const Chunk& chunk) {
+                     for_channels(chunk.unpooled, context.threads(), [&](Index filter, Index count, Index /*thread*/) {
+                       context.epilogue()->backward(chunk.pooling, &dy(0, filter, chunk.first_pool),
+                                                    &argmax(0, filter, chunk.first_pool), &chunk.unpooled(0, filter),
+                                                    count, x.batch());
+                     });
+                     const bool one_of_several = chunk.pooling.pools < y.shape().length;
+                     if (one_of_several && chunk.first_pool == 0 && context.needs_input_gradient())
+                       std::fill_n(dx.data(), dx.size(), T{0});
+                     propagate(chunk.convolution, chunk.unpooled.data(), one_of_several);
+                   });
   }
 
  private:

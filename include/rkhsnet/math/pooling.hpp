@@ -20,19 +20,11 @@ struct Pooling {
   Index pools = (length - size) / stride + 1;
   Index output_length = pools;  ///< More, where these pools are a part of each channel of the output.
 
-  /// A ReLU alone keeps no positions. Its gradient takes y in their place.
-  [[nodiscard]] bool only_rectifies() const { return rectify && size == 1 && stride == 1; }
-
   /// `argmax`, shaped like y, receives where in its pool each maximum lay: the first on a tie, and -1 if rectified.
   template <Real T>
   void maximum(const T* x, T* y, T* argmax, Index channels, Index batch) const {
     using P = Pack<T>;
     for_each_row(channels, batch, [&](Index count, Index from, Index to) {
-      if (only_rectifies()) {
-        return for_each_pack_overlapping<T>(count * batch, [from = x + from, to = y + to]<class Q>(Index i) {
-          zero_if_less(Q::load(from + i), Q::all(0), Q::load(from + i)).store(to + i);
-        });
-      }
       if (batch < P::size && size * stride <= P::size) return slide_maxima(x + from, y + to, argmax + to, count, batch);
       if (batch < P::size) return gather_maxima(x + from, y + to, argmax + to, count, batch);
       for (Index pool = 0; pool < count; ++pool, from += stride * batch, to += batch) {
@@ -55,13 +47,6 @@ struct Pooling {
   template <Real T>
   void maximum_gradient(const T* dy, const T* argmax, T* dx, Index channels, Index batch) const {
     using P = Pack<T>;
-    if (only_rectifies()) {
-      return for_each_row(channels, batch, [&](Index count, Index from, Index to) {
-        for_each_pack_overlapping<T>(count * batch, [y = argmax + to, dy = dy + to, dx = dx + from]<class Q>(Index i) {
-          if_less(Q::all(0), Q::load(y + i), Q::load(dy + i), Q::all(0)).store(dx + i);
-        });
-      });
-    }
     const bool by_lane = batch < P::size || stride != size;
     if (by_lane) std::fill_n(dx, channels * length * batch, T{0});
     for_each_row(channels, batch, [&](Index count, Index from, Index to) {
@@ -77,6 +62,25 @@ struct Pooling {
         for (; lane < batch; lane += P::size)
           spread<1>(dy + to, argmax + to, dx + from, std::min(lane, batch - P::size), batch);
       }
+    });
+  }
+
+  /// For rectified pools of one sample, which need no positions: y shows where the gradient passes.
+  template <Real T>
+  void rectify_only(const T* x, T* y, Index channels, Index batch) const {
+    for_each_row(channels, batch, [&](Index count, Index from, Index to) {
+      for_each_pack_overlapping<T>(count * batch, [x = x + from, y = y + to]<class P>(Index i) {
+        zero_if_less(P::load(x + i), P::all(0), P::load(x + i)).store(y + i);
+      });
+    });
+  }
+
+  template <Real T>
+  void rectify_only_gradient(const T* dy, const T* y, T* dx, Index channels, Index batch) const {
+    for_each_row(channels, batch, [&](Index count, Index from, Index to) {
+      for_each_pack_overlapping<T>(count * batch, [y = y + to, dy = dy + to, dx = dx + from]<class P>(Index i) {
+        if_less(P::all(0), P::load(y + i), P::load(dy + i), P::all(0)).store(dx + i);
+      });
     });
   }
 

@@ -11,10 +11,12 @@
 namespace rkhsnet::detail {
 
 /// to[column · to_stride + row] = from[row · from_stride + column]
-template <Real T>
+template <Real T, class P = Pack<T>>
 void transpose(const T* from, Index from_stride, Index rows, Index columns, T* to, Index to_stride) {
-  constexpr Index side = Pack<T>::size;
+  constexpr Index side = P::size;
   if (rows < side || columns < side) {
+    if constexpr (sizeof(T) == 4 && side > 4)
+      return transpose<T, Pack<T, 4>>(from, from_stride, rows, columns, to, to_stride);
     for (Index row = 0; row < rows; ++row) {
       for (Index column = 0; column < columns; ++column)
         to[column * to_stride + row] = from[row * from_stride + column];
@@ -28,7 +30,7 @@ void transpose(const T* from, Index from_stride, Index rows, Index columns, T* t
       for (Index column = first; column < std::min(first + band, columns); column += side) {
         const Index r = std::min(row, rows - side);
         const Index c = std::min(column, columns - side);
-        Pack<T>::transpose(from + r * from_stride + c, from_stride, to + c * to_stride + r, to_stride);
+        P::transpose(from + r * from_stride + c, from_stride, to + c * to_stride + r, to_stride);
       }
     }
   }

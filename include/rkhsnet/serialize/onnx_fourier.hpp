@@ -11,7 +11,7 @@
 
 namespace rkhsnet::detail::onnx {
 
-/// Two values in double. A real one has no imaginary part.
+/// Two values. A real one has no imaginary part.
 struct Complex {
   OnnxGraph::Value real{};
   OnnxGraph::Value imaginary{};
@@ -26,15 +26,16 @@ struct Complex {
 
 /// x times the table exp(-2πi · row · column / period), where `product` is Mul or MatMul. The table stands on the
 /// right, or else on the left.
-inline Complex times_roots(OnnxGraph& g, const char* product, const Complex& x, Index rows, Index columns, Index period,
-                           bool left = false) {
-  std::vector<double> cosines;
-  std::vector<double> sines;
+template <Real Number>
+Complex times_roots(OnnxGraph& g, const char* product, const Complex& x, Index rows, Index columns, Index period,
+                    bool left = false) {
+  std::vector<Number> cosines;
+  std::vector<Number> sines;
   for (Index i = 0; i < rows * columns; ++i) {
     const double angle = -2 * std::numbers::pi * static_cast<double>((i / columns) * (i % columns) % period) /
                          static_cast<double>(period);
-    cosines.push_back(std::cos(angle));
-    sines.push_back(std::sin(angle));
+    cosines.push_back(static_cast<Number>(std::cos(angle)));
+    sines.push_back(static_cast<Number>(std::sin(angle)));
   }
   const Complex roots{g.constant({rows, columns}, cosines), g.constant({rows, columns}, sines)};
   const auto times = [&](const OnnxGraph::Value& values) {
@@ -48,26 +49,34 @@ inline Complex times_roots(OnnxGraph& g, const char* product, const Complex& x, 
   return {g("Sub", {of_real.real, of_imaginary.imaginary}), g("Add", {of_real.imaginary, of_imaginary.real})};
 }
 
-/// Along a last axis of `size` values. The result is [signals, size].
-inline Complex fourier(OnnxGraph& g, Complex x, Index size) {
-  auto first = static_cast<Index>(std::sqrt(static_cast<double>(size)));
-  while (size % first != 0) --first;
-  const Index second = size / first;
-  x = x.each([&](const OnnxGraph::Value& part) { return g.reshape(part, {-1, first, second}); });
-  x = times_roots(g, "MatMul", x, first, first, first, /*left=*/true);
-  x = times_roots(g, "Mul", x, first, second, size);
-  x = times_roots(g, "MatMul", x, second, second, second);
+/// Of signals of `length` values along the third axis, padded with zeros to `size`. The result is [signals, bins]. It
+/// spends nothing on whole rows of padding, or on the bins that are left out.
+template <Real Number>
+Complex fourier(OnnxGraph& g, Complex x, Index length, Index size, Index bins) {
+  auto columns = static_cast<Index>(std::sqrt(static_cast<double>(size)));
+  while (size % columns != 0) --columns;
+  const Index rows = size / columns;
+  const Index filled = divide_up(length, columns);
+  const Index kept = divide_up(bins, rows);
+  x = x.each([&](const OnnxGraph::Value& part) {
+    return g.reshape(filled * columns > length ? g.pad(part, 0, filled * columns - length) : part,
+                     {-1, filled, columns});
+  });
+  x = times_roots<Number>(g, "MatMul", x, rows, filled, rows, /*left=*/true);
+  x = times_roots<Number>(g, "Mul", x, rows, columns, size);
+  x = times_roots<Number>(g, "MatMul", x, columns, kept, columns);
   return x.each([&](const OnnxGraph::Value& part) {
-    return g.reshape(g("Transpose", {part}, {{"perm", OnnxGraph::Integers{0, 2, 1}}}), {-1, size});
+    const OnnxGraph::Value all =
+        g.reshape(g("Transpose", {part}, {{"perm", OnnxGraph::Integers{0, 2, 1}}}), {-1, kept * rows});
+    return kept * rows > bins ? g.slice(all, 0, bins) : all;
   });
 }
 
 /// The squared magnitudes of windows that are padded to `size`, as [batch, channels, size/2 + 1].
-inline OnnxGraph::Value periodogram(OnnxGraph& g, const OnnxGraph::Value& x, Shape shape, Index size) {
-  const Complex half = fourier(g, {g.pad(x, 0, size - shape.length)}, size).each([&](const OnnxGraph::Value& part) {
-    return g.slice(part, 0, size / 2 + 1);
-  });
-  return g.reshape(half.squared(g), {-1, shape.channels, size / 2 + 1});
+template <Real Number>
+OnnxGraph::Value periodogram(OnnxGraph& g, const OnnxGraph::Value& x, Shape shape, Index size) {
+  return g.reshape(fourier<Number>(g, {x}, shape.length, size, size / 2 + 1).squared(g),
+                   {-1, shape.channels, size / 2 + 1});
 }
 
 }  // namespace rkhsnet::detail::onnx

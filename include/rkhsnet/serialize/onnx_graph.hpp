@@ -6,6 +6,7 @@
 #include <map>
 #include <protozero/pbf_writer.hpp>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -40,7 +41,7 @@ class OnnxGraph {
     return result;
   }
 
-  /// Of float, double or std::int64_t.
+  /// Of float, double or std::int64_t. Equal ones are stored once, so that a runtime finds the work that layers share.
   template <class Values>
   Value constant(const Integers& dimensions, const Values& values) {
     using Number = std::ranges::range_value_t<Values>;
@@ -48,9 +49,13 @@ class OnnxGraph {
                       : std::same_as<Number, double> ? Type::float64
                                                      : Type::int64;
     std::string bytes;
-    for (const Number value : values) encode(value, bytes);
+    encode_all<Number>(std::vector<Number>(std::begin(values), std::end(values)), bytes);
+    constexpr std::size_t most_shared = 1 << 22;
+    Value unshared;
+    Value& name = bytes.size() <= most_shared ? constants_[{type, dimensions, bytes}] : unshared;
+    if (!name.empty()) return name;
     require(graph_.size() + bytes.size() < (1U << 31U) - (1U << 20U), "it would pass ONNX's limit of 2 GiB");
-    Value name = concat("constant_", ++count_);
+    name = concat("constant_", ++count_);
     protozero::pbf_writer graph(graph_);
     protozero::pbf_writer tensor(graph, 5);
     for (const std::int64_t dimension : dimensions) tensor.add_int64(1, dimension);
@@ -143,6 +148,7 @@ class OnnxGraph {
   }
 
   std::string graph_;
+  std::map<std::tuple<Type, Integers, std::string>, Value> constants_;
   Index count_ = 0;
 };
 

@@ -122,8 +122,11 @@ inline Value rkhs_denoiser(OnnxGraph& g, const OnnxLayer& layer) {
 inline Value gram_row(OnnxGraph& g, const OnnxLayer& layer) {
   const MercerKernel kernel = dynamic_cast<const GramRow<float>&>(*layer.entry->layer).kernel();
   const double parameter = layer.values("parameter")[0];
-  const Value x = g.cast(g("Flatten", {layer.x}), Type::float64);
-  const Value centres = g.cast(layer.constant(g, "centres"), Type::float64);
+  // A root or a power would magnify the rounding of float.
+  const Type type = kernel == MercerKernel::gaussian ? Type::float32 : Type::float64;
+  const auto number = [&](double value) { return g.cast(g.scalar(value), type); };
+  const Value x = g.cast(g("Flatten", {layer.x}), type);
+  const Value centres = g.cast(layer.constant(g, "centres"), type);
   Value y = g("MatMul", {x, g("Transpose", {centres})});
   if (kernel == MercerKernel::polynomial) {
     const Value base = g("Add", {g("Mul", {y, g.scalar(parameter)}), g.scalar(*layer.setting<double>("offset"))});
@@ -132,10 +135,9 @@ inline Value gram_row(OnnxGraph& g, const OnnxLayer& layer) {
     const Value norms = g("Add", {g.sum(g.square(x)), g.reshape(g.sum(g.square(centres)), {-1})});
     y = g("Sub", {norms, g("Add", {y, y})});
     y = g("Where",
-          {g("Less", {y, g("Mul", {norms, g.scalar(8.0 * std::numeric_limits<float>::epsilon())})}), g.scalar(0.0), y});
-    y = g(
-        "Exp",
-        {g("Mul", {kernel == MercerKernel::gaussian ? y : g("Sqrt", {y}), g.scalar(-0.5 / (parameter * parameter))})});
+          {g("Less", {y, g("Mul", {norms, number(8.0 * std::numeric_limits<float>::epsilon())})}), number(0), y});
+    y = g("Exp",
+          {g("Mul", {kernel == MercerKernel::gaussian ? y : g("Sqrt", {y}), number(-0.5 / (parameter * parameter))})});
   }
   return g.cast(y, Type::float32);
 }

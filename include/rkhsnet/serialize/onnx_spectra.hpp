@@ -1,7 +1,6 @@
 #pragma once
 
-// The layers that start from a Fourier transform, as ONNX. They work in double, since a logarithm magnifies any error
-// in a quiet band.
+// The layers that start from a Fourier transform, as ONNX. Each works in the precision that the layer itself does.
 
 #include <string>
 #include <vector>
@@ -18,7 +17,7 @@ using Type = OnnxGraph::Type;
 
 inline Value fft_magnitude(OnnxGraph& g, const OnnxLayer& layer) {
   const Value power =
-      periodogram(g, g.cast(layer.x, Type::float64), layer.input, RealFft<>::size_for(layer.input.length));
+      periodogram<double>(g, g.cast(layer.x, Type::float64), layer.input, RealFft<>::size_for(layer.input.length));
   Value half = g.cast(g("Sqrt", {g("Div", {power, g.scalar(static_cast<double>(layer.input.length))})}), Type::float32);
   if (!layer.setting<bool>("two_sided").value_or(false)) return half;
   OnnxGraph::Integers bins;
@@ -36,28 +35,28 @@ inline Value rkhs_bands(OnnxGraph& g, const OnnxLayer& layer) {
   for (Index b = 0; b < bands; ++b) {
     std::copy_n(bank.gains(bank[b]), bank[b].bins, table.data() + b * bins + bank[b].first_bin);
   }
-  const Value gains = g.cast(g.constant({bands, bins}, table), Type::float64);
-  const Value x = g.centred(g.cast(layer.x, Type::float64));
-  const Value least = g.scalar(double{RkhsBands<float>::least});
+  const Value gains = g.constant({bands, bins}, table);
+  const Value x = g.centred(layer.x);
+  const Value least = g.scalar(RkhsBands<float>::least);
   if (layer.setting<std::string>("output") == "energies") {
-    const Value sums = g("MatMul", {periodogram(g, x, layer.input, size), g("Transpose", {g.square(gains)})});
-    const Value energies = g("Mul", {sums, g.scalar(2 / static_cast<double>(size * layer.input.length))});
-    return g("Log", {g.cast(g("Add", {energies, least}), Type::float32)});
+    const Value sums = g("MatMul", {periodogram<float>(g, x, layer.input, size), g("Transpose", {g.square(gains)})});
+    const Value energies = g("Mul", {sums, g.scalar(2 / static_cast<float>(size * layer.input.length))});
+    return g("Log", {g("Add", {energies, least})});
   }
-  Complex spectrum = fourier(g, {g.pad(x, 0, size - layer.input.length)}, size).each([&](const Value& part) {
+  Complex spectrum = fourier<float>(g, {x}, layer.input.length, size, bins).each([&](const Value& part) {
     return g.reshape(g.slice(part, 0, size / 2), {-1, 1, size / 2});
   });
   if (layer.setting<bool>("whiten").value_or(false)) {
-    const Value root = g("Sqrt", {g("Add", {spectrum.squared(g), g.scalar(double{RkhsBands<float>::least_power})})});
+    const Value root = g("Sqrt", {g("Add", {spectrum.squared(g), g.scalar(RkhsBands<float>::least_power)})});
     spectrum = spectrum.each([&](const Value& part) { return g("Div", {part, root}); });
   }
   const Value below_nyquist = g.slice(gains, 0, size / 2);
   const Complex passed = spectrum.each([&](const Value& part) { return g("Mul", {part, below_nyquist}); });
   // With its parts exchanged, the transform is the inverse one, but for a factor.
-  const Value squares = fourier(g, {passed.imaginary, passed.real}, size / 2).squared(g);
-  const Value envelopes =
-      g.slice(g.reshape(g("Sqrt", {g("Add", {squares, least})}), {-1, size / 2}), 0, layer.entry->output.length);
-  return g.cast(g("Div", {envelopes, g.reduce("Mean", envelopes)}), Type::float32);
+  const Complex analytic =
+      fourier<float>(g, {passed.imaginary, passed.real}, size / 2, size / 2, layer.entry->output.length);
+  const Value envelopes = g("Sqrt", {g("Add", {analytic.squared(g), least})});
+  return g("Div", {envelopes, g.reduce("Mean", envelopes)});
 }
 
 inline Value statistics(OnnxGraph& g, const OnnxLayer& layer) {
@@ -71,7 +70,7 @@ inline Value statistics(OnnxGraph& g, const OnnxLayer& layer) {
   const Value d = g.centred(x);
   const Value size = g("Abs", {x});
   const Index padded = RealFft<>::size_for(layer.input.length);
-  const Value spectrum = periodogram(g, d, layer.input, padded);
+  const Value spectrum = periodogram<double>(g, d, layer.input, padded);
   const Value shares = g("Mul", {spectrum, power(g.sum(spectrum), -1)});
   std::vector<double> frequencies(to_size(padded / 2 + 1));
   for (std::size_t k = 0; k < frequencies.size(); ++k)

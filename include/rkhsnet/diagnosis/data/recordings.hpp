@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <iterator>
 #include <map>
 #include <optional>
@@ -127,14 +126,6 @@ inline void require_window_fits(Recordings rows, Index window) {
 }
 
 namespace detail {
-
-/// For comparisons within one run. It takes a sample at a time, where a Checksum takes a byte.
-inline std::uint64_t quick_hash(std::span<const double> samples) {
-  std::uint64_t hash = samples.size();
-  for (const double sample : samples)
-    hash = std::rotl((hash ^ std::bit_cast<std::uint64_t>(sample)) * 0x9e3779b97f4a7c15, 29);
-  return hash;
-}
 
 /// The same samples in two rows could land on both sides of a split. Comparing contents also finds renamed copies.
 inline void require_distinct(Recordings rows) {

@@ -41,10 +41,10 @@ inline Value order_spectrum(OnnxGraph& g, const OnnxLayer& layer) {
   const Value period = g.scalar(std::int64_t{size});
   const Value turns = g("Mod", {places, period});
   const Value ordinates = g.reshape(g("Min", {turns, g("Sub", {period, turns})}), {0, 1, -1});
-  const Value power = onnx::periodogram(g, g.centred(g.cast(layer.x, Type::float64)), layer.input, size);
+  const Value power = onnx::periodogram<float>(g, g.centred(layer.x), layer.input, size);
   const Value everywhere = g("Expand", {ordinates, g("Shape", {g.slice(power, 0, 1)})});
   const Value gathered = g.reshape(g("GatherElements", {power, everywhere}, {{"axis", 2}}), {0, 0, bins, -1});
-  Value sums = g.cast(g.sum(g("Mul", {gathered, g("Unsqueeze", {weights, g.list({1})})})), Type::float32);
+  Value sums = g.sum(g("Mul", {gathered, g("Unsqueeze", {g.cast(weights, Type::float32), g.list({1})})}));
   const bool logarithm = layer.setting<bool>("logarithm").value_or(false);
   if (!logarithm && !*layer.setting<bool>("as_features")) return sums;
   return g(logarithm ? "Log" : "Sqrt", {g("Add", {sums, g.scalar(OrderSpectrum<float>::least)})});
