@@ -35,17 +35,18 @@ inline bool is_among(std::string_view word, std::string_view list) {
   return list.find(' ' + lower_case(word) + ' ') != nowhere;
 }
 
-/// A whole cell as a number, with a decimal point or a decimal comma. "nan" and "inf" are numbers here, and one
-/// beyond the range of double is NaN.
+/// Whether all of the text is a number as C writes it. One beyond the range of double is NaN.
+inline bool read_plain(std::string_view text, double& value) {
+  const auto [end, error] = from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{}) value = NAN;
+  return !text.empty() && end == text.data() + text.size();
+}
+
+/// A whole cell as a number, with a decimal point or a decimal comma. "nan" and "inf" are numbers here.
 inline std::optional<double> parse_ungrouped(std::string_view cell) {
-  const auto parse = [](std::string_view text) -> std::optional<double> {
-    double value = 0;
-    const auto [end, error] = from_chars(text.data(), text.data() + text.size(), value);
-    if (text.empty() || end != text.data() + text.size()) return std::nullopt;
-    return error == std::errc{} ? value : NAN;
-  };
+  double value = 0;
   if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);
-  if (const auto value = parse(cell)) return value;
+  if (read_plain(cell, value)) return value;
 
   std::array<char, 64> plain{};
   if (cell.size() > plain.size() || cell.ends_with(',')) return std::nullopt;
@@ -57,7 +58,8 @@ inline std::optional<double> parse_ungrouped(std::string_view cell) {
   }
   cell.remove_prefix(std::min(cell.find_first_not_of(' '), cell.size()));
   for (const char c : cell) plain[size++] = c == ',' ? '.' : c == '\x92' ? '-' : c;
-  return parse({plain.data(), size});
+  if (read_plain({plain.data(), size}, value)) return value;
+  return std::nullopt;
 }
 
 /// A number whose whole part has `separator` before each three digits, as "12,500.5" has.
@@ -76,7 +78,7 @@ inline std::optional<double> parse_grouped(std::string_view cell, char separator
 
 /// Thousands separators are understood where the cell has a decimal mark too.
 inline std::optional<double> parse_number(std::string_view cell) {
-  if (const auto value = parse_ungrouped(cell)) return value;
+  if (const auto value = parse_ungrouped(cell)) return *value;
   const std::size_t point = cell.find('.');
   const std::size_t comma = cell.find(',');
   if (std::max(point, comma) == nowhere) return std::nullopt;

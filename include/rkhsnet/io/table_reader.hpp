@@ -222,16 +222,20 @@ class TableReader {
     const std::string_view text = cell(place);
     const char thousands = options_.decimal == Decimal::point ? ',' : '.';
     const bool separated = options_.decimal != Decimal::automatic && text.find(thousands) != nowhere;
-    std::optional<double> value;
-    if (kinds_[place] != CellKind::clock) {
-      value = separated ? parse_grouped(text, thousands) : parse_number(text);
-    } else if (const auto time = time_of_day(text); time || starts_as_number(text)) {
+    const bool clock = kinds_[place] == CellKind::clock;
+    if (const auto time = clock ? time_of_day(text) : std::nullopt; time || (clock && starts_as_number(text)))
       return time ? time->seconds : Moment::in(text) ? 0 : NAN;  // Some programs leave out the time at midnight.
+    double plain = 0;  // Nearly all cells are so, and GCC is slow to copy an optional.
+    const bool is_plain = !clock && !separated && read_plain(text, plain);
+    const auto parsed = [&] { return separated ? parse_grouped(text, thousands) : parse_number(text); };
+    if (const double number = is_plain ? plain
+                              : clock  ? NAN
+                                       : parsed().value_or(NAN);
+        std::abs(number) < limits::overload) {
+      if (options_.decimal == Decimal::automatic) watch_marks(column, text, number);
+      return number;
     }
-    if (value && std::abs(*value) < limits::overload) {
-      if (options_.decimal == Decimal::automatic) watch_marks(column, text, *value);
-      return *value;
-    }
+    const std::optional<double> value = clock ? std::nullopt : parsed();
     if (!value && !text.empty() && kind_of(text) != CellKind::missing)
       fail(separated ? Remedy::decimal : row_remedy(),
            at(place, '"', text.substr(0, 40), "\" is not a finite number",

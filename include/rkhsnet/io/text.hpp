@@ -86,7 +86,12 @@ inline void add_rows(std::vector<TableReader::Column>& columns, ReadOptions opti
 inline Recording parse_text(std::string_view bytes, const ReadOptions& options = {}) {
   const std::string decoded = options.encoding.empty() ? "" : detail::Decoder(options.encoding)(bytes);
   const std::string_view text = detail::table_text(options.encoding.empty() ? bytes : decoded);
-  detail::TableReader reader(detail::head_of(text, options.skip_rows), options);
+  const std::string_view head = detail::head_of(text, options.skip_rows);
+  detail::TableReader reader(head, options);
+  // About as many rows as the head suggests, so that the columns seldom move as they grow.
+  const std::size_t rows = (text.size() / head.size() + 1) * to_size(std::ranges::count(head, '\n')) * 9 / 8;
+  for (auto& column : reader.columns())
+    column.channel.samples.reserve(std::min(rows, text.size() / 2 / reader.columns().size()));
   reader.read(text);
   Recording recording = reader.description();
   recording.layout.format = "text";

@@ -70,11 +70,13 @@ void fit_metric(Heads<T>& heads, const Examples<T>& examples, const Members& mem
 /// its class, within bounds, and always beyond the scatter from window to window.
 template <Real T>
 void fit_distances(Heads<T>& heads, const Examples<T>& examples, const std::vector<Index>& known, Recordings rows,
-                   Index window, const Layout& layout) {
+                   Index window, const Layout& layout, Index threads) {
   const auto levels = [&](Index i) { return examples.features.col(i).data() + layout.band_levels.start; };
-  std::vector<double> scatter;
-  std::vector<double> recordings;
-  for (const Index i : examples.first(false, 512)) {
+  const std::vector<Index> sample = examples.first(false, 512);
+  std::vector<double> scatter(sample.size());
+  std::vector<double> recordings(sample.size());
+  parallel_for(std::ssize(sample), threads, [&](Index job) {
+    const Index i = sample[to_size(job)];
     const auto& own = examples.origins[to_size(i)];
     double nearest = HUGE_VAL;
     double nearest_other = HUGE_VAL;
@@ -87,10 +89,11 @@ void fit_distances(Heads<T>& heads, const Examples<T>& examples, const std::vect
           rows[own.row].source != rows[other.row].source)
         nearest_other = distance;
     }
-    if (nearest < HUGE_VAL) scatter.push_back(nearest);
-    if (nearest_other < HUGE_VAL) recordings.push_back(nearest_other);
-  }
+    scatter[to_size(job)] = nearest;
+    recordings[to_size(job)] = nearest_other;
+  });
   const auto quantile = [](std::vector<double> distances, std::size_t percent) {
+    std::erase(distances, HUGE_VAL);
     std::ranges::sort(distances);
     return distances.empty() ? 0 : std::pow(distances[distances.size() * percent / 100], 0.25);
   };
@@ -140,7 +143,7 @@ Heads<T> learn(Heads<T> heads, const Examples<T>& examples, const TrainingRun<T>
       examples.first(false, std::clamp<Index>((1 << 18) / layout.band_levels.count, 256, 1024));
   if (!run.further) {
     fit_metric(heads, examples, members, layout, turns_a_sample(model.rate, model.rpm));
-    fit_distances(heads, examples, clean, run.rows, model.window(), layout);
+    fit_distances(heads, examples, clean, run.rows, model.window(), layout, threads);
     heads.envelope.sigma = model.network.template find<FaultLines>()->facts().empty() ? 1.5 : 1;
   }
   const auto learns = [&](std::size_t weights) {

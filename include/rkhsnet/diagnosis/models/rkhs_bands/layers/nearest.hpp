@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "rkhsnet/math/simd.hpp"
 #include "rkhsnet/nn/recipe.hpp"
 
 namespace rkhsnet {
@@ -10,7 +11,19 @@ namespace rkhsnet {
 /// Σ (a - b)⁴
 template <Real T>
 T fourth_power_distance(const T* a, const T* b, Index count) {
-  return (ArrayView<const T>(a, count) - ArrayView<const T>(b, count)).square().square().sum();
+  using P = Pack<T>;
+  const auto term = [=]<class Q>(Index i) {
+    const Q difference = Q::load(a + i) - Q::load(b + i);
+    return (difference * difference) * (difference * difference);
+  };
+  P sums = P::all(0);
+  Index i = 0;
+  for (; i + P::size <= count; i += P::size) sums = sums + term.template operator()<P>(i);
+  if (i > 0 && i < count)
+    return (sums + term.template operator()<P>(count - P::size).from_lane(i + P::size - count)).sum();
+  T sum = sums.sum();
+  for (; i < count; ++i) sum += term.template operator()<Pack<T, 1>>(i).raw;
+  return sum;
 }
 
 struct NearestOptions {
