@@ -32,7 +32,9 @@ def convolve(layer: nn.Conv1d, weight: Array, x: Array, layout: str) -> Array:
         return lax.conv_general_dilated(x, weight, (stride,), [pads], None, (dilation,), (names, "OIW", names))
     x = jnp.pad(x, ((0, 0), pads, (0, 0)))
     count = (x.shape[1] - span - 1) // stride + 1
-    parts = [jnp.einsum("fc,ctn->ftn", weight[:, :, k], shifted(x, 1, k * dilation, count, stride)) for k in range(taps)]
+    parts = [
+        jnp.einsum("fc,ctn->ftn", weight[:, :, k], shifted(x, 1, k * dilation, count, stride)) for k in range(taps)
+    ]
     return sum(parts[1:], parts[0])
 
 
@@ -55,7 +57,9 @@ def apply(layer: nn.Module, own: Weights, x: Array, layout: str) -> Array:
             values, vectors = jnp.array(layer.values.numpy()), jnp.array(layer.vectors.numpy())
             gains = values / (values + jnp.exp(own["gamma"] ** layer.alpha))
             spectral = layout.replace("t", "k")
-            x = jnp.einsum(f"{layout},tk->{spectral}", x, vectors) * gains.reshape([-1 if a == "t" else 1 for a in layout])
+            x = jnp.einsum(f"{layout},tk->{spectral}", x, vectors) * gains.reshape(
+                [-1 if a == "t" else 1 for a in layout]
+            )
             return jnp.einsum(f"{spectral},tk->{layout}", x, vectors)
         case nn.Conv1d():
             return convolve(layer, own["weight"], x, layout) + own["bias"].reshape(by_channel)

@@ -19,7 +19,6 @@ from typing import Any
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Read when the libraries load.
 os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false"
 os.environ["JAX_CPU_ENABLE_ASYNC_DISPATCH"] = "false"
-os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # XLA has a thread for each core that it may use.
 
 import jax
 import jax_models
@@ -29,6 +28,7 @@ import onnxruntime
 import program
 import scipy.linalg
 import scipy.signal
+import sklearn_models
 import timing
 import torch
 import torch_models
@@ -199,6 +199,24 @@ def compare_runs(build: Path, folder: Path) -> None:
         timing.row(name, partial(timing.seconds_for, ours), partial(timing.seconds_for, theirs), 3)
 
 
+def compare_default_model(build: Path, folder: Path) -> None:
+    """Our time is that of the whole process. The peers get their windows of 2,048 already cut, as in the tasks."""
+    paths = program.recordings(folder / "default", 9, 4, 120_000)
+    np.save(long := folder / "long.npy", signal := program.vibration(2000 * 2048, 1, 0, len(paths)))
+    cut = [np.lib.stride_tricks.sliding_window_view(np.load(path)[:, 0], 2048)[::2048] for path in paths]
+    labels = [path.parent.name for path, windows in zip(paths, cut, strict=True) for _ in windows]
+    windows = sklearn_models.Windows(np.concatenate(cut), labels, [])
+    model, options = folder / "default.safetensors", ["--rate", 12000, "--rpm", 1800, "--threads", 1]
+    train = partial(program.run, build / "rkhsnet", "train", folder / "default", "-o", model, *options)
+    predict = partial(program.run, build / "rkhsnet", "predict", model, long, *options)
+    for name in sklearn_models.NAMES:
+        timing.header("the default model", "rkhsnet", name)
+        fit = partial(sklearn_models.fitted, name, windows, 0)
+        label = partial(fit(), signal.reshape(-1, 2048).astype(float))
+        for work, ours, theirs in (("train, 36 x 10 s", train, fit), ("predict, 341 s", predict, label)):
+            timing.row(work, partial(timing.seconds_for, ours), partial(timing.seconds_for, theirs), 3)
+
+
 def compare_text(build: Path, folder: Path) -> None:
     """Our time is that of the whole of `rkhsnet inspect`, which also finds the layout and measures each channel."""
     timing.header("reading text", "rkhsnet", "numpy.loadtxt", "rkhsnet")
@@ -237,13 +255,16 @@ def keep_freed_memory() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run peers", description=__doc__)
     parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
-    parts = {"cases": compare_cases, "runs": compare_runs, "text": compare_text}
-    parser.add_argument("--only", choices=parts, help="the steps, windows and denoising; the whole runs; or reading")
+    parts = {"cases": compare_cases, "runs": compare_runs, "default": compare_default_model, "text": compare_text}
+    parser.add_argument(
+        "--only", choices=parts, help="the steps, windows and denoising; the whole runs; the default model; or reading"
+    )
     parser.add_argument("--stock-malloc", action="store_true", help="leave the peers' allocator as it comes")
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", "Using padding='same'")
     if not arguments.stock_malloc:
         keep_freed_memory()
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # XLA has a thread for each core that it may use.
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     with tempfile.TemporaryDirectory() as folder:

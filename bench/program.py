@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scipy.signal
+from numpy.typing import NDArray
 
 SECONDS = 0.3  # The least time for which a short piece of work is repeated.
 
@@ -33,6 +35,23 @@ def simulate(folder: Path, classes: int, samples: int) -> Path:
     manifest = folder / "manifest.csv"
     manifest.write_text("\n".join(lines) + "\n")
     return manifest
+
+
+def vibration(samples: int, channels: int, label: int, seed: int) -> NDArray[np.float32]:
+    """Impacts that ring at a class's own frequency, in white noise."""
+    random = np.random.default_rng([label, seed])
+    impacts = random.random((samples, channels)) < 0.01
+    ringing = scipy.signal.lfilter([1], [1, -1.9 * np.cos(0.5 + 0.6 * label), 0.9025], impacts, axis=0)
+    return np.asarray(ringing + 0.3 * random.standard_normal(ringing.shape), np.float32)
+
+
+def recordings(folder: Path, classes: int, files: int, samples: int, channels: int = 1) -> list[Path]:
+    """So many files in a folder for each class."""
+    paths = [folder / f"class-{i // files}" / f"{i:05}.npy" for i in range(classes * files)]
+    for i, path in enumerate(paths):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        np.save(path, vibration(samples, channels, i // files, i))
+    return paths
 
 
 def run(*command: object) -> Any:  # noqa: ANN401

@@ -45,7 +45,9 @@ def compare_threads(build: Path, folder: Path) -> None:
     rkhsnet = build / "rkhsnet"
     data = program.simulate(folder / "threads", 6, 300_000)
     train = [rkhsnet, "train", data, "-o", folder / "model.safetensors", "--patience", 0]
+    program.recordings(impacts := folder / "impacts", 9, 4, 120_000)
     for name, command in (
+        ("train rkhs-bands", [*train[:2], impacts, *train[3:], "--rate", 12000, "--rpm", 1800]),
         ("train wdcnn", [*train, "--model", "wdcnn", "--epochs", 30]),
         ("train kae", [*train, "--model", "kae", "--window", 1200, "--hop", 600]),
         ("train rkhs-dbn", [*train, "--model", "rkhs-dbn", "--window", 500, "--hop", 1000]),
@@ -68,11 +70,13 @@ def compare_growth(rkhsnet: Path, folder: Path) -> None:
         return [rkhsnet, "train", data, "-o", folder / "model.safetensors", *options]
 
     def denoise(samples: int) -> list[object]:
-        np.save(signal := folder / f"signal-{samples}.npy", np.random.default_rng(0).standard_normal(samples))
+        np.save(signal := folder / f"signal-{samples}.npy", program.vibration(samples, 1, 0, 0).astype(float))
         return [rkhsnet, "denoise", signal, "-o", folder / "smooth.npy", "--sigma2", 10, "--lambda", 1]
 
-    pairs = [(f"{m}, windows", train(m, short, 1200), train(m, long, 1200)) for m in ("rkhs-cnn", "wdcnn", "kae")]
-    pairs += [(f"{m}, length", train(m, short, 2000), train(m, long, 20000)) for m in ("rkhs-cnn", "wdcnn", "kae")]
+    models = ("rkhs-bands", "rkhs-cnn", "wdcnn", "kae")
+    pairs = [(f"{m}, windows", train(m, short, 1200), train(m, long, 1200)) for m in models]
+    pairs += [(f"{m}, length", train(m, short, 2000), train(m, long, 20000)) for m in models]
+    pairs.append(("denoise, no settings", denoise(1_000_000)[:5], denoise(10_000_000)[:5]))
     pairs.append(("denoise, length", denoise(1_000_000), longest := denoise(10_000_000)))
     for name, once, ten_times in pairs:
         less, more = peak_bytes(*once), peak_bytes(*ten_times)

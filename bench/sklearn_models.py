@@ -1,6 +1,7 @@
 """Two plain spectral classifiers from scikit-learn, and MiniRocket, on the tasks of task_list.py."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +44,8 @@ def cut_windows(task: Task, rows: list[Row], seed: int) -> dict[str, Windows]:
     }
 
 
-def predictions(name: str, train: Windows, test: Windows, seed: int) -> list[str]:
+def fitted(name: str, train: Windows, seed: int) -> Callable[[Signal], list[str]]:
+    """A trained model, which labels windows."""
     if name == "minirocket":
         from aeon.transformations.collection.convolution_based import MiniRocket  # It takes seconds to import.
 
@@ -52,18 +54,19 @@ def predictions(name: str, train: Windows, test: Windows, seed: int) -> list[str
         ridge = RidgeClassifierCV(alphas=np.logspace(-3, 3, 10))
         model = make_pipeline(MiniRocket(random_state=seed), StandardScaler(with_mean=False), ridge)
         model.fit(train.samples[chosen, None].astype(np.float32), np.array(train.labels)[chosen])
-        return list(model.predict(test.samples[:, None].astype(np.float32)))
+        return lambda windows: list(model.predict(windows[:, None].astype(np.float32)))
 
     def features(windows: Signal) -> Signal:
         return np.asarray(np.abs(np.fft.rfft(windows)) if name == "fft-svm" else np.log(scipy.signal.welch(windows)[1]))
 
     model = SVC(C=10) if name == "fft-svm" else make_pipeline(StandardScaler(), LogisticRegression(max_iter=2000))
-    return list(model.fit(features(train.samples), train.labels).predict(features(test.samples)))
+    model.fit(features(train.samples), train.labels)
+    return lambda windows: list(model.predict(features(windows)))
 
 
 def accuracy(name: str, task: Task, rows: list[Row], seed: int) -> float:
     parts = cut_windows(task, rows, seed)
-    return float(np.mean(np.array(predictions(name, parts["train"], parts["test"], seed)) == parts["test"].labels))
+    return float(np.mean(np.array(fitted(name, parts["train"], seed)(parts["test"].samples)) == parts["test"].labels))
 
 
 def recordings_right(name: str, rows: list[Row], seed: int) -> list[bool]:
@@ -71,6 +74,8 @@ def recordings_right(name: str, rows: list[Row], seed: int) -> list[bool]:
     parts = cut_windows(Task("", []), rows, seed)
     votes: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     test = parts["test"]
-    for path, truth, label in zip(test.paths, test.labels, predictions(name, parts["train"], test, seed), strict=True):
+    for path, truth, label in zip(
+        test.paths, test.labels, fitted(name, parts["train"], seed)(test.samples), strict=True
+    ):
         votes[path, truth][label] += 1
     return [counts.most_common(1)[0][0] == truth for (_, truth), counts in votes.items()]

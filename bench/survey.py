@@ -14,32 +14,15 @@ import numpy as np
 import onnxruntime
 import scipy.fft
 import scipy.ndimage
-import scipy.signal
 import timing
 from numpy.typing import NDArray
+from program import recordings, vibration
 
 RATE = 12000
 MACHINE = ["--rate", RATE, "--rpm", 1800]
 ROUNDS = 3
 
 Work = Callable[[], object]
-
-
-def vibration(samples: int, channels: int, label: int, seed: int) -> NDArray[np.float32]:
-    """Impacts that ring at a class's own frequency, in white noise."""
-    random = np.random.default_rng([label, seed])
-    impacts = random.random((samples, channels)) < 0.01
-    ringing = scipy.signal.lfilter([1], [1, -1.9 * np.cos(0.5 + 0.6 * label), 0.9025], impacts, axis=0)
-    return np.asarray(ringing + 0.3 * random.standard_normal(ringing.shape), np.float32)
-
-
-def recordings(folder: Path, classes: int, files: int, samples: int, channels: int = 1) -> list[Path]:
-    """So many files in a folder for each class."""
-    paths = [folder / f"class-{i // files}" / f"{i:05}.npy" for i in range(classes * files)]
-    for i, path in enumerate(paths):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        np.save(path, vibration(samples, channels, i // files, i))
-    return paths
 
 
 def spectra(paths: list[Path], window: int) -> Work:
@@ -107,7 +90,9 @@ class Survey:
         short, long = self.single(8192), self.single(1000 * 8192)
         timing.header("the default model", "rkhsnet", "read and FFT")
         self.row("predict, 1 window", self.command("predict", model, short, *MACHINE), spectra([short], 8192))
-        self.row("predict, 1,000 windows", whole := self.command("predict", model, long, *MACHINE), spectra([long], 8192))
+        self.row(
+            "predict, 1,000 windows", whole := self.command("predict", model, long, *MACHINE), spectra([long], 8192)
+        )
         for verb in ("predict", "evaluate"):
             ours = self.command(verb, model, self.folder / "many", *MACHINE)
             self.row(f"{verb}, 2,000 files", ours, spectra(many, 8192))
@@ -130,7 +115,7 @@ class Survey:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         session = onnxruntime.InferenceSession(graph, options)
         signal, rpm = (each.name for each in session.get_inputs())
-        return lambda: [session.run(None, {signal: x, rpm: np.float32([1800])}) for x in windows]
+        return lambda: [session.run(None, {signal: x, rpm: np.full(1, 1800, np.float32)}) for x in windows]
 
     def watch(self) -> None:
         healthy, baseline = self.folder / "healthy", self.folder / "baseline.safetensors"
@@ -138,9 +123,15 @@ class Survey:
         short, long = self.single(RATE), self.single(10_000_000)
         bearing = [*MACHINE, "--geometry", "9,7.94,39.04"]
         timing.header("without labels", "rkhsnet", "read and FFT")
-        self.row("baseline, 2,000 files", self.command("baseline", healthy, "-o", baseline, *MACHINE), spectra(many, 4096))
+        self.row(
+            "baseline, 2,000 files", self.command("baseline", healthy, "-o", baseline, *MACHINE), spectra(many, 4096)
+        )
         for words, options in ((["inspect"], MACHINE[:2]), (["diagnose"], bearing), (["monitor", baseline], MACHINE)):
-            for name, data, paths in (("1 s", short, [short]), ("10⁷ samples", long, [long]), ("2,000 files", healthy, many)):
+            for name, data, paths in (
+                ("1 s", short, [short]),
+                ("10⁷ samples", long, [long]),
+                ("2,000 files", healthy, many),
+            ):
                 self.row(f"{words[0]}, {name}", self.command(*words, data, *options), spectra(paths, 4096))
 
     def denoise(self) -> None:

@@ -22,6 +22,9 @@ TEST_CASE_FIXTURE(Shell, "a table is read whatever its name and dialect") {
     saved["layout"] = clean["layout"];
     CHECK(saved == clean);
   }
+  const auto gapped = json(concat("inspect ", scratch.write("b.csv", "time;x\nms;g\n0;3\n;\n1;-4,5\n2;1\n")));
+  CHECK(gapped["channels"] == clean["channels"]);
+  CHECK(gapped["notes"] == nlohmann::json{"empty rows among its samples were skipped: 1"});
 }
 
 TEST_CASE_FIXTURE(Shell, "a bad recording is refused with its file and cause, and the option that settles it works") {

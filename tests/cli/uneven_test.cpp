@@ -51,6 +51,14 @@ TEST_CASE_FIXTURE(Shell, "jitter and dropped samples are put on an even grid, an
   }
 }
 
+TEST_CASE_FIXTURE(Shell, "denoise keeps uneven times in seconds, also beside a stated rate that is near theirs") {
+  Random random(1);
+  scratch.write("a.csv", logged([&](int i) { return (i + (i % 1999 == 0 ? 0 : random.uniform(-0.3, 0.3))) / 1000; }));
+  json("denoise a.csv --rate 940 --sigma2 1 --lambda 0.1 -o b.csv");
+  const auto times = [&](const char* name) { return read_all_channels(scratch / name).channels[0].times->values; };
+  CHECK(relative_error(times("b.csv"), times("a.csv")) < 1e-12);
+}
+
 TEST_CASE_FIXTURE(Shell,
                   "the grid has the logger's rate and a broad band's level, under jitter, drops and one early time") {
   Random random(3);

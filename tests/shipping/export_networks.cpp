@@ -1,8 +1,11 @@
 // Writes some networks into a folder as ONNX, each with a network file whose check vector has the right output.
+// It also leaves a checkpoint there.
 
 #include <iostream>
 #include <rkhsnet/serialize/network_file.hpp>
 #include <rkhsnet/serialize/onnx_network.hpp>
+
+#include "../support/checkpointed_run.hpp"
 
 using namespace rkhsnet;
 
@@ -26,6 +29,7 @@ int main(int argc, char** argv) try {
             .add<ConvTranspose1d>({.filters = 2, .kernel = 2, .stride = 3, .dilation = 2, .output_padding = 2})
             .add<Upsample1d>());
   write("spectra", Sequential<float>({2, 90}).add<FftMagnitude>().add<Tanh>());
+  test::checkpointed_run(std::filesystem::path(argv[1]) / "checkpoint.safetensors", 3);
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -115,6 +115,7 @@ inline std::optional<TimeOfDay> time_of_day(std::string_view cell) {
 
 /// Whether a digit comes before any letter.
 inline bool starts_as_number(std::string_view text) {
+  if (text.size() > 1 && is_digit(text[text[0] == '-' ? 1 : 0])) return true;
   const std::size_t at = text.find_first_not_of(" \t,;|\"'+-.<>~([");
   return at != nowhere && (is_digit(text[at]) || text.substr(at).starts_with("\xE2\x88\x92") ||
                            text.substr(at).starts_with("\xEF\xBC"));  // A typographic minus; a full-width form.

@@ -21,6 +21,7 @@ using Cells = std::vector<std::string_view>;
 /// Without spaces, tabs and no-break spaces at either end.
 inline std::string_view trim(std::string_view text) {
   constexpr std::string_view no_break = "\xC2\xA0";
+  if (!text.empty() && is_digit(text.back()) && (is_digit(text.front()) || text.front() == '-')) return text;
   const auto blank = [](char c) { return c == ' ' || c == '\t'; };
   while (!text.empty() && (blank(text.front()) || text.starts_with(no_break)))
     text.remove_prefix(blank(text.front()) ? 1 : 2);

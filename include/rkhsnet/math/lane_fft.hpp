@@ -64,12 +64,18 @@ class StockhamFft {
   [[gnu::noinline]] void transform(Arrays& arrays, Index batch) const {
     using Narrow = Pack<T, sizeof(T) == 4 ? 4 : 1>;
     for (Index n = size_, run = batch; n > 1; arrays.alternate()) {
-      const Index radix = n % 4 == 0 ? 4 : n % 2 == 0 ? 2 : n % 3 == 0 ? 3 : 5;
-      const auto work = run < Narrow::size    ? pass<Pack<T, 1>, 0>
-                        : run < Pack<T>::size ? (radix == 4 ? pass<Narrow, 4> : pass<Narrow, 0>)
-                        : radix == 4          ? pass<Pack<T>, 4>
-                        : radix == 2          ? pass<Pack<T>, 2>
-                                              : pass<Pack<T>, 0>;
+      Index radix = n % 4 == 0 ? 4 : n % 2 == 0 ? 2 : n % 3 == 0 ? 3 : 5;
+      auto work = run < Narrow::size    ? pass<Pack<T, 1>, 0>
+                  : run < Pack<T>::size ? (radix == 4 ? pass<Narrow, 4> : pass<Narrow, 0>)
+                  : radix == 4          ? pass<Pack<T>, 4>
+                  : radix == 2          ? pass<Pack<T>, 2>
+                                        : pass<Pack<T>, 0>;
+      if constexpr (sizeof(T) == 4 && Pack<T>::registers >= 32) {  // Two passes for one trip through the cache.
+        if (n % 16 == 0 && run >= Pack<T>::size) {
+          radix = 16;
+          work = pass<Pack<T>, 16>;
+        }
+      }
       work(arrays, radix, n / radix, run, roots_.data(), size_);
       n /= radix;
       run *= radix;
@@ -77,57 +83,78 @@ class StockhamFft {
   }
 
  private:
+  template <class P>
+  struct Complex {
+    P re, im;
+
+    friend Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
+    friend Complex operator-(Complex a, Complex b) { return {a.re - b.re, a.im - b.im}; }
+    friend Complex operator*(Complex a, Complex b) { return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re}; }
+  };
+
+  /// The transform of four values, in place.
+  template <class C>
+  static void butterfly(C& a, C& b, C& c, C& d) {
+    C sum = a + c;  // If these were const, GCC 12 would keep them in memory.
+    C gap = a - c;
+    C odd_sum = b + d;
+    C turned{b.im - d.im, d.re - b.re};
+    a = sum + odd_sum;
+    b = gap + turned;
+    c = sum - odd_sum;
+    d = gap - turned;
+  }
+
   /// Splits `run` transforms of radix · rest values into radix · run transforms of `rest`. The last register of a run
   /// overlaps the one before it. With a `known` radix of 0 it takes any, by the plain sum.
-  template <class P, Index known>
+  template <class P, std::size_t known>
   [[gnu::flatten]] static void pass(Arrays arrays, Index radix, Index rest, Index run, const T* roots, Index size) {
-    using Complex = std::pair<P, P>;
-    const auto root = [=](Index power) { return Complex(P::all(roots[power]), P::all(roots[size + power])); };
-    const auto times = [](Complex a, Complex b) {
-      return Complex(a.first * b.first - a.second * b.second, a.first * b.second + a.second * b.first);
-    };
+    using C = Complex<P>;
+    const auto root = [=](Index power) { return C{P::all(roots[power]), P::all(roots[size + power])}; };
     const Index gap = rest * run;
     const Index period = size / radix;
     const Index step = period / rest;
     const Index to_im = arrays.im - arrays.re;
     for (Index p = 0; p < rest; ++p) {
-      Complex twiddles[]{root(p * step), root(known == 4 ? 2 * p * step : 0), root(known == 4 ? 3 * p * step : 0)};
       for (Index lane = 0; lane < run; lane += P::size) {
         const T* from = opaque(arrays.re + p * run + std::min(lane, run - P::size));
         T* to = opaque(arrays.other_re + p * radix * run + std::min(lane, run - P::size));
         const auto next = [&] {
-          const auto parts = P::template hold<2>([&](std::size_t part) { return part == 0 ? from : from + to_im; });
+          auto parts = P::template hold<2>([&](std::size_t part) { return part == 0 ? from : from + to_im; });
           from = opaque(from + gap);
-          return Complex(parts[0], parts[1]);
+          return C{parts[0], parts[1]};
         };
-        const auto put = [&](Complex value) {
-          value.first.store(to);
-          value.second.store(to + to_im);
+        const auto put = [&](Index k, C value) {
+          if (k > 0 && rest > 1) value = value * root(k * p * step);
+          value.re.store(to);
+          value.im.store(to + to_im);
           to = opaque(to + run);
         };
-        if constexpr (known == 4) {
-          auto [ar, ai] = next();  // If these were const, GCC 12 would keep them in memory.
-          auto [br, bi] = next();
-          auto [cr, ci] = next();
-          auto [dr, di] = next();
-          put({(ar + cr) + (br + dr), (ai + ci) + (bi + di)});
-          put(times({(ar - cr) + (bi - di), (ai - ci) - (br - dr)}, twiddles[0]));
-          put(times({(ar + cr) - (br + dr), (ai + ci) - (bi + di)}, twiddles[1]));
-          put(times({(ar - cr) - (bi - di), (ai - ci) + (br - dr)}, twiddles[2]));
-        } else if constexpr (known == 2) {
-          auto [ar, ai] = next();
-          auto [br, bi] = next();
-          put({ar + br, ai + bi});
-          put(times({ar - br, ai - bi}, twiddles[0]));
-        } else {
+        if constexpr (known == 0) {
           for (Index k = 0; k < radix; ++k, from -= radix * gap) {
-            Complex sum = next();
-            for (Index j = 1, power = k; j < radix; ++j, power += power + k < radix ? k : k - radix) {
-              Complex term = times(next(), root(power * period));
-              sum = {sum.first + term.first, sum.second + term.second};
-            }
-            put(times(sum, root(k * p * step)));
+            C sum = next();
+            for (Index j = 1, power = k; j < radix; ++j, power += power + k < radix ? k : k - radix)
+              sum = sum + next() * root(power * period);
+            put(k, sum);
           }
+        } else {
+          std::array<C, known> x;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
+#pragma GCC unroll 16
+          for (std::size_t j = 0; j < known; ++j) x[j] = next();
+          if constexpr (known == 2) x = {x[0] + x[1], x[0] - x[1]};
+          if constexpr (known == 4) butterfly(x[0], x[1], x[2], x[3]);
+          if constexpr (known == 16) {
+#pragma GCC unroll 4
+            for (std::size_t j = 0; j < 4; ++j) butterfly(x[j], x[j + 4], x[j + 8], x[j + 12]);
+#pragma GCC unroll 16
+            for (std::size_t j = 5; j < 16; ++j) {
+              if (j % 4 > 0) x[j] = x[j] * root(static_cast<Index>(j / 4 * (j % 4)) * period);
+            }
+#pragma GCC unroll 4
+            for (std::size_t j = 0; j < 16; j += 4) butterfly(x[j], x[j + 1], x[j + 2], x[j + 3]);
+          }
+#pragma GCC unroll 16
+          for (std::size_t k = 0; k < known; ++k) put(static_cast<Index>(k), x[known == 16 ? k % 4 * 4 + k / 4 : k]);
         }
       }
     }

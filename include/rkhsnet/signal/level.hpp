@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <span>
 
@@ -19,9 +20,19 @@ Level level_of(std::span<const T> samples) {
   if (samples.empty()) return {};
   // Measured from the first sample, so that a large offset costs no digits.
   const auto origin = static_cast<double>(samples.front());
-  const auto shifted = as_array(samples).template cast<double>() - origin;
-  const double mean = shifted.mean();
-  return {origin + mean, std::sqrt((shifted - mean).square().mean())};
+  // Chunks that stay in the cache for their second pass are pooled by Chan's rule.
+  constexpr std::size_t chunk = 4096;
+  double mean = 0;
+  double squares = 0;
+  for (std::size_t done = 0; done < samples.size(); done += chunk) {
+    const auto shifted =
+        as_array(samples.subspan(done, std::min(chunk, samples.size() - done))).template cast<double>() - origin;
+    const double own = shifted.mean();
+    const double share = static_cast<double>(shifted.size()) / static_cast<double>(done + to_size(shifted.size()));
+    squares += (shifted - own).square().sum() + (own - mean) * (own - mean) * share * static_cast<double>(done);
+    mean += (own - mean) * share;
+  }
+  return {origin + mean, std::sqrt(squares / static_cast<double>(samples.size()))};
 }
 
 }  // namespace rkhsnet
