@@ -41,10 +41,10 @@ def convolve(layer: nn.Conv1d, weight: Array, x: Array, layout: str) -> Array:
 def pool(layer: nn.MaxPool1d | nn.AvgPool1d, x: Array, axis: int) -> Array:
     size, stride = (each if isinstance(each, int) else each[0] for each in (layer.kernel_size, layer.stride))
     count = (x.shape[axis] - size) // stride + 1
-    if stride == size:
-        pools = shifted(x, axis, 0, count * size, 1).reshape(*x.shape[:axis], count, size, *x.shape[axis + 1 :])
-    else:
-        pools = jnp.stack([shifted(x, axis, k, count, stride) for k in range(size)], axis + 1)
+    if stride != size and isinstance(layer, nn.MaxPool1d):
+        sizes, strides = ([each if i == axis else 1 for i in range(x.ndim)] for each in (size, stride))
+        return jnp.asarray(lax.reduce_window(x, -jnp.inf, lax.max, sizes, strides, "VALID"))
+    pools = shifted(x, axis, 0, count * size, 1).reshape(*x.shape[:axis], count, size, *x.shape[axis + 1 :])
     return pools.max(axis + 1) if isinstance(layer, nn.MaxPool1d) else pools.mean(axis + 1)
 
 

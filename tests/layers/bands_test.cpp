@@ -18,6 +18,16 @@ Tensor<double> window_of(Index length, Signal signal) {
   return x;
 }
 
+TEST_CASE("a workspace that served a longer window gives the bands of a shorter one") {
+  Workspace<double> workspace;
+  for (const Index length : {4096, 256}) {
+    Sequential<double> network({1, length});
+    network.add<RkhsBands>({.bands = 8});
+    const auto x = normal_tensor<double>(2, {1, length});
+    CHECK(relative_error(network.forward(x, workspace).values(), network(x).values()) == 0);
+  }
+}
+
 TEST_CASE("a band's energy is that of the smoother with its kernel, away from the edges") {
   Sequential<double> network({1, 256});
   network.add<RkhsBands>({.bands = 8, .lambda = 0.3});

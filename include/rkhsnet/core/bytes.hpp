@@ -55,7 +55,8 @@ class Checksum {
   std::uint64_t value_ = 0xcbf29ce484222325;
 };
 
-/// The same kind of hash, eight times as fast: it takes a sample at a time, where a Checksum takes a byte.
+/// The same kind of hash, eight times as fast: it takes a sample at a time, where a Checksum takes a byte. A
+/// monitor's log holds these, so it must never change.
 inline std::uint64_t quick_hash(std::span<const double> samples) {
   std::uint64_t hash = samples.size();
   for (const double sample : samples)

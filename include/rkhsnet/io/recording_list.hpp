@@ -107,7 +107,7 @@ inline std::vector<ListedRecording> list_recordings(std::span<const std::filesys
 }
 
 /// Reads the recordings of a list, on any number of threads. A file is read once, and kept until all its rows have
-/// been.
+/// been. They lack their file's checksum, which only training and evaluation use.
 class ListReader {
  public:
   explicit ListReader(std::span<const ListedRecording> list) : list_(list) {
@@ -121,7 +121,7 @@ class ListReader {
     if (!listed.recording && !listed.failure) {
       try {
         if (!file.recording && !file.failure)
-          file.recording = std::make_shared<const Recording>(detail::read_unlabelled(listed.path, listed.reading));
+          file.recording = std::make_shared<const Recording>(read_recording(listed.path, listed.reading));
       } catch (const Error&) {
         file.failure = std::current_exception();
       }

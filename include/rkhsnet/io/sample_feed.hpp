@@ -22,7 +22,9 @@ inline constexpr std::array<std::string_view, 4> sample_format_names{"text", "f3
 class SampleFeed {
  public:
   SampleFeed(std::istream& in, SampleFormat format, Index channels, ReadOptions options = {})
-      : in_(&in), format_(format), options_(std::move(options)), channels_(to_size(channels)), frame_(channels_) {
+      : in_(&in), format_(format), options_(std::move(options)), channels_(to_size(channels)) {
+    require_count("the number of channels", channels);
+    frame_.resize(channels_);
     require(format == SampleFormat::text || options_.channel.empty(), "only text has columns to choose from");
     require(!options_.has_windows(), "a stream has one sample a row; give windows as a file");
     if (!options_.encoding.empty()) decoder_.emplace(options_.encoding);
@@ -46,7 +48,7 @@ class SampleFeed {
   bool read_numbers(std::size_t most) {
     const std::size_t size = format_ == SampleFormat::f64 ? 8 : format_ == SampleFormat::f32 ? 4 : 2;
     const auto waiting = static_cast<std::size_t>(std::max<std::streamsize>(in_->rdbuf()->in_avail(), 0));
-    frame_.resize(std::clamp<std::size_t>(waiting / (size * channels_), 1, most) * channels_);
+    frame_.resize(std::max<std::size_t>(std::min(waiting / (size * channels_), most), 1) * channels_);
     bytes_.resize(size * frame_.size());
     if (!in_->read(bytes_.data(), std::ssize(bytes_))) {
       require(in_->gcount() == 0, "it ends in the middle of a sample");

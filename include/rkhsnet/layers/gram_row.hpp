@@ -92,10 +92,12 @@ class GramRow final : public Layer<T> {
     const T* centres = context.values(centres_).data();
     T* slopes = context.template state<State>().slopes.reserve(y.size());  // They start as the sums of norms.
     if (kernel_form.uses_distance() && x.batch() == 1) {
-      // For one window, reading the centres takes all the time. So they are read once, and x·c is left at 0.
+      // For one window, reading the centres takes all the time. So they are read once, for the distance alone, and
+      // count as having the window's norm.
+      const T norm = sum_of_squares([own = x.data()]<class P>(Index i) { return P::load(own + i); });
       for_each_centre(context, [&, own = x.data()](Index c, const T* centre) {
-        y(0, c) = 0;
-        slopes[c] = sum_of_squares([=]<class P>(Index i) { return P::load(own + i) - P::load(centre + i); });
+        y(0, c) = norm - sum_of_squares([=]<class P>(Index i) { return P::load(own + i) - P::load(centre + i); }) / 2;
+        slopes[c] = 2 * norm;
       });
     } else {
       product_.apply(centres, nullptr, x.data(), y.data(), x.batch(), context.scratch());

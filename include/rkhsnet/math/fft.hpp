@@ -51,7 +51,7 @@ class RealFft {
     transform_less(signal, count, static_cast<W>(*signal), static_cast<W>(sum / static_cast<double>(count)));
   }
 
-  /// Bins 0 to size/2, each part followed by a register of zeros. Bin k lies at k/size cycles a sample.
+  /// Bins 0 to size/2, each part followed by zeros for the rest of a register. Bin k lies at k/size cycles a sample.
   [[nodiscard]] Index bins() const { return half_ + 1; }
   [[nodiscard]] ArrayView<W> real() { return {parts_.data(), bins()}; }
   [[nodiscard]] ArrayView<W> imaginary() { return {parts_.data() + part_, bins()}; }

@@ -30,7 +30,7 @@ class BandBank {
 
   /// Works only if a value has changed. Bin k lies at k/size cycles a sample.
   void update(std::span<const T> centres, std::span<const T> log_widths, std::span<const T> log_lambdas, Index size) {
-    bool same = bands_.size() == centres.size();
+    bool same = size == size_ && bands_.size() == centres.size();
     bands_.resize(centres.size());
     for (std::size_t b = 0; b < bands_.size(); ++b) {
       const std::array now{centres[b], log_widths[b], log_lambdas[b]};

@@ -66,7 +66,7 @@ class CirculantSolver {
       filter_block();
       const W allowed = std::pow(std::max(tolerance / condition, 2e-14), 2) * samples_.square().sum();
       reach_ = block_ / 2;
-      for (W tail = 0; reach_ > 0 && tail <= allowed; --reach_) tail += samples_[reach_] * samples_[reach_];
+      for (W tail = 0; reach_ > 0 && (tail += samples_[reach_] * samples_[reach_]) <= allowed;) --reach_;
       response_ = samples_.head(reach_ + 1);
       if (8 * reach_ <= 3 * block_) return true;
     }

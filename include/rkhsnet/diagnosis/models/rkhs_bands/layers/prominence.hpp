@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "rkhsnet/math/simd.hpp"
 #include "rkhsnet/nn/recipe.hpp"
 
 namespace rkhsnet {
