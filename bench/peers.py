@@ -13,6 +13,7 @@ import warnings
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -129,7 +130,10 @@ def lapack_denoise(case: Case, _folder: Path) -> timing.Timer:
 def torch_run(model: Path, counts: dict[str, Any]) -> Work:
     """A training run with as many windows and epochs as ours. Its windows are already cut and scaled."""
     network, shape = torch_models.load(model)
-    fixed = sum(isinstance(layer, torch_models.GramRow | torch_models.Standardise) for layer in network)
+    fixed = sum(
+        isinstance(layer, torch_models.GramRow | torch_models.Standardise | torch_models.RejectCommonMode)
+        for layer in network
+    )
     front, rest = network[:fixed], network[fixed:]
     sizes = (counts["train_windows"], counts["validation_windows"], counts["test"]["windows"])
     sets = [(torch.randn(size, *shape), torch.randint(len(counts["test"]["labels"]), (size,))) for size in sizes]
@@ -209,7 +213,7 @@ def compare_default_model(build: Path, folder: Path) -> None:
     model, options = folder / "default.safetensors", ["--rate", 12000, "--rpm", 1800, "--threads", 1]
     train = partial(program.run, build / "rkhsnet", "train", folder / "default", "-o", model, *options)
     predict = partial(program.run, build / "rkhsnet", "predict", model, long, *options)
-    for name in sklearn_models.NAMES:
+    for name in (name for name in sklearn_models.NAMES if name != "minirocket" or find_spec("aeon")):
         timing.header("the default model", "rkhsnet", name)
         fit = partial(sklearn_models.fitted, name, windows, 0)
         label = partial(fit(), signal.reshape(-1, 2048).astype(float))

@@ -53,6 +53,15 @@ class Standardise(nn.Module):
         return (x - self.mean) * self.scale
 
 
+class RejectCommonMode(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.share = nn.Buffer(torch.zeros(1))
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return x - self.share * x.mean((1, 2), keepdim=True)
+
+
 def make_layer(kind: str, settings: dict[str, Any], x: torch.Tensor) -> nn.Module:
     match kind:
         case "rkhs_denoiser":
@@ -75,6 +84,8 @@ def make_layer(kind: str, settings: dict[str, Any], x: torch.Tensor) -> nn.Modul
             return Dense(x[0].numel(), settings["units"])
         case "gram_row":
             return GramRow(settings["centres"], x[0].numel())
+        case "reject_common_mode":
+            return RejectCommonMode()
         case "standardise":
             return Standardise(x.shape[1:])
     raise ValueError(f"no PyTorch twin for the layer {kind}")

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <rkhsnet/math/fft.hpp>
-#include <unsupported/Eigen/FFT>
 
 #include "other_routes.hpp"
 
@@ -13,30 +12,27 @@ class Circulant {
  public:
   explicit Circulant(Problem problem) {
     const Eigen::VectorX<T> lags = kernel_lags<T>(problem, 1);
-    padded_.setZero(RealFft<T>::size_for(problem.length + lags.size()));
-    padded_.tail(lags.size() - 1) = lags.tail(lags.size() - 1).reverse();
-    padded_.head(lags.size()) = lags;
-    fft_.SetFlag(Eigen::FFT<T>::HalfSpectrum);
-    bins_.resize(padded_.size() / 2 + 1);
-    fft_.fwd(bins_.data(), padded_.data(), padded_.size());
-    spectrum_ = bins_.real().max(0);
+    const Index size = RealFft<T>::size_for(problem.length + lags.size());
+    Eigen::VectorX<T> column = Eigen::VectorX<T>::Zero(size);
+    column.tail(lags.size() - 1) = lags.tail(lags.size() - 1).reverse();
+    column.head(lags.size()) = lags;
+    fft_.prepare(size).transform(column.data(), size);
+    spectrum_ = fft_.real().max(0);
   }
 
   [[nodiscard]] const Eigen::ArrayX<T>& spectrum() const { return spectrum_; }
 
   /// The result lasts until the next call.
-  auto filter(const Eigen::Ref<const Eigen::VectorX<T>>& x, const Eigen::ArrayX<T>& gains) {
-    padded_.setZero().head(x.size()) = x;
-    fft_.fwd(bins_.data(), padded_.data(), padded_.size());
-    bins_ *= gains;
-    fft_.inv(padded_.data(), bins_.data(), padded_.size());
-    return padded_.head(x.size());
+  const Eigen::VectorX<T>& filter(const Eigen::Ref<const Eigen::VectorX<T>>& x, const Eigen::ArrayX<T>& gains) {
+    fft_.transform(x.data(), x.size());
+    result_.resize(x.size());
+    fft_.filter(gains, result_.data(), x.size());
+    return result_;
   }
 
  private:
-  Eigen::FFT<T> fft_;
-  Eigen::VectorX<T> padded_;
-  Eigen::ArrayX<std::complex<T>> bins_;
+  RealFft<T> fft_;
+  Eigen::VectorX<T> result_;
   Eigen::ArrayX<T> spectrum_;
 };
 
@@ -88,10 +84,10 @@ class ConjugateGradientRoute final : public ResidualRoute<T> {
       direction_.setZero(x.rows());
       T before = 1;
       for (int step = 0; step < 50 && rest_.norm() > least; ++step) {
-        const auto eased = circulant_.filter(rest_, inverse_);
+        const auto& eased = circulant_.filter(rest_, inverse_);
         const T now = rest_.dot(eased);
         direction_ = eased + now / before * direction_;
-        const auto image = circulant_.filter(direction_, gains_);
+        const auto& image = circulant_.filter(direction_, gains_);
         const T length = now / direction_.dot(image);
         r.col(signal) += lambda_ * length * direction_;
         rest_ -= length * image;

@@ -79,6 +79,13 @@ class RealFft {
     ArrayView<W>(samples, count) -= static_cast<W>(sum_of(samples, count) / static_cast<double>(count));
   }
 
+  /// Multiplies each bin by its gain, and writes the first samples of the inverse transform.
+  void filter(const Eigen::ArrayX<W>& gains, W* samples, Index count) {
+    for (ArrayView<W> part : {real(), imaginary()}) part *= gains * (1 / static_cast<W>(half_));
+    for (const Index end : {Index{0}, half_}) real()[end] /= 2;  // The inner bins count twice.
+    gradient(samples, count);
+  }
+
   /// The complex transform of half the size, which is free between calls.
   [[nodiscard]] LaneFft<W>& half() { return fft_; }
 

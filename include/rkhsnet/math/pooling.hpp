@@ -25,6 +25,8 @@ struct Pooling {
   void maximum(const T* x, T* y, T* argmax, Index channels, Index batch) const {
     using P = Pack<T>;
     for_each_row(channels, batch, [&](Index count, Index from, Index to) {
+      if (batch == 1 && size == 2 && stride == 2 && count >= 16)
+        return pair_maxima(x + from, y + to, argmax + to, count);
       if (batch < P::size && size * stride <= P::size) return slide_maxima(x + from, y + to, argmax + to, count, batch);
       if (batch < P::size) return gather_maxima(x + from, y + to, argmax + to, count, batch);
       for (Index pool = 0; pool < count; ++pool, from += stride * batch, to += batch) {
@@ -135,6 +137,27 @@ struct Pooling {
   template <class P, Real T>
   [[nodiscard]] ColumnWalk<P> columns(const T* row, Index count, Index pool, Index batch) const {
     return {{row, to_size(((count - 1) * stride + size) * batch)}, pool * stride * batch, stride * batch};
+  }
+
+  /// For the commonest pool of one window, sixteen at a time. The last of those overlap the ones before.
+  template <Real T>
+  void pair_maxima(const T* x, T* y, T* argmax, Index count) const {
+    for (Index next = 0; next < count; next += 16) {
+      const Index first = std::min(next, count - 16);
+      std::array<std::array<T, 16>, 2> phases;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
+      for (std::size_t i = 0; i < 16; ++i) {    // At -O2, GCC vectorises only a loop of a fixed count.
+        phases[0][i] = (x + 2 * first)[2 * i];
+        phases[1][i] = (x + 2 * first)[2 * i + 1];
+      }
+      for (Index lane = 0; lane < 16; lane += Pack<T>::size) {
+        find_maxima<Pack<T>, 1>(
+            [&](Index step, Index /*lane*/) { return Pack<T>::load(phases[to_size(step)].data() + lane); },
+            [&](Index /*lane*/, Pack<T> best, Pack<T> position) {
+              best.store(y + first + lane);
+              position.store(argmax + first + lane);
+            });
+      }
+    }
   }
 
   /// For short pools of too few windows to fill a register. It is quickest to pool at every time, and keep some.

@@ -57,10 +57,6 @@ class CirculantSolver {
     for (block_ = LaneFft<W>::size_for(4 * gap_); block_ <= most_block; block_ *= 2) {
       gains_ = spectrum_of(kernel);
       gains_ /= gains_ + lambda;
-      // The gradient is the inverse transform, but for the weight of the bins.
-      gains_ *= 2 / static_cast<W>(block_);
-      gains_[0] /= 2;
-      gains_[block_ / 2] /= 2;
       samples_.setZero(block_);
       samples_[0] = 1;
       filter_block();
@@ -120,9 +116,7 @@ class CirculantSolver {
 
   void filter_block() {
     fft_.prepare(block_).transform(samples_.data(), block_);
-    fft_.real() *= gains_;
-    fft_.imaginary() *= gains_;
-    fft_.gradient(samples_.data(), block_);
+    fft_.filter(gains_, samples_.data(), block_);
   }
 
   /// Writes `count` outputs from `first` on, for x and the gap in endless turns, by overlap and save.
