@@ -53,6 +53,18 @@ TEST_CASE("denoising keeps a comb of strong lines, an offset and sharp impacts")
   }
 }
 
+TEST_CASE("a drift does not leak into the fit, so a tone on a ramp loses most of its noise") {
+  Random random(5);
+  std::vector<double> clean(20000);
+  auto noisy = normal_values(20000, random);
+  for (std::size_t t = 0; t < clean.size(); ++t) {
+    clean[t] = std::sin(0.23 * static_cast<double>(t)) + static_cast<double>(t) / 2000;
+    noisy[t] = clean[t] + 0.1 * noisy[t];
+  }
+  // Two bands that keep a sixteenth of the spectrum between them would leave a quarter of the noise.
+  CHECK(relative_error(denoise(noisy).samples, clean) < 0.25 * relative_error(noisy, clean));
+}
+
 TEST_CASE("no kernel is fitted to white noise or to a flat signal, and a pure tone passes") {
   Random random(1);
   CHECK_FALSE(fit_smoother<double>(normal_values(5000, random)));

@@ -14,6 +14,7 @@
 #include "rkhsnet/math/fft.hpp"
 #include "rkhsnet/rkhs/smoother.hpp"
 #include "rkhsnet/signal/level.hpp"
+#include "rkhsnet/signal/taper.hpp"
 
 namespace rkhsnet {
 namespace detail {
@@ -227,8 +228,10 @@ std::optional<Smoother> fit_smoother(std::span<const T> signal) {
     samples =
         (as_array(signal.subspan(to_size(chunk * length), to_size(length))).template cast<double>() - level.mean) /
         level.deviation;
+    // Without a taper, a drift or a strong tone would leak into all other bins, and pass for a broad band.
+    const double energy = apply_tukey_window<typename Array::Scalar>(samples, 0.1);
     fft.prepare(2 * ordinates).transform(samples.data(), length);
-    sums += fft.power();
+    sums += fft.power() * (static_cast<double>(length) / energy);
   }
   for (Index k = 1; k <= ordinates; ++k) {
     const Index bin = (2 * k - 1) * power.size() / (2 * ordinates);

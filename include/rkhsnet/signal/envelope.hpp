@@ -14,6 +14,7 @@
 #include "rkhsnet/math/lane_fft.hpp"
 #include "rkhsnet/signal/bands.hpp"
 #include "rkhsnet/signal/level.hpp"
+#include "rkhsnet/signal/taper.hpp"
 
 namespace rkhsnet {
 
@@ -43,19 +44,6 @@ struct PassBand {
     return bands;
   }
 };
-
-/// Tukey's window is flat, but for a raised cosine over `share` of its length. A share of 1 gives Hann's. Returns the
-/// sum of its squares.
-template <Real T>
-double apply_tukey_window(Eigen::Ref<Eigen::ArrayX<T>> values, double share) {
-  const auto count = static_cast<Index>(share * static_cast<double>(values.size()) / 2);
-  const auto step = static_cast<T>(std::numbers::pi / 2 / static_cast<double>(std::max<Index>(count, 1)));
-  const Eigen::ArrayX<T> slope =
-      ((Eigen::ArrayX<T>::LinSpaced(count, 1, static_cast<T>(count)) - T{0.5}) * step).sin().square();
-  values.head(count) *= slope;
-  values.tail(count) *= slope.reverse();
-  return static_cast<double>(values.size() - 2 * count) + 2 * static_cast<double>(slope.square().sum());
-}
 
 struct EnvelopeOptions {
   double highest = 0.05;  ///< The last frequency of each envelope spectrum.
