@@ -23,7 +23,7 @@ class SampleFeed {
  public:
   SampleFeed(std::istream& in, SampleFormat format, Index channels, ReadOptions options = {})
       : in_(&in), format_(format), options_(std::move(options)), channels_(to_size(channels)) {
-    require_count("the number of channels", channels);
+    require(channels >= 1, "a stream needs at least one channel");
     frame_.resize(channels_);
     require(format == SampleFormat::text || options_.channel.empty(), "only text has columns to choose from");
     require(!options_.has_windows(), "a stream has one sample a row; give windows as a file");
