@@ -46,8 +46,8 @@ class SignalMap {
   /// One signal of every window. That of a single window is the batch's own memory.
   template <class Value>
   struct Rows {
-    Value* data;
-    Index length;
+    Value* data = nullptr;
+    Index length = 0;
     Index pitch = spread_stride<T>(length);
 
     Value* operator[](Index window) const { return data + window * pitch; }

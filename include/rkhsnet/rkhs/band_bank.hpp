@@ -19,7 +19,7 @@ template <Real T>
 class BandBank {
  public:
   struct Band {
-    std::array<T, 3> parameters;  ///< The centre, ln(width) and ln λ.
+    std::array<T, 3> parameters{};  ///< The centre, ln(width) and ln λ.
     Index first_bin = 0;
     Index bins = 0;
     Index start = 0;  ///< Of its gains, among all.

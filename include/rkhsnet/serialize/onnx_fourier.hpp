@@ -53,22 +53,21 @@ Complex times_roots(OnnxGraph& g, const char* product, const Complex& x, Index r
 /// spends nothing on whole rows of padding, or on the bins that are left out.
 template <Real Number>
 Complex fourier(OnnxGraph& g, Complex x, Index length, Index size, Index bins) {
-  auto columns = static_cast<Index>(std::sqrt(static_cast<double>(size)));
-  while (size % columns != 0) --columns;
-  const Index rows = size / columns;
-  const Index filled = divide_up(length, columns);
-  const Index kept = divide_up(bins, rows);
+  auto second = static_cast<Index>(std::sqrt(static_cast<double>(size)));
+  while (size % second != 0) --second;
+  const Index first = size / second;
+  const Index filled = divide_up(length, second);
+  const Index kept = divide_up(bins, first);
   x = x.each([&](const OnnxGraph::Value& part) {
-    return g.reshape(filled * columns > length ? g.pad(part, 0, filled * columns - length) : part,
-                     {-1, filled, columns});
+    return g.reshape(filled * second > length ? g.pad(part, 0, filled * second - length) : part, {-1, filled, second});
   });
-  x = times_roots<Number>(g, "MatMul", x, rows, filled, rows, /*left=*/true);
-  x = times_roots<Number>(g, "Mul", x, rows, columns, size);
-  x = times_roots<Number>(g, "MatMul", x, columns, kept, columns);
+  x = times_roots<Number>(g, "MatMul", x, first, filled, first, /*left=*/true);
+  x = times_roots<Number>(g, "Mul", x, first, second, size);
+  x = times_roots<Number>(g, "MatMul", x, second, kept, second);
   return x.each([&](const OnnxGraph::Value& part) {
     const OnnxGraph::Value all =
-        g.reshape(g("Transpose", {part}, {{"perm", OnnxGraph::Integers{0, 2, 1}}}), {-1, kept * rows});
-    return kept * rows > bins ? g.slice(all, 0, bins) : all;
+        g.reshape(g("Transpose", {part}, {{"perm", OnnxGraph::Integers{0, 2, 1}}}), {-1, kept * first});
+    return kept * first > bins ? g.slice(all, 0, bins) : all;
   });
 }
 
